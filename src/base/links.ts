@@ -1,0 +1,51 @@
+import { CONVERSATION_TYPES, type EnumValue } from './records.ts';
+
+/** A conversation, or a thread or message in one. A message's place includes its thread. */
+export interface Place {
+  conversationId: string;
+  threadId?: string;
+  messageId?: string;
+}
+
+const ID = String.raw`[\w-]+`;
+const RESOURCE = new RegExp(String.raw`^spaces/(${ID})(?:/threads/(${ID})|/messages/((${ID})(?:\.${ID})?))?/?$`);
+const LINK_PATH = new RegExp(
+  `(?:/room|/dm|/app/chat|#chat/space|#chat/dm)/(${ID})(?:(?:/topic)?/(${ID})(?:(?:/message)?/(${ID}))?)?/?$`,
+);
+const CHAT_HOST = /^(?:https?:\/\/)?(?:chat|mail)\.google\.com\//i;
+
+function place(space: string, thread?: string, message?: string): Place {
+  const conversationId = `spaces/${space}`;
+  return {
+    conversationId,
+    threadId: thread && `${conversationId}/threads/${thread}`,
+    messageId: message && `${conversationId}/messages/${message}`,
+  };
+}
+
+export function looksLikePlace(text: string): boolean {
+  return /^(spaces\/|https?:\/\/)/i.test(text) || CHAT_HOST.test(text);
+}
+
+/** Reads a resource name, or a link copied from Chat. */
+export function parsePlace(text: string): Place | undefined {
+  const resource = RESOURCE.exec(text);
+  if (resource?.[1]) return place(resource[1], resource[2] ?? resource[4], resource[3]);
+  const link = CHAT_HOST.test(text) ? LINK_PATH.exec(text.replace(/\?[^#]*/g, '')) : null;
+  return link?.[1] ? place(link[1], link[2], link[3] && `${link[2]}.${link[3]}`) : undefined;
+}
+
+export function conversationIdOf(resourceName: string): string {
+  return resourceName.split('/', 2).join('/');
+}
+
+/** The link that opens a conversation, thread or message in Chat. */
+export function chatUrl(resourceName: string, conversationType?: EnumValue): string {
+  const [, space = '', , item] = resourceName.split('/');
+  const path = [space, ...(item?.split('.') ?? [])].map(encodeURIComponent).join('/');
+  return `https://chat.google.com/${conversationType === CONVERSATION_TYPES.dm ? 'dm' : 'room'}/${path}`;
+}
+
+export function driveUrl(fileId: string): string {
+  return `https://drive.google.com/open?id=${encodeURIComponent(fileId)}`;
+}

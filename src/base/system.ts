@@ -1,0 +1,84 @@
+import { setMaxListeners } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+
+export type Env = Record<string, string | undefined>;
+
+export type Screen = Writable & { isTTY?: boolean; columns?: number; rows?: number };
+
+export interface Clock {
+  now(): number;
+  /** Rejects with the signal's reason when it aborts. */
+  sleep(ms: number, signal: AbortSignal): Promise<void>;
+}
+
+/** What a run takes from the process around it. */
+export interface System {
+  env: Env;
+  stdin: Readable & { isTTY?: boolean };
+  stdout: Screen;
+  stderr: Screen;
+  clock: Clock;
+  /** Aborts on Ctrl-C. */
+  interrupt: AbortSignal;
+}
+
+/** Settles as `work` does, or rejects as soon as the signal aborts. */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Runs `work` under a signal that follows `parent`, and aborts whatever `work` leaves running. */
+export async function withChildSignal<T>(
+  parent: AbortSignal,
+  work: (child: AbortController) => Promise<T>,
+): Promise<T> {
+  const child = childOf(parent);
+  try {
+    return await work(child);
+  } finally {
+    child.abort();
+  }
+}
+
+/** Unlike `AbortSignal.any` on Node 20, this leaves nothing behind on a long-lived parent once it is aborted. */
+export function childOf(parent: AbortSignal): AbortController {
+  const child = new AbortController();
+  // Every request in flight listens, which is more than Node expects.
+  setMaxListeners(0, child.signal);
+  const follow = (): void => child.abort(parent.reason);
+  if (parent.aborted) follow();
+  else parent.addEventListener('abort', follow, { once: true });
+  child.signal.addEventListener('abort', () => parent.removeEventListener('abort', follow), { once: true });
+  return child;
+}
+
+/** Runs `work` under a signal that aborts with `late()` after `ms` of real time. */
+export function withDeadline<T>(
+  parent: AbortSignal,
+  ms: number,
+  late: () => Error,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return withChildSignal(parent, (child) => {
+    const timer = setTimeout(() => child.abort(late()), Math.min(ms, LONGEST_TIMER_MS));
+    return abortable(work(child.signal), child.signal).finally(() => clearTimeout(timer));
+  });
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const realClock: Clock = {
+  now: () => Date.now(),
+  sleep(ms, signal) {
+    let timer: NodeJS.Timeout | undefined;
+    const elapsed = new Promise<void>((resolve) => {
+      timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS));
+    });
+    return abortable(elapsed, signal).finally(() => clearTimeout(timer));
+  },
+};

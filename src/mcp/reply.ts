@@ -1,0 +1,56 @@
+import { createParser } from 'eventsource-parser';
+import { isObject, type JsonObject, objectOf, parseJson } from '../base/json.ts';
+import { type HttpReply, NetworkProblem, wholeText } from '../base/network.ts';
+import { evidenceIn, Failure } from './failure.ts';
+
+export interface RpcReply {
+  result: JsonObject;
+  /** The server's clock, from the Date header. */
+  date?: string;
+}
+
+function answers(message: unknown, id: number): message is JsonObject {
+  if (!isObject(message) || 'method' in message) return false;
+  // A server that could not read the request answers with no ID.
+  return String(message.id) === String(id) || ('error' in message && (message.id ?? null) === null);
+}
+
+/** Returns at the response, since a server may hold the stream open after it. */
+async function responseInStream(reply: HttpReply, id: number): Promise<JsonObject | undefined> {
+  let response: JsonObject | undefined;
+  const parser = createParser({
+    onEvent({ data }) {
+      const message = parseJson(data);
+      if (answers(message, id)) response ??= message;
+    },
+  });
+  for await (const part of reply.text) {
+    parser.feed(part);
+    if (response) return response;
+  }
+  parser.feed('\n\n');
+  if (response || reply.status >= 300) return response;
+  throw new NetworkProblem('connection', 'The reply broke off before its result.');
+}
+
+/** Reads both status and body, as either may be the only sign of a failure. */
+export async function readReply(reply: HttpReply, id: number): Promise<RpcReply> {
+  const isStream = /^text\/event-stream/i.test(reply.header('content-type') ?? '');
+  const body = objectOf(isStream ? await responseInStream(reply, id) : parseJson(await wholeText(reply)));
+  const evidence = {
+    ...evidenceIn(body),
+    status: reply.status,
+    challenge: reply.header('www-authenticate'),
+    retryAfter: reply.header('retry-after'),
+  };
+
+  const { code } = objectOf(body.error);
+  // Google's error object repeats the HTTP status, and is right where the two differ.
+  if (reply.status < 300 && typeof code === 'number' && code >= 400) evidence.status = code;
+  if (reply.status >= 300 || body.error || objectOf(body.result).isError) throw new Failure(evidence);
+  if (answers(body, id) && isObject(body.result)) return { result: body.result, date: reply.header('date') };
+
+  const isPage = /html/i.test(reply.header('content-type') ?? '');
+  const text = isPage ? "it is a web page, perhaps a proxy's" : 'it is not a JSON-RPC response to the request';
+  throw new Failure({ ...evidence, text }, 'unreadable');
+}
