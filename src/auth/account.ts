@@ -1,0 +1,65 @@
+import { missingScopes, WRITE_SCOPES } from '../base/google.ts';
+import type { Network } from '../base/network.ts';
+import type { Clock, Env } from '../base/system.ts';
+import { shellWord } from '../base/text.ts';
+
+export interface OAuthClient {
+  clientId: string;
+  clientSecret?: string;
+  authUri: string;
+  tokenUri: string;
+}
+
+/** What gets a new access token. */
+export type Grant =
+  | { kind: 'login'; client: OAuthClient; refreshToken: string }
+  | { kind: 'authorized_user'; client: OAuthClient; refreshToken: string }
+  | { kind: 'service_account'; tokenUri: string; clientEmail: string; privateKey: string };
+
+export interface AccessToken {
+  value: string;
+  /** Milliseconds since 1970; absent when the server did not say. */
+  expiresAt?: number;
+}
+
+/** One stored account. Whatever a release wrote, every later one has to open. */
+export interface Account {
+  email: string;
+  userId?: string;
+  /** The endpoint's origin at sign-in. The tokens go nowhere else. */
+  origin: string;
+  grant: Grant;
+  /** Empty when the server did not say. */
+  scopes: string[];
+  quotaProject?: string;
+  accessToken?: AccessToken;
+}
+
+export const SOURCES: Record<Grant['kind'], string> = {
+  login: 'browser sign-in',
+  authorized_user: 'gcloud credentials',
+  service_account: 'service account',
+};
+
+export function secretsOf({ grant, accessToken }: Pick<Account, 'grant' | 'accessToken'>): (string | undefined)[] {
+  const own = grant.kind === 'service_account' ? [grant.privateKey] : [grant.refreshToken, grant.client.clientSecret];
+  return [...own, accessToken?.value];
+}
+
+export function canWrite({ scopes }: Pick<Account, 'scopes'>): boolean {
+  return missingScopes(WRITE_SCOPES, scopes).length < WRITE_SCOPES.length;
+}
+
+export function loginCommand({ email, grant }: Pick<Account, 'email' | 'grant'>, write: boolean): string {
+  const command = `chatmcp auth login${write ? ' --write' : ''}`;
+  if (grant.kind === 'login') return `${command} --account ${shellWord(email)}`;
+  return `${command} --credentials FILE${grant.kind === 'service_account' ? ` --subject ${shellWord(email)}` : ''}`;
+}
+
+export interface AuthContext {
+  env: Env;
+  network: Network;
+  clock: Clock;
+  signal: AbortSignal;
+  notify(text: string): void;
+}

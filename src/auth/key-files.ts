@@ -1,0 +1,93 @@
+import { parseSecureUrl } from '../base/address.ts';
+import { SETUP_LINK } from '../base/google.ts';
+import { isObject, type JsonObject, objectOf, parseJson, textOf } from '../base/json.ts';
+import { type Problem, usageProblem } from '../base/problem.ts';
+import { keepSecret } from '../base/secrets.ts';
+import { shellWord } from '../base/text.ts';
+import { readText } from '../base/text-input.ts';
+import type { Grant, OAuthClient } from './account.ts';
+
+const GOOGLE = {
+  auth_uri: 'https://accounts.google.com/o/oauth2/v2/auth',
+  token_uri: 'https://oauth2.googleapis.com/token',
+};
+const DESKTOP_CLIENT = `Create a "Desktop app" client with "Use this client for an AI-powered agent" ticked, and download its JSON: ${SETUP_LINK}`;
+
+async function readKeyFile(path: string): Promise<JsonObject> {
+  const file = parseJson(await readText(path));
+  if (!isObject(file))
+    throw usageProblem(
+      `${path} is not a JSON file of credentials.`,
+      'Download it again from Google, and give it unedited.',
+    );
+  for (const part of [file, objectOf(file.installed), objectOf(file.web)]) {
+    keepSecret(...[part.client_secret, part.refresh_token, part.private_key].map(textOf));
+  }
+  return file;
+}
+
+/** Says what the file is, since the kinds look alike in a downloads folder. */
+function wrongKind(path: string, file: JsonObject, needed: string): Problem {
+  const problem = (kind: string, fix: string): Problem =>
+    usageProblem(`${path} is ${kind}, and ${needed} is needed.`, fix);
+  const login = (flag: string): string => `chatmcp auth login ${flag} ${shellWord(path)}`;
+  if (file.web) return problem('a "Web application" OAuth client', DESKTOP_CLIENT);
+  if (file.installed) return problem('a "Desktop app" OAuth client', `Run \`${login('--client-file')}\`.`);
+  if (file.type === 'service_account')
+    return problem('a service account key', `Run \`${login('--credentials')} --subject EMAIL\`.`);
+  if (file.type === 'authorized_user')
+    return problem("gcloud's authorized_user credentials", `Run \`${login('--credentials')}\`.`);
+  return problem(
+    textOf(file.type) ? `a credentials file of the type ${file.type}` : 'some other JSON file',
+    DESKTOP_CLIENT,
+  );
+}
+
+function required(path: string, part: JsonObject, field: string): string {
+  const value = textOf(part[field])?.trim();
+  if (value) return value;
+  throw usageProblem(`${path} has no ${field}.`, 'Download it again from Google, and give it unedited.');
+}
+
+function addressIn(path: string, part: JsonObject, field: keyof typeof GOOGLE): string {
+  return parseSecureUrl(textOf(part[field]) ?? GOOGLE[field], `In ${path}, ${field}`).href;
+}
+
+function clientIn(path: string, part: JsonObject): OAuthClient {
+  return {
+    clientId: required(path, part, 'client_id'),
+    clientSecret: textOf(part.client_secret)?.trim(),
+    authUri: addressIn(path, part, 'auth_uri'),
+    tokenUri: addressIn(path, part, 'token_uri'),
+  };
+}
+
+export async function readClientFile(path: string): Promise<OAuthClient> {
+  const file = await readKeyFile(path);
+  if (!isObject(file.installed)) throw wrongKind(path, file, 'a "Desktop app" OAuth client');
+  return clientIn(path, file.installed);
+}
+
+export async function readCredentialsFile(
+  path: string,
+): Promise<{ grant: Grant; email?: string; quotaProject?: string }> {
+  const file = await readKeyFile(path);
+  const quotaProject = textOf(file.quota_project_id);
+  if (file.type === 'authorized_user') {
+    const grant: Grant = {
+      kind: file.type,
+      client: clientIn(path, file),
+      refreshToken: required(path, file, 'refresh_token'),
+    };
+    return { grant, quotaProject, email: textOf(file.account)?.toLowerCase() };
+  }
+  if (file.type !== 'service_account')
+    throw wrongKind(path, file, "gcloud's authorized_user file or a service account key");
+  const grant: Grant = {
+    kind: file.type,
+    tokenUri: addressIn(path, file, 'token_uri'),
+    clientEmail: required(path, file, 'client_email'),
+    privateKey: required(path, file, 'private_key'),
+  };
+  return { grant, quotaProject };
+}
