@@ -1,0 +1,50 @@
+import { Exit, Problem, usageProblem } from '../base/problem.ts';
+import { count, shellWord } from '../base/text.ts';
+import { parseInstant } from '../base/time.ts';
+import { MANIFEST, pathsOf, readConversations, readManifest, readStates } from './format.ts';
+import type { Holdings } from './holdings.ts';
+import { bytePattern, type Line, readLines, scan } from './message-file.ts';
+
+/** An export, opened for reading. */
+export function openFolder(folder: string): Holdings<Line> {
+  const manifest = readManifest(folder);
+  const exportCommand = `chatmcp export ${shellWord(folder)}`;
+  if (!manifest)
+    throw usageProblem(`${folder} is not an export: it has no ${MANIFEST}.`, `Make one with \`${exportCommand}\`.`);
+  const conversations = readConversations(folder);
+  const states = readStates(folder);
+  const unfinished = new Set(manifest.unfinished);
+
+  return {
+    owner: { email: manifest.account, userId: manifest.userId },
+    conversations,
+    scan(conversationId, word) {
+      const state = states.get(conversationId);
+      return state
+        ? scan(pathsOf(folder, state.name).copy, state.copy.bytes, word ? bytePattern(word) : undefined)
+        : [];
+    },
+    load: readLines,
+    shortfall(conversationId, since) {
+      const ids = conversationId ? [conversationId] : conversations.map((conversation) => conversation.conversationId);
+      const partial = ids.filter((id) => unfinished.has(id) || states.get(id)?.copy.missing.length !== 0);
+      // The archive answered with all that it has, so this is a warning and not a failure.
+      if (partial.length > 0 || (!conversationId && !manifest.listed)) {
+        const what = partial.length > 0 ? count(partial.length, 'conversation') : 'its list of conversations';
+        return new Problem(
+          Exit.ok,
+          `The results are incomplete: the export has not finished ${what}.`,
+          `Run \`${exportCommand}\` again.`,
+        );
+      }
+      const starts = ids.map((id) => states.get(id)?.copy.since);
+      const start = since !== undefined && starts.find((text) => (parseInstant(text) ?? since) > since);
+      if (!start) return undefined;
+      return new Problem(
+        Exit.ok,
+        `The results are incomplete: the export goes back only to ${start}.`,
+        'Export again with a wider --since.',
+      );
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { namesIn, PRIVATE_FILE } from '../base/private-files.ts';
+import { Exit, errorCode, Problem } from '../base/problem.ts';
+import { digest } from '../base/text.ts';
+import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
+
+export const LOCK_NAME = /^\.lock-(\d+)-(\w+)$/;
+const HEARTBEAT_MS = 10 * SECOND_MS;
+/** Settles what a process ID cannot: a run on another machine, and an ID that has since gone to another program. */
+const SILENCE_MS = { here: 60 * MINUTE_MS, elsewhere: MINUTE_MS };
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}
+
+/**
+ * Claims a folder until the returned function is called. Each run writes its own file and then looks for others, so
+ * two can never both go on, and a killed run's file is known for stale at once.
+ */
+export function lockFolder(folder: string): () => void {
+  const machine = digest(hostname(), 8);
+  const own = join(folder, `.lock-${process.pid}-${machine}`);
+  writeFileSync(own, '', { mode: PRIVATE_FILE });
+
+  for (const name of namesIn(folder)) {
+    const [, pid, host] = LOCK_NAME.exec(name) ?? [];
+    const path = join(folder, name);
+    if (!pid || path === own) continue;
+    const silentMs = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    const isHeld =
+      host === machine ? silentMs < SILENCE_MS.here && isRunning(Number(pid)) : silentMs < SILENCE_MS.elsewhere;
+    rmSync(isHeld ? own : path, { force: true });
+    if (isHeld) {
+      throw new Problem(
+        Exit.temporary,
+        `Another export is running in ${folder} (process ${pid}).`,
+        'Let it finish, or stop it first.',
+      );
+    }
+  }
+
+  const heartbeat = setInterval(() => utimes(own, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(heartbeat);
+    rmSync(own, { force: true });
+  };
+}

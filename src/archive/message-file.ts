@@ -1,0 +1,83 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { parseJson } from '../base/json.ts';
+import { isMessage } from '../base/record-shapes.ts';
+import type { Message } from '../base/records.ts';
+import { damaged } from './format.ts';
+
+const CHUNK_BYTES = 1024 * 1024;
+const NEWLINE = 0x0a;
+
+/** Where a message is stored, so that it need not be held in memory. */
+export interface Line {
+  path: string;
+  start: number;
+  length: number;
+}
+
+/**
+ * A pattern over UTF-8 bytes that finds every line holding the word, in any case or Unicode form. Searching the bytes
+ * and parsing only those lines is what makes a search several times faster than parsing them all.
+ */
+export function bytePattern(word: string): RegExp | undefined {
+  const [letters] = (word.normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? []).sort((a, b) => b.length - a.length);
+  if (!letters) return undefined;
+  const bytesOf = (text: string): string => Buffer.from(text).toString('hex').replace(/../g, '\\x$&');
+  const alternatives = [...letters].slice(0, 32).map((letter) => {
+    const cases = [letter, letter.toLowerCase(), letter.toUpperCase(), ...(/[σς]/iu.test(letter) ? 'σς' : '')];
+    return `(?:${[...new Set(cases.flatMap((form) => [form, form.normalize('NFD')]))].map(bytesOf).join('|')})`;
+  });
+  return new RegExp(alternatives.join(''), 'g');
+}
+
+function parseLine(bytes: Buffer, path: string): Message {
+  const message = parseJson(bytes.toString());
+  if (!isMessage(message)) throw damaged(path, 'holds a line that is not a message');
+  return message;
+}
+
+/** The messages in the first `size` bytes of a file; with a pattern, only those whose line it matches. */
+export function* scan(path: string, size: number, pattern?: RegExp): Generator<[Message, Line]> {
+  if (size === 0) return;
+  const file = openSync(path, 'r');
+  try {
+    let buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
+    for (let offset = 0; offset < size; ) {
+      const wanted = Math.min(buffer.length, size - offset);
+      const chunk = buffer.subarray(0, readSync(file, buffer, 0, wanted, offset));
+      const end = chunk.lastIndexOf(NEWLINE) + 1;
+      if (chunk.length < wanted || (offset + wanted === size && end < wanted))
+        throw damaged(path, 'was changed or cut short');
+      if (end === 0) buffer = Buffer.allocUnsafe(buffer.length * 2);
+
+      const haystack = pattern && chunk.toString('latin1', 0, end);
+      for (let start = 0; start < end; ) {
+        if (pattern && haystack) {
+          pattern.lastIndex = start;
+          const match = pattern.exec(haystack);
+          if (!match) break;
+          start = haystack.lastIndexOf('\n', match.index) + 1;
+        }
+        const length = chunk.indexOf(NEWLINE, start) - start;
+        yield [parseLine(chunk.subarray(start, start + length), path), { path, start: offset + start, length }];
+        start += length + 1;
+      }
+      offset += end;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function readLines(lines: Line[]): Message[] {
+  const files = new Map<string, number>();
+  try {
+    return lines.map(({ path, start, length }) => {
+      const file = files.get(path) ?? openSync(path, 'r');
+      files.set(path, file);
+      const bytes = Buffer.allocUnsafe(length);
+      return parseLine(bytes.subarray(0, readSync(file, bytes, 0, length, start)), path);
+    });
+  } finally {
+    for (const file of files.values()) closeSync(file);
+  }
+}

@@ -1,0 +1,56 @@
+import { withoutEmpty } from '../base/json.ts';
+import { Exit, Problem } from '../base/problem.ts';
+import { isConversation } from '../base/record-shapes.ts';
+import type { Conversation } from '../base/records.ts';
+import type { CallOptions, Page } from '../base/tools.ts';
+import { type Caller, pageOf } from './caller.ts';
+import { EVERYTHING, type Listing, type PageRequest } from './paging/listing.ts';
+import { collect, paginate } from './paging/paginate.ts';
+
+const LARGEST_PAGE = 1000;
+
+export interface ConversationFilter {
+  query?: string;
+  participants?: string[];
+  types?: string[];
+}
+
+export function conversationListing(
+  caller: Caller,
+  filter: ConversationFilter,
+  { purpose, pageSize = LARGEST_PAGE }: { purpose?: CallOptions['purpose']; pageSize?: number } = {},
+): Listing<Conversation> {
+  const { query, participants, types = [] } = filter;
+
+  // The service may give no page token however many there are, so a full page without one is never the whole list.
+  async function fetch({ token, signal }: PageRequest, size: number): Promise<Page<Conversation>> {
+    const args = withoutEmpty({ spaceNameQuery: query, participants, pageSize: size, pageToken: token });
+    const result = await caller.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
+    const page = pageOf(result, 'conversations', isConversation);
+    if (token || page.next || page.records.length < size) return page;
+    if (size < LARGEST_PAGE) return fetch({ signal, size, range: {} }, LARGEST_PAGE);
+    const shortfall = new Problem(
+      Exit.failure,
+      'The service gave its maximum of 1,000 conversations and no way to page on, so there may be more.',
+      'Narrow the list by name or participant.',
+    );
+    return { ...page, shortfall: page.shortfall ?? shortfall };
+  }
+
+  return {
+    fetch: (request) => fetch(request, Math.min(pageSize, LARGEST_PAGE)),
+    largestPage: LARGEST_PAGE,
+    idOf: (conversation) => conversation.conversationId,
+    query: ['conversations', query, participants, types],
+    keep: (records) =>
+      records.filter((record) => types.length === 0 || types.includes(String(record.conversationType))),
+  };
+}
+
+export function allConversations(
+  caller: Caller,
+  filter: ConversationFilter,
+  purpose: CallOptions['purpose'],
+): Promise<Page<Conversation>> {
+  return collect(paginate(caller, conversationListing(caller, filter, { purpose }), EVERYTHING));
+}

@@ -1,0 +1,65 @@
+import { type ConversationState, type Copy, fileNameFor } from '../../archive/format.ts';
+import type { ExportWriter, Slot } from '../../archive/writer.ts';
+import type { Conversation } from '../../base/records.ts';
+import { formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
+
+/** Messages sent at nearly the same time can be stored out of order, so the newest few are asked for again. */
+const OVERLAP = fromMs(5 * SECOND_MS);
+
+/** One conversation's reading: its state, with the gaps to fill in the copy or the draft. */
+export interface Job {
+  conversation: Conversation;
+  state: ConversationState;
+  slot: Slot;
+}
+
+function widest(a: Instant | undefined, b: Instant | undefined): Instant | undefined {
+  return a === undefined || b === undefined ? undefined : a < b ? a : b;
+}
+
+function emptyCopy(conversation: Conversation, from: Instant | undefined): Copy {
+  const since = formatBound(from);
+  return { bytes: 0, count: 0, since, activity: conversation.lastActiveTimestamp, missing: [{ since }] };
+}
+
+/** Adds a gap for what may be new, and one for what a wider --since takes in. */
+function withGaps(copy: Copy, conversation: Conversation, since: Instant | undefined): Copy {
+  const missing = [...copy.missing];
+  const [start, newest] = [parseInstant(copy.since), parseInstant(copy.newest)];
+  const activity = conversation.lastActiveTimestamp;
+  const willReadNewest = missing.some((gap) => !gap.until && !gap.token);
+  if ((!activity || activity !== copy.activity) && !willReadNewest) {
+    missing.push({ since: formatBound(latest(start, newest && newest - OVERLAP)) });
+  }
+  const wider = widest(start, since);
+  if (wider !== start) missing.push({ since: formatBound(wider), until: copy.since });
+  return { ...copy, since: formatBound(wider), activity, missing };
+}
+
+/** What there is to read of a conversation; undefined when it is up to date. `refresh` names the refresh under way. */
+export function planJob(
+  writer: ExportWriter,
+  conversation: Conversation,
+  since: Instant | undefined,
+  refresh?: string,
+): Job | undefined {
+  const { conversationId } = conversation;
+  const stored = writer.states.get(conversationId);
+  const name = stored?.name ?? fileNameFor(conversation);
+  const from = stored ? widest(parseInstant(stored.copy.since), since) : since;
+  const fresh = { ...emptyCopy(conversation, from), refresh };
+  if (!stored) return { conversation, slot: 'copy', state: { conversationId, name, copy: fresh } };
+
+  // A file that was deleted or cut short is fetched anew, the way a refresh does it.
+  if ((refresh && stored.copy.refresh !== refresh) || !writer.isIntact(name, 'copy', stored.copy)) {
+    const { draft } = stored;
+    const canGoOn = draft && draft.refresh === refresh && writer.isIntact(name, 'draft', draft);
+    return {
+      conversation,
+      slot: 'draft',
+      state: { ...stored, draft: canGoOn ? withGaps(draft, conversation, from) : fresh },
+    };
+  }
+  const copy = withGaps(stored.copy, conversation, since);
+  return copy.missing.length > 0 ? { conversation, slot: 'copy', state: { ...stored, copy } } : undefined;
+}

@@ -1,0 +1,50 @@
+import { withoutEmpty } from '../base/json.ts';
+import type { Place } from '../base/links.ts';
+import { isMessage } from '../base/record-shapes.ts';
+import type { Message } from '../base/records.ts';
+import { contains, formatBound, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
+import type { TypedRange } from '../base/time-input.ts';
+import type { CallOptions, Page } from '../base/tools.ts';
+import { type Caller, pageOf } from './caller.ts';
+import { EVERYTHING, type Listing } from './paging/listing.ts';
+import { collect, paginate } from './paging/paginate.ts';
+
+export const MESSAGE_FACTS = {
+  idOf: (message: Message): string => message.messageId,
+  timeOf: (message: Message): Instant | undefined => parseInstant(message.createTime),
+  lengthOf: (message: Message): number => message.plaintextBody?.length ?? 0,
+};
+
+/** Everything said in a conversation or thread, newest first, including what search does not see. */
+export function historyListing(
+  caller: Caller,
+  { conversationId, threadId }: Place,
+  range: TypedRange,
+  purpose?: CallOptions['purpose'],
+): Listing<Message> {
+  return {
+    async fetch({ range: asked, token, size, signal }) {
+      const args = withoutEmpty({
+        conversationId,
+        threadId,
+        // This tool probably leaves out a message at its very start time.
+        startTime: formatBound(asked.since === undefined ? undefined : asked.since - MICROSECOND),
+        endTime: formatBound(asked.until),
+        pageSize: size,
+        pageToken: token,
+      });
+      const result = await caller.tools.call({ name: 'list_messages', arguments: args }, { signal, purpose });
+      const page = pageOf(result, 'messages', isMessage);
+      const isInRange = (time: Instant | undefined): boolean => time === undefined || contains(asked, time);
+      return { ...page, records: page.records.filter((message) => isInRange(MESSAGE_FACTS.timeOf(message))) };
+    },
+    largestPage: 50,
+    query: ['history', conversationId, threadId],
+    range,
+    ...MESSAGE_FACTS,
+  };
+}
+
+export function wholeHistory(caller: Caller, place: Place, range: TypedRange): Promise<Page<Message>> {
+  return collect(paginate(caller, historyListing(caller, place, range), EVERYTHING));
+}

@@ -1,0 +1,157 @@
+import { conversationIdOf } from '../../base/links.ts';
+import { CONVERSATION_TYPES, type Conversation, type Labels, type Message, type User } from '../../base/records.ts';
+import type { Identity } from '../../base/tools.ts';
+
+const PEOPLE_KEPT = 8;
+const PEOPLE_NAMED = 3;
+
+export interface KnownConversation extends Pick<Conversation, 'conversationId' | 'displayName' | 'conversationType'> {
+  /** For one with no name: the people seen in it. */
+  userIds?: string[];
+  membersAsked?: boolean;
+  /** For a direct message: the address that found it. */
+  directWith?: string;
+}
+
+export type KnownPerson = Pick<User, 'displayName' | 'email'> & { userId: string };
+
+export interface BookContents {
+  createdAt: number;
+  /** When the service last listed the conversations. */
+  listedAt?: number;
+  myUserId?: string;
+  conversations: KnownConversation[];
+  people: KnownPerson[];
+}
+
+/** The names of conversations and people seen so far. It never holds message text. */
+export class NameBook implements Labels {
+  isChanged = false;
+  readonly #contents: BookContents;
+  readonly #identity: Identity;
+  readonly #conversations: Map<string, KnownConversation>;
+  readonly #people: Map<string, KnownPerson>;
+
+  constructor(contents: BookContents, identity: Identity) {
+    this.#contents = contents;
+    this.#identity = identity;
+    this.#conversations = new Map(contents.conversations.map((known) => [known.conversationId, known]));
+    this.#people = new Map(contents.people.map((known) => [known.userId, known]));
+  }
+
+  get contents(): BookContents {
+    return { ...this.#contents, conversations: this.conversations, people: this.people };
+  }
+
+  get conversations(): KnownConversation[] {
+    return [...this.#conversations.values()];
+  }
+
+  get people(): KnownPerson[] {
+    return [...this.#people.values()];
+  }
+
+  get listedAt(): number | undefined {
+    return this.#contents.listedAt;
+  }
+
+  get me(): Identity {
+    const userId = this.#contents.myUserId ?? this.#identity.userId;
+    return { userId, email: this.#identity.email ?? this.#people.get(userId ?? '')?.email };
+  }
+
+  knows(conversationId: string): boolean {
+    return this.#conversations.has(conversationId);
+  }
+
+  person(userId: string): string | undefined {
+    const known = this.#people.get(userId);
+    return known?.displayName || known?.email;
+  }
+
+  conversation(conversationId: string): ReturnType<Labels['conversation']> & Partial<KnownConversation> {
+    const known = this.#conversations.get(conversationId);
+    if (!known?.userIds || known.displayName) return known ?? {};
+    const { userId: myUserId } = this.me;
+    const names = known.userIds.flatMap((userId) => (userId !== myUserId && this.person(userId)) || []);
+    const participants = names.slice(0, PEOPLE_NAMED).join(', ') + (names.length > PEOPLE_NAMED ? ' and others' : '');
+    return { ...known, participants: participants || undefined };
+  }
+
+  /** `isWhole` says that these are all there are, so any other has been left or deleted. */
+  noteListing(conversations: Conversation[], isWhole: boolean, nowMs: number): void {
+    if (isWhole) for (const known of this.#conversations.values()) known.displayName = undefined;
+    this.noteConversations(conversations);
+    this.#update(this.#contents, { listedAt: nowMs });
+  }
+
+  noteConversations(conversations: Conversation[]): void {
+    for (const { conversationId, displayName, conversationType } of conversations) {
+      this.#update(this.#entry(conversationId), { displayName: displayName || undefined, conversationType });
+    }
+  }
+
+  /** Remembers that the service does not list these, so that they cause no further look-up. */
+  noteUnlisted(conversationIds: string[]): void {
+    for (const conversationId of conversationIds) this.#entry(conversationId);
+  }
+
+  noteDirectMessage(conversation: Conversation, email: string): void {
+    this.noteConversations([conversation]);
+    this.#update(this.#entry(conversation.conversationId), { directWith: email });
+  }
+
+  noteMe(userId: string | undefined): void {
+    if (userId) this.#update(this.#contents, { myUserId: userId });
+  }
+
+  noteMessages(messages: Message[]): void {
+    for (const { messageId, sender } of messages) {
+      if (sender) this.notePerson(sender, conversationIdOf(messageId));
+    }
+  }
+
+  noteMembers(conversationId: string, members: User[]): void {
+    this.#update(this.#entry(conversationId), { membersAsked: true });
+    for (const member of members) this.notePerson(member, conversationId);
+  }
+
+  notePerson({ userId, displayName, email }: User, conversationId?: string): void {
+    if (!userId) return;
+    const person = this.#people.get(userId) ?? { userId };
+    this.#people.set(userId, person);
+    this.#update(person, { displayName: displayName || person.displayName, email: email || person.email });
+    if (email && email.toLowerCase() === this.#identity.email) this.noteMe(userId);
+
+    const known = this.#conversations.get(conversationId ?? '');
+    const userIds = known?.userIds ?? [];
+    if (!known || known.displayName || userIds.includes(userId) || userIds.length >= PEOPLE_KEPT) return;
+    // Only the user can be in two direct messages, which is how a bare token comes to know its owner.
+    if (
+      !this.me.userId &&
+      isDirect(known) &&
+      this.conversations.some((other) => isDirect(other) && other.userIds?.includes(userId))
+    ) {
+      this.noteMe(userId);
+    }
+    this.#update(known, { userIds: [...userIds, userId] });
+  }
+
+  #entry(conversationId: string): KnownConversation {
+    const known = this.#conversations.get(conversationId);
+    if (known) return known;
+    const entry = { conversationId };
+    this.#conversations.set(conversationId, entry);
+    this.isChanged = true;
+    return entry;
+  }
+
+  #update<T extends object>(target: T, fields: Partial<T>): void {
+    for (const key in fields) this.isChanged ||= target[key] !== fields[key];
+    Object.assign(target, fields);
+  }
+}
+
+function isDirect(known: KnownConversation): boolean {
+  return known.conversationType === CONVERSATION_TYPES.dm;
+}

@@ -1,0 +1,90 @@
+import { usageProblem } from '../../base/problem.ts';
+import type { Message, User } from '../../base/records.ts';
+import { isEmail } from '../../base/text.ts';
+import type { Identity } from '../../base/tools.ts';
+import type { Chat } from '../chat.ts';
+import { collect, paginate } from '../paging/paginate.ts';
+import { searchListing } from '../search.ts';
+import type { KnownPerson } from './book.ts';
+import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
+
+export const ME = 'users/me';
+
+function knownPeople({ tools, directory: { book } }: Chat): KnownPerson[] {
+  for (const sender of tools.senders?.() ?? []) book.notePerson(sender);
+  return book.people;
+}
+
+/** The service matches an address more reliably than an ID. */
+export function personCandidates(chat: Chat): Candidate[] {
+  return knownPeople(chat).flatMap(({ displayName, email, userId }) =>
+    displayName ? { name: displayName, id: email ?? userId } : [],
+  );
+}
+
+/** The address in `ana@example.com`, `mailto:ana@example.com` or `Ana <ana@example.com>`. */
+export function emailIn(text: string): string | undefined {
+  const address = (/<([^<>]+)>$/.exec(text)?.[1] ?? text).replace(/^mailto:/i, '');
+  return isEmail(address) && !address.startsWith('users/') ? address.toLowerCase() : undefined;
+}
+
+/** An e-mail address, `users/ID` or `users/me`. */
+export function resolvePerson(chat: Chat, text: string): string {
+  if (/^(users\/|@)?me$/i.test(text)) return ME;
+  if (/^users\/[\w.@+'-]+$/.test(text)) return text;
+  const email = emailIn(text);
+  if (email) return email;
+
+  const matches = bestMatches(text.replace(/^@/, ''), personCandidates(chat));
+  const [match] = matches;
+  if (matches.length > 1) throw chooseAmong(`"${text}" could be any of ${matches.length} people.`, matches);
+  if (!match)
+    throw usageProblem(`Nobody called "${text}" has appeared in earlier results.`, 'Give their e-mail address.');
+  chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
+  return match.id;
+}
+
+/** For the parameter that takes addresses only. Undefined for the user, who is in every conversation. */
+export function resolveParticipant(chat: Chat, text: string): string | undefined {
+  const person = resolvePerson(chat, text);
+  if (person === ME || person === chat.directory.book.me.email) return undefined;
+  const email =
+    emailIn(person.replace(/^users\//, '')) ?? knownPeople(chat).find(({ userId }) => userId === person)?.email;
+  if (email) return email;
+  throw usageProblem(`No e-mail address is known for ${person}.`, '--participant needs one: give their address.');
+}
+
+/** A bare token does not say whose it is, but the sender of the user's own messages does. */
+export async function findMe(chat: Chat): Promise<Identity> {
+  const { book } = chat.directory;
+  if (!book.me.userId && !book.me.email) {
+    const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, 'lookup'), { limit: 1 }));
+    book.noteMessages(own.records);
+    book.noteMe(own.records[0]?.sender?.userId);
+  }
+  return book.me;
+}
+
+export function notFromFilter(chat: Chat, people: string[]): (messages: Message[]) => Promise<Message[]> {
+  const bare = (person: string | undefined): string => person?.replace(/^users\//, '').toLowerCase() ?? '';
+  const sendersSeen = new Set<string | undefined>();
+
+  return async (messages) => {
+    const excluded = new Set(people.map(bare));
+    if (people.includes(ME)) {
+      // A user who has never written cannot be found; a new sender may be their first message.
+      const hasNewSender = messages.some(({ sender }) => !sendersSeen.has(sender?.userId));
+      const me = hasNewSender ? await findMe(chat) : chat.directory.book.me;
+      for (const { sender } of messages) sendersSeen.add(sender?.userId);
+      excluded.add(bare(me.userId)).add(bare(me.email));
+    }
+    excluded.delete('');
+    // A message may name its sender by ID alone.
+    for (const { userId, email } of chat.directory.book.people)
+      if (excluded.has(bare(email))) excluded.add(bare(userId));
+
+    const isExcluded = (sender?: User): boolean =>
+      excluded.has(bare(sender?.userId)) || excluded.has(bare(sender?.email));
+    return messages.filter(({ sender }) => !isExcluded(sender));
+  };
+}

@@ -1,0 +1,122 @@
+import { looksLikePlace, type Place, parsePlace } from '../../base/links.ts';
+import { Exit, Problem, usageProblem } from '../../base/problem.ts';
+import { CONVERSATION_TYPES, type Conversation } from '../../base/records.ts';
+import { shellWord } from '../../base/text.ts';
+import type { Chat } from '../chat.ts';
+import { allConversations } from '../conversations.ts';
+import type { NameBook } from './book.ts';
+import { bestMatches, type Candidate, chooseAmong, exactMatches } from './matching.ts';
+import { emailIn, personCandidates } from './people.ts';
+
+export type Intent = 'read' | 'write';
+
+function named(conversations: Conversation[]): Candidate[] {
+  return conversations.flatMap(({ displayName, conversationId }) =>
+    displayName ? { name: displayName, id: conversationId } : [],
+  );
+}
+
+/** Conversations under the names that they are shown by, which for a direct message is the other person's. */
+export function shownNames(book: NameBook): Candidate[] {
+  return book.conversations.flatMap(({ conversationId: id, conversationType }) => {
+    const { displayName, participants } = book.conversation(id);
+    const name = displayName ?? (conversationType === CONVERSATION_TYPES.dm ? participants : undefined);
+    return name ? { name, id } : [];
+  });
+}
+
+async function directMessageWith(chat: Chat, email: string, intent: Intent): Promise<string> {
+  const { book } = chat.directory;
+  const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
+  if (cached) return cached.conversationId;
+
+  const { records, shortfall } = await allConversations(
+    chat,
+    { participants: [email], types: [CONVERSATION_TYPES.dm] },
+    'lookup',
+  );
+  const [direct] = records;
+  if (records.length > 1) {
+    const candidates = records.map(({ conversationId, displayName }) => ({
+      id: conversationId,
+      name: displayName ?? '',
+    }));
+    throw chooseAmong(`${email} is in ${records.length} direct messages.`, candidates);
+  }
+  if (!direct) {
+    throw (
+      shortfall ??
+      new Problem(
+        Exit.notFound,
+        `You have no direct message with ${email}.`,
+        'Check the address, or start one in Chat.',
+      )
+    );
+  }
+  book.noteDirectMessage(direct, email);
+  return direct.conversationId;
+}
+
+/** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
+async function currentNames(chat: Chat, text: string): Promise<Candidate[]> {
+  const listed = await chat.directory.refresh('lookup');
+  if (!listed.shortfall) return named(listed.records);
+  const found = await allConversations(chat, { query: text }, 'lookup');
+  if (found.shortfall) throw found.shortfall;
+  chat.directory.book.noteConversations(found.records);
+  return named([...new Map([...listed.records, ...found.records].map((one) => [one.conversationId, one])).values()]);
+}
+
+function theOne(text: string, matches: Candidate[]): Candidate {
+  const [match] = matches;
+  if (matches.length > 1) throw chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
+  if (match) return match;
+  throw new Problem(
+    Exit.notFound,
+    `No conversation is called "${text}".`,
+    `Look for it with \`chatmcp conversations ${shellWord(text.split(' ')[0] ?? '')}\`. For a direct message, give the person's e-mail address.`,
+  );
+}
+
+async function nameToWrite(chat: Chat, text: string): Promise<string> {
+  const names = await currentNames(chat, text);
+  const exact = exactMatches(text, names);
+  const near = exact.length > 0 ? [] : bestMatches(text, names);
+  if (near.length > 0)
+    throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
+  return theOne(text, exact).id;
+}
+
+async function nameToRead(chat: Chat, text: string): Promise<string> {
+  const { book } = chat.directory;
+  let matches = chat.directory.isFresh ? bestMatches(text, shownNames(book)) : [];
+  if (matches.length !== 1) {
+    await currentNames(chat, text);
+    matches = bestMatches(text, shownNames(book));
+  }
+  if (matches.length === 0) matches = bestMatches(text, personCandidates(chat)).filter(({ id }) => emailIn(id));
+
+  const match = theOne(text, matches);
+  const email = emailIn(match.id);
+  if (email || exactMatches(text, matches).length === 0)
+    chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
+  return email ? directMessageWith(chat, email, 'read') : match.id;
+}
+
+/** Resolves a resource name, a link, an e-mail address or a display name. */
+export async function resolvePlace(chat: Chat, typed: string, intent: Intent): Promise<Place> {
+  const text = typed.trim();
+  if (!text) throw usageProblem('The conversation is empty.', 'Give a name, an e-mail address, an ID or a link.');
+  const unwrapped = text.replace(/^<(.*)>$/, '$1');
+  if (looksLikePlace(unwrapped)) {
+    const place = parsePlace(unwrapped);
+    if (place) return place;
+    throw usageProblem(
+      `"${text}" is not a Chat link or resource name.`,
+      'Use "Copy link" in Chat, or an ID such as spaces/AAAA1234.',
+    );
+  }
+  const email = emailIn(text);
+  if (email) return { conversationId: await directMessageWith(chat, email, intent) };
+  return { conversationId: await (intent === 'write' ? nameToWrite : nameToRead)(chat, text) };
+}

@@ -1,0 +1,75 @@
+import { listOf, objectOf, parseJson, textOf } from '../../base/json.ts';
+import { usageProblem } from '../../base/problem.ts';
+import { digest } from '../../base/text.ts';
+import { loadRange, type Range, type StoredRange, storeRange } from '../../base/time.ts';
+import type { Listing, Position } from './listing.ts';
+
+const PREFIX = 'chatmcp1.';
+const MARK_LENGTH = 10;
+
+export interface Progress {
+  /** The chains that are not finished. */
+  positions: Position[];
+  /** Marks of records that lie ahead and were already given out. Unlike an offset, they hold when the list shifts. */
+  given: Iterable<string>;
+}
+
+export function markOf(id: string): string {
+  return digest(id, MARK_LENGTH);
+}
+
+export function storePosition({ window, ...rest }: Position): StoredRange & Omit<Position, 'window'> {
+  return { ...storeRange(window ?? {}), ...rest };
+}
+
+function rangeIn(stored: unknown): Range {
+  return loadRange({ since: textOf(objectOf(stored).since), until: textOf(objectOf(stored).until) });
+}
+
+export function loadPosition(stored: unknown): Position {
+  const { source, token, pages } = objectOf(stored);
+  return { source: textOf(source), window: rangeIn(stored), token: textOf(token), pages: Number(pages) || undefined };
+}
+
+const fingerprint = (listing: Listing<unknown>): string => digest(JSON.stringify(listing.query), 6);
+
+/** The service's own token where that is enough, otherwise a cursor. Undefined at the end. */
+export function resumeToken<T>(listing: Listing<T>, { positions, given }: Progress): string | undefined {
+  const [first] = positions;
+  if (!first) return undefined;
+  const marks = [...given].join('');
+  const isWhole = !first.source && first.window?.since === undefined && first.window?.until === undefined;
+  if (positions.length === 1 && isWhole && first.token && !marks && !listing.range?.moving) return first.token;
+
+  const cursor = { query: fingerprint(listing), ...storeRange(listing.range ?? {}), at: positions.map(storePosition) };
+  return (
+    PREFIX +
+    [Buffer.from(JSON.stringify(cursor)), Buffer.from(marks, 'hex')].map((part) => part.toString('base64url')).join('.')
+  );
+}
+
+/** Takes either kind of token. A cursor also brings back the times that the first run resolved. */
+export function resume<T>(listing: Listing<T>, token: string): Progress & { listing: Listing<T> } {
+  if (!token.startsWith(PREFIX)) return { listing, positions: [{ token }], given: [] };
+
+  const [head, tail] = token
+    .slice(PREFIX.length)
+    .split('.')
+    .map((part) => Buffer.from(part, 'base64url'));
+  const cursor = objectOf(parseJson(String(head)));
+  const marks = tail?.toString('hex');
+  if (listOf(cursor.at).length === 0 || marks === undefined || marks.length % MARK_LENGTH !== 0) {
+    throw usageProblem('The --page-token is damaged.', 'Give the nextPageToken whole, exactly as it was printed.');
+  }
+  if (cursor.query !== fingerprint(listing)) {
+    throw usageProblem(
+      'The --page-token comes from another query.',
+      'Give it with the same command and filters as before.',
+    );
+  }
+  return {
+    listing: { ...listing, range: { ...rangeIn(cursor), moving: true } },
+    positions: listOf(cursor.at).map(loadPosition),
+    given: marks.match(new RegExp(`.{${MARK_LENGTH}}`, 'g')) ?? [],
+  };
+}

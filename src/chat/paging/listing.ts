@@ -1,0 +1,48 @@
+import type { Instant, Range } from '../../base/time.ts';
+import type { TypedRange } from '../../base/time-input.ts';
+import type { Page } from '../../base/tools.ts';
+
+export interface PageRequest {
+  range: Range;
+  size: number;
+  signal: AbortSignal;
+  token?: string;
+  source?: string;
+}
+
+/** A paged tool, with the arguments of one query. */
+export interface Listing<T> {
+  fetch(request: PageRequest): Promise<Page<T>>;
+  largestPage: number;
+  idOf(record: T): string;
+  /** Whatever decides the results, apart from the times. A cursor is good for the same query only. */
+  query: unknown;
+  range?: TypedRange;
+  /** Given where the tool takes a range of time. */
+  timeOf?(record: T): Instant | undefined;
+  /** The characters of text in a record, where that can be many. */
+  lengthOf?(record: T): number;
+  /** A filter that the service does not apply. */
+  keep?(records: T[]): T[] | Promise<T[]>;
+  /** Where one request cannot cover the query: the parts to fetch one by one and merge by time. */
+  sources?: string[];
+}
+
+/** A place in one chain of page tokens. */
+export interface Position {
+  source?: string;
+  /** The slice of the listing's range that this chain covers. */
+  window?: Range;
+  token?: string;
+  /** How many pages lie behind the token, which is what starting over would cost. */
+  pages?: number;
+}
+
+export interface ListOptions {
+  /** Infinity for everything. */
+  limit: number;
+  pageSize?: number;
+  pageToken?: string;
+}
+
+export const EVERYTHING: ListOptions = { limit: Number.POSITIVE_INFINITY };

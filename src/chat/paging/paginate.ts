@@ -1,0 +1,58 @@
+import type { Problem } from '../../base/problem.ts';
+import type { Page, Pages } from '../../base/tools.ts';
+import type { Caller } from '../caller.ts';
+import { type Progress, resume, resumeToken } from './cursor.ts';
+import { inOrder } from './in-order.ts';
+import type { Listing, ListOptions } from './listing.ts';
+import { inWindows } from './windows.ts';
+
+function begin<T>(listing: Listing<T>, pageToken: string | undefined): Progress & { listing: Listing<T> } {
+  if (pageToken) return resume(listing, pageToken);
+  const sources = listing.sources ?? [undefined];
+  return { listing, positions: sources.map((source) => ({ source })), given: [] };
+}
+
+/** The records of a listing, a page at a time. Each page says how to go on from it. */
+export async function* paginate<T>(caller: Caller, query: Listing<T>, options: ListOptions): AsyncGenerator<Page<T>> {
+  const { listing, ...start } = begin(query, options.pageToken);
+  const isBulk =
+    options.limit === Number.POSITIVE_INFINITY &&
+    caller.allowance.concurrency > 1 &&
+    listing.timeOf &&
+    !start.positions.some((position) => position.source);
+  if (!isBulk) return yield* inOrder(listing, start, options, caller.signal);
+
+  for await (const { records, shortfall, rest } of inWindows(caller, listing, start, options)) {
+    const next = resumeToken(listing, rest);
+    yield { records: (await listing.keep?.(records)) ?? records, shortfall, next };
+  }
+}
+
+/** All the pages as one, with the failure that ended them early if there was one. */
+export async function salvage<T>(pages: Pages<T>): Promise<Page<T> & { failure?: unknown }> {
+  const batches: T[][] = [];
+  let next: string | undefined;
+  let shortfall: Problem | undefined;
+  try {
+    for await (const page of pages) {
+      batches.push(page.records);
+      next = page.next;
+      shortfall ??= page.shortfall;
+    }
+  } catch (failure) {
+    return { records: batches.flat(), next, shortfall, failure };
+  }
+  return { records: batches.flat(), next, shortfall };
+}
+
+/** All the pages as one, or the failure. */
+export async function collect<T>(pages: Pages<T>): Promise<Page<T>> {
+  const { failure, ...page } = await salvage(pages);
+  if (failure) throw failure;
+  return page;
+}
+
+/** A listing over records that are already here, so that it is limited and resumed like any other. */
+export function listingOf<T>(records: T[], idOf: (record: T) => string, query: unknown): Listing<T> {
+  return { fetch: async () => ({ records }), largestPage: records.length, idOf, query };
+}
