@@ -1,0 +1,85 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, transform } from 'esbuild';
+import { writeDemo } from './demo/write.js';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+
+/** Rarely needed, so they load from node_modules. Whatever a search needs is bundled. */
+const EXTERNAL = /^(google-auth-library|undici|chrono-node\/en)$/;
+
+/** commander and undici load these up front, and use them only for features that most runs never reach. */
+const DEFERRED_BUILTINS = /^node:(child_process|http2)$/;
+
+const startUp = {
+  name: 'start-up',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: EXTERNAL }, () => ({ external: true }));
+
+    onResolve({ filter: DEFERRED_BUILTINS }, ({ path, kind, namespace }) =>
+      kind === 'require-call' && namespace === 'file' && path === 'node:child_process'
+        ? { path, namespace: 'deferred' }
+        : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
+      contents: `module.exports = new Proxy({}, { get: (_, name) => process.getBuiltinModule('${path}')[name] });`,
+    }));
+
+    // cli-table3 comes with an old string-width, which gets newer emoji and links wrong.
+    onResolve({ filter: /^string-width$/ }, ({ importer }) =>
+      importer.includes('cli-table3') ? { path: 'width', namespace: 'our-width' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'our-width' }, () => ({
+      contents: "module.exports = require('./src/output/people/width.ts').widthOf;",
+      resolveDir: root,
+    }));
+  },
+};
+
+function licencesOf(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  return [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+    const file = readdirSync(join(root, folder)).find((entry) => /^licen[sc]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : ''}`;
+  });
+}
+
+// esbuild splits only ES modules, and Node starts CommonJS faster. So: split first, then convert each chunk.
+const { outputFiles, metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: ['src/main.ts'],
+  outdir: dist,
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  legalComments: 'none',
+  plugins: [startUp],
+  metafile: true,
+  write: false,
+});
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+for (const { path, text } of outputFiles) {
+  const { code } = await transform(text, {
+    format: 'cjs',
+    target: 'node20',
+    supported: { 'dynamic-import': false },
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+  writeFileSync(join(dist, basename(path)), `'use strict';${code}`);
+}
+writeFileSync(
+  join(dist, 'THIRD-PARTY-LICENSES.txt'),
+  licencesOf(Object.keys(metafile.inputs)).join(`\n${'-'.repeat(80)}\n`),
+);
+writeDemo(join(dist, 'demo'));

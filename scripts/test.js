@@ -1,0 +1,12 @@
+// Node 20 takes no glob and later versions take no folder, so the test files are listed here.
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+const filters = process.argv.slice(2);
+const files = readdirSync('test', { recursive: true })
+  .filter((name) => name.endsWith('.test.js') && (filters.length === 0 || filters.some((part) => name.includes(part))))
+  .map((name) => join('test', name));
+
+const flags = ['--import', 'tsx', '--test', '--test-reporter=spec', '--test-concurrency=3'];
+process.exit(spawnSync(process.execPath, [...flags, ...files], { stdio: 'inherit' }).status ?? 1);

@@ -1,0 +1,27 @@
+import { Argument, type Command } from 'commander';
+import { SCRIPTS, type Shell } from './completion/scripts.ts';
+import { withExamples } from './shared/help.ts';
+import type { Run } from './shared/run.ts';
+
+export function addCompletion(program: Command, run: Run): void {
+  const shell = (): Argument => new Argument('<shell>').choices(Object.keys(SCRIPTS));
+  withExamples(
+    program.command('completion'),
+    'eval "$(chatmcp completion bash)"',
+    'chatmcp completion zsh > _chatmcp',
+    'chatmcp completion fish > chatmcp.fish',
+  )
+    .description('print the script for tab completion')
+    .addArgument(shell())
+    .action((name: Shell) => run.stdout.write(SCRIPTS[name]));
+
+  program
+    .command('__complete', { hidden: true })
+    .addArgument(shell())
+    .argument('<line>')
+    .argument('[replaced]')
+    .action(async (name: Shell, line: string, replaced?: string) => {
+      const { answerCompletion } = await import('./completion/answer.ts');
+      await run.stdout.write(answerCompletion(program, run.system, name, line, replaced));
+    });
+}

@@ -1,0 +1,140 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { CONVERSATION_TYPES } from '../../base/records.ts';
+import { parseDuration } from '../../base/time-input.ts';
+import type { ListOptions } from '../../chat/paging/listing.ts';
+import { FORMATS, type Format } from '../../output/printer.ts';
+
+const DEFAULT_LIMIT = 25;
+
+export interface GlobalFlags {
+  format?: Format;
+  json?: boolean;
+  fields?: string[];
+  account?: string;
+  endpoint?: string;
+  quotaProject?: string;
+  demo?: boolean;
+  archive?: string;
+  dryRun?: boolean;
+  timeout?: number;
+  maxRequests?: number;
+  maxRate?: number;
+  concurrency?: number;
+  verbose?: boolean;
+  color: boolean;
+}
+
+export interface ListFlags {
+  limit?: number;
+  all?: boolean;
+  pageSize?: number;
+  pageToken?: string;
+  failEmpty?: boolean;
+}
+
+// Value parsers
+
+/** An empty value is usually a variable that was never set, and dropping the filter would widen the results. */
+export function text(value: string): string {
+  if (!value.trim()) throw new InvalidArgumentError('It is empty.');
+  return value.trim();
+}
+
+/** Commander would keep the last value and drop the others without a word. */
+export function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('This flag takes one value, and was given twice.');
+  return text(value);
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, text(value)];
+}
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (value: string) => number {
+  return (value) => {
+    const number = /^\d+$/.test(value.trim()) ? Number(value) : Number.NaN;
+    if (number >= least && number <= most) return number;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function duration(flag: string): (value: string) => number {
+  return (value) => parseDuration(value, flag);
+}
+
+export function oneOf<T extends string>(choices: readonly T[], value: string): T {
+  const choice = choices.find((one) => one === value.trim().toLowerCase().replaceAll('_', '-'));
+  if (!choice) throw new InvalidArgumentError(`Allowed choices are ${choices.join(', ')}.`);
+  return choice;
+}
+
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).argParser((value) => oneOf(choices, value));
+}
+
+function fieldList(value: string, earlier: string[] = []): string[] {
+  const fields = value
+    .split(',')
+    .map((field) => field.trim().replace(/^\./, ''))
+    .filter(Boolean);
+  if (fields.length === 0 || fields.some((field) => !/^[\w$-]+(\.[\w$-]+)*$/.test(field))) {
+    throw new InvalidArgumentError('Give field names with commas between, such as createTime,sender.email.');
+  }
+  return [...earlier, ...fields];
+}
+
+function projectId(value: string): string {
+  if (!/^[\w.:-]+$/.test(value.trim())) throw new InvalidArgumentError('Give a Cloud project ID or number.');
+  return value.trim();
+}
+
+// Flags that several commands share
+
+export function typeOption(): Option {
+  const names = Object.keys(CONVERSATION_TYPES) as (keyof typeof CONVERSATION_TYPES)[];
+  const parse = (value: string, earlier: string[] = []): string[] => [
+    ...new Set([...earlier, ...value.split(',').map((name) => CONVERSATION_TYPES[oneOf(names, name)])]),
+  ];
+  return new Option('--type <type>', 'only this kind of conversation; repeatable').choices(names).argParser(parse);
+}
+
+export function addGlobalFlags(program: Command): Command {
+  return program
+    .addOption(choiceOption('--format <format>', 'table on a terminal, json in a pipe', FORMATS))
+    .option('--json', 'the same as --format json')
+    .option('--fields <fields>', 'columns or fields to keep: createTime,sender.email', fieldList)
+    .option('--demo', 'use made-up sample data; needs no sign-in')
+    .addOption(
+      new Option('--archive <folder>', 'answer from an export, with no network').argParser(text).conflicts('demo'),
+    )
+    .option('--dry-run', 'print the tool call and do not make it')
+    .option('--account <email>', 'use this account, not the active one', (value) => text(value).toLowerCase())
+    .option('--endpoint <url>', "an MCP endpoint other than Google's", text)
+    .option('--quota-project <project>', 'the Cloud project to count requests against', projectId)
+    .option('--timeout <duration>', 'time allowed for each request (default: 30s)', duration('--timeout'))
+    .option('--max-requests <n>', 'requests in this run; 0 for no cap (default: 2500)', wholeNumber(0))
+    .option('--max-rate <n>', "requests a minute; 0 for no cap (default: Google's allowance)", wholeNumber(0))
+    .option('--concurrency <n>', 'requests at once; 1 pages one by one (default: 16)', wholeNumber(1, 64))
+    .option('--verbose', 'log each request, and the stack of an error')
+    .option('--no-color', 'no colours or links');
+}
+
+export function addListFlags(command: Command): Command {
+  return command
+    .option('-n, --limit <n>', `show at most this many (default: ${DEFAULT_LIMIT})`, wholeNumber(1))
+    .addOption(new Option('--all', 'show them all').conflicts('limit'))
+    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
+    .option('--page-token <token>', 'go on from an earlier nextPageToken', (value) => value.trim())
+    .option('--fail-empty', 'exit 3 when there is nothing to show');
+}
+
+export function addTimeFlags(command: Command): Command {
+  return command
+    .option('--since <time>', 'from this time on: 2h, 7d, yesterday, 2026-03-01', once)
+    .option('--until <time>', 'before this time; a whole day is included', once);
+}
+
+export function listOptions({ all, limit = DEFAULT_LIMIT, pageSize, pageToken }: ListFlags): ListOptions {
+  return { limit: all ? Number.POSITIVE_INFINITY : limit, pageSize, pageToken };
+}

@@ -1,0 +1,88 @@
+import type { Command } from 'commander';
+import { Exit, hasExitCode, Problem } from '../base/problem.ts';
+import type { ShownMessage } from '../base/records.ts';
+import { count } from '../base/text.ts';
+import type { Page } from '../base/tools.ts';
+import { prepareSearch } from '../chat/query.ts';
+import { watch } from '../chat/watch.ts';
+import type { Format } from '../output/printer.ts';
+import { connect } from './shared/connect.ts';
+import { duration, wholeNumber } from './shared/flags.ts';
+import { withExamples } from './shared/help.ts';
+import type { Run } from './shared/run.ts';
+import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-flags.ts';
+import { judgeList, type ListView, writeList } from './shared/show.ts';
+
+interface Flags extends SearchFlags {
+  limit?: number;
+  pageSize?: number;
+  interval?: number;
+  for?: number;
+  failEmpty?: boolean;
+}
+
+/** A JSON document cannot be read until it ends, so an endless one is of no use. */
+function formatFor(run: Run, flags: Flags): Format {
+  const format = run.format('jsonl');
+  return format === 'json' && !flags.limit && !flags.for && !flags.until ? 'jsonl' : format;
+}
+
+async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
+  const startMs = run.system.clock.now();
+  const chat = await connect(run, 0);
+  const filters = filtersOf(words, flags);
+  const listing = await prepareSearch(chat, filters, { asOneSearch: true });
+  const { limit = Number.POSITIVE_INFINITY, pageSize } = flags;
+  if (run.terminal.isTTY && !chat.isDryRun) chat.notify('Watching for new messages. Ctrl-C stops.');
+
+  async function* arrivals(): AsyncGenerator<Page<ShownMessage>> {
+    const options = { startMs, limit, pageSize, intervalMs: flags.interval, forMs: flags.for };
+    let hasWarned = false;
+    for await (const page of chat.directory.named(watch(chat, listing, options))) {
+      if (page.shortfall && !hasWarned) chat.notify(page.shortfall.message);
+      hasWarned ||= Boolean(page.shortfall);
+      yield page;
+      await chat.directory.save();
+    }
+  }
+
+  const view: ListView = {
+    key: 'messages',
+    format: formatFor(run, flags),
+    transcript: 'live',
+    keywords: filters.keywords,
+    neverPage: true,
+  };
+  const printed = await writeList(run, chat, view, arrivals());
+  // Ctrl-C is how a watch ends, and leaves nothing missing.
+  if (hasExitCode(printed.failure, Exit.interrupted)) throw printed.failure;
+  if (!printed.failure && !printed.shortfall && flags.limit && printed.count < flags.limit) {
+    throw new Problem(
+      Exit.notFound,
+      `The time ran out after ${count(printed.count, 'message')} of ${flags.limit}.`,
+      'Allow longer with --for.',
+    );
+  }
+  judgeList(run, view, printed, flags);
+}
+
+export function addWatch(program: Command, run: Run): void {
+  const command = addSearchFlags(program.command('watch'))
+    .description('show new messages as they arrive; --since catches up first')
+    .option('-n, --limit <n>', 'stop after this many', wholeNumber(1))
+    .option('--for <duration>', 'stop after this long; exit 3 if --limit was not reached', duration('--for'))
+    .option(
+      '--interval <duration>',
+      'poll at this fixed pace (default: 5s, slowing to 70s when idle)',
+      duration('--interval'),
+    )
+    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
+    .option('--fail-empty', 'exit 3 when nothing came')
+    .action((words: string[], flags: Flags) => watchMessages(run, words, flags));
+  withExamples(
+    command,
+    'chatmcp watch --mentions-me --for 8h',
+    'chatmcp watch deploy --space release --since 2d --limit 3',
+    'chatmcp watch --in ana@example.com --not-from me --since 2d --limit 1 --for 10m',
+  );
+}

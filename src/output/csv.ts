@@ -1,0 +1,21 @@
+import { stringify } from 'csv-stringify/sync';
+import { fieldReader } from './fields.ts';
+import type { Printer } from './printer.ts';
+import { safeText } from './safe-text.ts';
+
+/** Spreadsheets trim a cell before they look for a formula, and some split an unquoted one at a semicolon or tab. */
+const FORMULA = /^\s*[=+\-@＝＋－＠]|^\t/;
+const OPTIONS = { quoted_match: /[;\t]/ };
+
+function cell(text: string): string {
+  const safe = safeText(text);
+  return FORMULA.test(safe) ? `'${safe}` : safe;
+}
+
+export function csvPrinter(fields: string[]): Printer<object> {
+  const readers = fields.map(fieldReader);
+  const header = [fields.map(cell)];
+  const rows = (records: object[]): string =>
+    stringify([...header.splice(0), ...records.map((record) => readers.map((read) => cell(read(record))))], OPTIONS);
+  return { rows, end: () => rows([]) };
+}

@@ -1,0 +1,31 @@
+import { fieldPicker } from './fields.ts';
+import type { Printer, View } from './printer.ts';
+import { safeJson } from './safe-text.ts';
+
+/** One JSON document, written as the records arrive. In a pipe each record has a line, on a terminal an indented block. */
+export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<object> {
+  const pick = fieldPicker(fields);
+  const indent = terminal.isTTY ? 2 : undefined;
+  const opening = `{"${key}": [`;
+  let isEmpty = true;
+  return {
+    rows(records) {
+      if (records.length === 0) return '';
+      const text = records.map((record) => safeJson(pick(record), indent)).join(',\n');
+      const before = isEmpty ? opening : ',';
+      isEmpty = false;
+      return `${before}\n${indent ? text.replace(/^/gm, '  ') : text}`;
+    },
+    end(ending) {
+      const members = Object.entries({ conversations: inbox, ...ending }).flatMap(([name, value]) =>
+        value === undefined ? [] : `, "${name}": ${safeJson(value)}`,
+      );
+      return `${isEmpty ? opening : '\n'}]${members.join('')}}\n`;
+    },
+  };
+}
+
+export function jsonLinesPrinter({ fields }: Pick<View, 'fields'>): Printer<object> {
+  const pick = fieldPicker(fields);
+  return { rows: (records) => records.map((record) => `${safeJson(pick(record))}\n`).join(''), end: () => '' };
+}

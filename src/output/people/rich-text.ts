@@ -1,0 +1,38 @@
+import { safeLine } from '../safe-text.ts';
+
+/** What a piece of text means. Each format decides how that looks. */
+export type Style =
+  'strong' | 'emphasis' | 'struck' | 'code' | 'mention' | 'match' | 'faint' | 'person' | 'place' | 'good' | 'bad';
+
+/** Its text is safe to print and has no line breaks. */
+export interface Span {
+  text: string;
+  styles?: Style[];
+  href?: string;
+  /** The address has to be readable even where it cannot be clicked, or where the text could disguise it. */
+  showsHref?: 'always' | 'unless-clickable';
+}
+
+/** A line before it is wrapped. `lead` and `indent` are Markdown's markers for quotes and lists, such as `> - `. */
+export interface Line {
+  spans: Span[];
+  lead?: string;
+  indent?: string;
+  isCode?: boolean;
+}
+
+export function span(text: string, ...styles: Style[]): Span {
+  return { text: safeLine(text), styles };
+}
+
+export function line(...spans: Span[]): Line {
+  return { spans };
+}
+
+/** Only addresses that are safe to open, in a form that is safe inside an escape sequence or a Markdown link. */
+export function safeHref(address: string | undefined): string | undefined {
+  if (!address || address.length > 2000 || !/^(https?:\/\/|mailto:)/i.test(address)) return undefined;
+  return address.replace(/[^\x21-\x7e]+|[()<>\\|"`]/g, (found) =>
+    Buffer.from(found).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}

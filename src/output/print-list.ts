@@ -1,0 +1,48 @@
+import type { Problem } from '../base/problem.ts';
+import type { Pages } from '../base/tools.ts';
+import type { Printer } from './printer.ts';
+import { ReaderGone, type Sink } from './sink.ts';
+
+/** Keeps each piece of output small, however large a page is. */
+const ROWS_AT_A_TIME = 200;
+
+export interface Printed {
+  count: number;
+  next?: string;
+  shortfall?: Problem;
+  failure?: unknown;
+}
+
+/**
+ * Writes records as they arrive, and closes the document after a failure too. A failure before anything has arrived
+ * writes nothing, so that it cannot be taken for an empty result.
+ */
+export async function printList<T>(
+  sink: Sink,
+  printer: Printer<T>,
+  pages: Pages<T>,
+  signal: AbortSignal,
+): Promise<Printed> {
+  const printed: Printed = { count: 0 };
+  try {
+    for await (const page of pages) {
+      const records = printer.arrange?.(page.records) ?? page.records;
+      for (let start = 0; start < records.length; start += ROWS_AT_A_TIME) {
+        await sink.write(printer.rows(records.slice(start, start + ROWS_AT_A_TIME)));
+      }
+      printed.count += records.length;
+      printed.next = page.next;
+      printed.shortfall ??= page.shortfall;
+      // An archive answers without ever waiting, and Ctrl-C is only heard while the program waits.
+      if (page.next) await new Promise(setImmediate).then(() => signal.throwIfAborted());
+    }
+  } catch (error) {
+    if (error instanceof ReaderGone) throw error;
+    printed.failure = error;
+  }
+
+  const { count, next, shortfall, failure } = printed;
+  if (!failure || count > 0 || next)
+    await sink.write(printer.end({ complete: !failure && !shortfall && !next, nextPageToken: next }));
+  return printed;
+}

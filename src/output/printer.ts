@@ -1,0 +1,39 @@
+import type { JsonObject } from '../base/json.ts';
+import type { InboxEntry, Labels } from '../base/records.ts';
+import type { Terminal } from './terminal.ts';
+
+export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export type ListKey = 'messages' | 'conversations' | 'memberships' | 'tools';
+
+/** How a list is to be shown. */
+export interface View {
+  key: ListKey;
+  format: Format;
+  terminal: Terminal;
+  nowMs: number;
+  labels: Labels;
+  fields?: string[];
+  /** Messages as a transcript of this kind, where the format is for people. */
+  transcript?: 'history' | 'context' | 'inbox' | 'live';
+  keywords?: string[];
+  inbox?: InboxEntry[];
+}
+
+export interface Ending extends JsonObject {
+  complete: boolean;
+  nextPageToken?: string;
+}
+
+/** Turns records into text, a batch at a time. */
+export interface Printer<T> {
+  /** Reorders a whole page before it is printed. */
+  arrange?(records: T[]): T[];
+  rows(records: T[]): string;
+  end(ending: Ending): string;
+}
+
+export function isForPeople(format: Format): boolean {
+  return format === 'table' || format === 'markdown';
+}

@@ -1,0 +1,17 @@
+import type { EnumValue } from '../base/records.ts';
+
+/** The service's enum values in the words that Chat itself uses. */
+const WORDS = new Map([
+  ['DIRECT_MESSAGE', 'direct message'],
+  ['GROUP_CHAT', 'group chat'],
+  ['NAMED_SPACE', 'space'],
+  ['MANAGER', 'owner'],
+  ['ASSISTANT_MANAGER', 'manager'],
+  ['HUMAN', 'person'],
+]);
+
+/** A value that is new to us still reads as words. */
+export function wordFor(value: EnumValue | undefined): string {
+  const name = String(value ?? '').replace(/^ROLE_/, '');
+  return WORDS.get(name) ?? (name.endsWith('UNSPECIFIED') ? '' : name.toLowerCase().replaceAll('_', ' '));
+}
