@@ -8,24 +8,28 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
 /** Rarely needed, so they load from node_modules. Whatever a search needs is bundled. */
-const EXTERNAL = /^(google-auth-library|undici|chrono-node\/en)$/;
+const EXTERNAL = /^(google-auth-library|chrono-node\/en)$/;
 
-/** commander and undici load these up front, and use them only for features that most runs never reach. */
-const DEFERRED_BUILTINS = /^node:(child_process|http2)$/;
-
-const startUp = {
-  name: 'start-up',
+const speed = {
+  name: 'speed',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: EXTERNAL }, () => ({ external: true }));
 
-    onResolve({ filter: DEFERRED_BUILTINS }, ({ path, kind, namespace }) =>
-      kind === 'require-call' && namespace === 'file' && path === 'node:child_process'
-        ? { path, namespace: 'deferred' }
-        : undefined,
+    // commander loads this up front, for a feature that we do not use.
+    onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes('commander') ? { path, namespace: 'deferred' } : undefined,
     );
     onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
       contents: `module.exports = new Proxy({}, { get: (_, name) => process.getBuiltinModule('${path}')[name] });`,
     }));
+
+    // For a debugging message, cli-table3 shortens the whole cell again at each line: minutes for a long message.
+    onLoad({ filter: /cli-table3.src.cell\.js$/ }, ({ path }) => {
+      const source = readFileSync(path, 'utf8');
+      const contents = source.replace('utils.truncate(this.content, 10, this.truncate)', "''");
+      if (contents === source) throw new Error('cli-table3 has changed: check whether it still needs this.');
+      return { contents };
+    });
 
     // cli-table3 comes with an old string-width, which gets newer emoji and links wrong.
     onResolve({ filter: /^string-width$/ }, ({ importer }) =>
@@ -60,7 +64,7 @@ const { outputFiles, metafile } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   legalComments: 'none',
-  plugins: [startUp],
+  plugins: [speed],
   metafile: true,
   write: false,
 });

@@ -86,16 +86,10 @@ export class Network {
   }
 
   async #newDispatcher(httpsProxy: string | undefined): Promise<Dispatcher> {
-    const options = { allowH2: true, headersTimeout: 0, bodyTimeout: 0 };
-    if (!httpsProxy) return new (await import('undici/lib/dispatcher/agent.js')).default(options);
-    // This agent needs methods that only undici's entry point installs.
-    const { EnvHttpProxyAgent } = await import('undici');
-    return new EnvHttpProxyAgent({
-      ...options,
-      httpsProxy,
-      httpProxy: '',
-      noProxy: this.#env.no_proxy || this.#env.NO_PROXY || '',
-    });
+    const { directDispatcher, proxyDispatcher } = await import('./dispatchers.ts');
+    return httpsProxy
+      ? proxyDispatcher(httpsProxy, this.#env.no_proxy || this.#env.NO_PROXY || '')
+      : directDispatcher();
   }
 }
 
