@@ -22,18 +22,14 @@ function load(name) {
     const filename = join(DIST, name);
     const cachePath = join(COMPILED, `${name}.${process.version}.${process.arch}`);
     const cachedData = attempt(() => fs.readFileSync(cachePath));
-    const source = `(function (module, exports, require, __dirname) {${fs.readFileSync(filename, 'utf8')}\n})`;
+    const source = `(function (module, exports, require, __filename, __dirname) {${fs.readFileSync(filename, 'utf8')}\n})`;
     const script = new Script(source, { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, script);
 
     const module = { exports: {} };
     modules.set(name, module);
-    script.runInThisContext()(
-      module,
-      module.exports,
-      (id) => (id.startsWith('./') ? load(id.slice(2)) : require(id)),
-      DIST,
-    );
+    const requireChunk = (id) => (id.startsWith('./') ? load(id.slice(2)) : require(id));
+    script.runInThisContext()(module, module.exports, requireChunk, filename, DIST);
   }
   return modules.get(name).exports;
 }

@@ -2,7 +2,7 @@ import { type JsonObject, objectOf, textOf } from '../base/json.ts';
 import { Exit, Problem, usageProblem } from '../base/problem.ts';
 import { type Conversation, type Message, timeOf, type User } from '../base/records.ts';
 import { compareInstants, type Instant, parseInstant } from '../base/time.ts';
-import type { ToolCall, ToolResult, Tools } from '../base/tools.ts';
+import type { CallOptions, ToolCall, ToolResult, Tools } from '../base/tools.ts';
 import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable, wordsOf } from './filters.ts';
 import type { Holdings, LiveState } from './holdings.ts';
 
@@ -43,13 +43,14 @@ export class Archive<Ref> implements Tools {
     this.#holdings = holdings;
   }
 
-  async call({ name, arguments: args }: ToolCall): Promise<ToolResult> {
+  async call({ name, arguments: args }: ToolCall, { purpose }: CallOptions = {}): Promise<ToolResult> {
     const holdings = this.#holdings;
     switch (name) {
       case 'search_conversations':
         return {
           data: listed('conversations', pageIn(conversationsMatching(holdings, args), args)),
-          shortfall: holdings.shortfall?.(undefined, undefined),
+          // Names can be looked up however much of the export is done.
+          shortfall: purpose ? undefined : holdings.shortfall?.(undefined, undefined),
         };
       case 'search_messages':
         return this.#search(objectOf(args.searchParameters), args);

@@ -1,6 +1,7 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFile } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
+import { promisify } from 'node:util';
 import { errorCode } from './problem.ts';
 import type { Env } from './system.ts';
 
@@ -24,11 +25,20 @@ export function makePrivateFolder(path: string): void {
   chmodSync(path, PRIVATE_FOLDER);
 }
 
-/** A reader sees the old file or the new one, never a part. */
-export async function writePrivateFile(path: string, text: string, { fsync = true } = {}): Promise<void> {
-  const { default: writeFileAtomic } = await import('write-file-atomic');
+/**
+ * A reader sees the old file or the new one, never a part. write-file-atomic is not used because it ignores a short
+ * write, and so puts a truncated file in place when the disk fills.
+ */
+export async function writePrivateFile(path: string, text: string, { flush = true } = {}): Promise<void> {
+  const temporary = `${path}.${process.pid}${Math.floor(Math.random() * 1e9)}`;
   mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
-  await writeFileAtomic(path, text, { mode: PRIVATE_FILE, fsync });
+  try {
+    await promisify(writeFile)(temporary, text, { mode: PRIVATE_FILE, flag: 'wx', flush });
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
 }
 
 export function writePrivateJson(path: string, value: unknown): Promise<void> {

@@ -101,20 +101,21 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
   const get = (field: Parameters<typeof start.get>[0]): number => start.get(field) ?? 0;
   // "Last week" could be seven days or a calendar week, and "this morning" has no edge.
   const isExact = has('hour') || has('weekday') || /\d|\bago$/i.test(phrase) || /^\p{L}+$/u.test(phrase);
-  if (!isExact) return undefined;
-  if (/\bago$/i.test(phrase)) return fromMs(start.date().getTime());
+  if (!isExact || (!has('hour') && /morning|afternoon|evening|night|weekend/i.test(phrase))) return undefined;
+  if (/\bago$|^(last|past) \d/i.test(phrase)) return fromMs(start.date().getTime());
 
   // Chat holds no future messages, so a date with no year is the latest one that has begun.
   const isAhead = has('month') && !has('year') && new Date(get('year'), get('month') - 1, get('day')) > now;
   const year = get('year') - (isAhead ? 1 : 0);
   const monthIndex = get('month') - 1;
+  const isComingWeekday = has('weekday') && !has('day') && new Date(year, monthIndex, get('day')) > now;
+  const day = get('day') - (isComingWeekday && !/next|this/i.test(phrase) ? 7 : 0);
   if (has('hour')) {
-    const fields = [year, monthIndex, get('day'), get('hour'), get('minute'), get('second')] as const;
+    const fields = [year, monthIndex, day, get('hour'), get('minute'), get('second'), get('millisecond')] as const;
     const hasZone = has('timezoneOffset');
     return fromMs(hasZone ? Date.UTC(...fields) - get('timezoneOffset') * MINUTE_MS : new Date(...fields).getTime());
   }
-  if (/morning|afternoon|evening|night/i.test(phrase)) return undefined;
-  if (has('day') || has('weekday')) return edgeOfDay(year, monthIndex, get('day'), edge);
+  if (has('day') || has('weekday')) return edgeOfDay(year, monthIndex, day, edge);
   return has('month') ? edgeOfDay(year, monthIndex + (edge === 'until' ? 1 : 0), 1, 'since') : undefined;
 }
 
@@ -132,7 +133,9 @@ async function interpret(text: string, edge: Edge, now: Date): Promise<Instant |
   if (daysBack !== undefined) return edgeOfDay(now.getFullYear(), now.getMonth(), now.getDate() - daysBack, edge);
 
   if (isAmbiguous(words)) throw timeProblem(text, edge, 'is ambiguous: the day, month and year could be read two ways');
-  return /^\d+ ?[a-z]+$/.test(words) && !/[ap]m|[a-z]{3}/.test(words) ? undefined : fromPhrase(text, edge, now);
+  // The phrase parser would read `3M` and `1y` as times to come.
+  const isOddSpan = /^[+-]|^\d+ ?(?![ap]m$)[a-z]{1,2}$/.test(words);
+  return isOddSpan ? undefined : fromPhrase(text, edge, now);
 }
 
 function timeProblem(text: string, edge: Edge, fault: string): Problem {

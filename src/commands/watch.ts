@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Exit, hasExitCode, Problem } from '../base/problem.ts';
+import { Exit, hasExitCode, Problem, usageProblem } from '../base/problem.ts';
 import type { ShownMessage } from '../base/records.ts';
 import { count } from '../base/text.ts';
 import type { Page } from '../base/tools.ts';
@@ -28,6 +28,8 @@ function formatFor(run: Run, flags: Flags): Format {
 }
 
 async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
+  if (run.flags.archive)
+    throw usageProblem('Nothing new arrives in an export.', 'Use `messages`, or leave out --archive.');
   const startMs = run.system.clock.now();
   const chat = await connect(run, 0);
   const filters = filtersOf(words, flags);

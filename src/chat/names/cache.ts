@@ -52,7 +52,7 @@ export function nameCache(env: Env, clock: Clock, cacheKey: string, endpoint: UR
     },
     async save(contents) {
       try {
-        await writePrivateFile(path, JSON.stringify({ ...contents, format: FORMAT }), { fsync: false });
+        await writePrivateFile(path, JSON.stringify({ ...contents, format: FORMAT }), { flush: false });
         // Dated by its oldest entry, so that the files of tokens long gone can be dropped unopened.
         utimesSync(path, new Date(), new Date(contents.createdAt));
         for (const file of namesIn(folder).map((name) => join(folder, name))) {

@@ -106,9 +106,9 @@ export function parseBody(markdown: string, nameOf: NameOf): Line[] {
   let sourceLine = 0;
   let isHeading = false;
 
-  function add(spans: Span[], isCode?: boolean): void {
+  function add(spans: Span[], code?: Pick<Line, 'isCode' | 'language'>): void {
     const [lead, indent] = [containers.map((one) => one.lead).join(''), containers.map((one) => one.indent).join('')];
-    lines.push({ spans, lead, indent, isCode });
+    lines.push({ spans, lead, indent, ...code });
     for (const container of containers) container.lead = container.indent;
   }
 
@@ -129,9 +129,12 @@ export function parseBody(markdown: string, nameOf: NameOf): Line[] {
       for (const spans of inlineLines(token.children ?? [], isHeading ? ['strong'] : [], nameOf)) add(spans);
     } else if (token.type === 'fence' || token.type === 'code_block') {
       // People start their code right after the fence, where Markdown expects only the name of a language.
-      const first = /\s/.test(token.info.trim()) || !token.content ? `${token.info.trim()}\n` : '';
+      const info = token.info.trim();
+      const language = token.content && /^[\w+#.-]{1,20}$/.test(info) ? info : undefined;
+      const first = info && !language ? `${info}\n` : '';
       const code = (first + token.content).replace(/\n$/, '').replaceAll('\t', '    ');
-      for (const text of code.split('\n')) add([{ text, styles: ['code'] }], true);
+      for (const [index, text] of code.split('\n').entries())
+        add([{ text, styles: ['code'] }], { isCode: true, language: index === 0 ? language : undefined });
     } else if (token.type === 'hr') add([{ text: '───', styles: ['faint'] }]);
     isHeading = token.type === 'heading_open';
   }

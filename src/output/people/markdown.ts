@@ -66,7 +66,7 @@ function blockLines(lines: Line[]): string[] {
     if (current.isCode) {
       return [
         ...before,
-        ...(continues(previous, current) ? [] : [`${lead}${fence}`]),
+        ...(continues(previous, current) ? [] : [`${lead}${fence}${current.language ?? ''}`]),
         indent + (spans[0]?.text ?? ''),
         ...(continues(current, next) ? [] : [indent + fence]),
       ];

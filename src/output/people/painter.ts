@@ -1,7 +1,7 @@
 import { Chalk, type ChalkInstance } from 'chalk';
 import { escapeRegExp } from '../../base/text.ts';
 import type { Terminal } from '../terminal.ts';
-import type { Line, Span, Style } from './rich-text.ts';
+import { type Line, type Span, type Style, span } from './rich-text.ts';
 import { wrap } from './wrap.ts';
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
@@ -43,7 +43,15 @@ export class Painter {
 
   /** Wrapped and painted, none wider than `width`. */
   lines(lines: Line[], width: number): string[] {
-    return lines.flatMap(({ spans, lead = '', indent = '' }) => {
+    const labelled = lines.flatMap((one): Line[] =>
+      one.language
+        ? [
+            { ...one, spans: [span(one.language, 'faint')] },
+            { ...one, lead: one.indent },
+          ]
+        : [one],
+    );
+    return labelled.flatMap(({ spans, lead = '', indent = '' }) => {
       const room = Math.floor(width / 2);
       const [first, rest] = [lead, indent].map((markers) =>
         markers.slice(-room).replaceAll('>', '│').replaceAll('-', '•'),

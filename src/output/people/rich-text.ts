@@ -19,6 +19,8 @@ export interface Line {
   lead?: string;
   indent?: string;
   isCode?: boolean;
+  /** On the first line of a code block. */
+  language?: string;
 }
 
 export function span(text: string, ...styles: Style[]): Span {
