@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { SAM } from './data.js';
+import { setUp } from './cli.js';
+import { SAM, series, space } from './data.js';
 
 export const CLIENT = { client_id: 'made-up.apps.example.com', client_secret: 'made-up-client-secret' };
 
@@ -131,4 +132,12 @@ export async function signIn(user, oauth, flags = ['--client-file', 'client.json
   const login = user.start(['auth', 'login', ...flags]);
   await fetch((await login.waitFor(CONSENT_LINK))[0]);
   return login.done;
+}
+
+/** A signed-out user, and a Chat server that takes only this OAuth server's tokens. */
+export async function setUpOAuth(t, options = { conversations: [space('A', 'Ops')], messages: series('A', 2) }) {
+  const oauth = await startOAuthServer();
+  t.after(oauth.close);
+  const rig = await setUp(t, { ...options, accepts: (token) => oauth.live.has(token) }, { CHATMCP_TOKEN: '' });
+  return { ...rig, oauth };
 }

@@ -1,0 +1,203 @@
+// Every command against a server that misbehaves. FAULT_CASES sets how many cases run, and FAULT_SEED the first.
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+import { fakeClock } from './support/cli.js';
+import { BOT, direct, idsOf, message, START_MS, seeded, series, space } from './support/data.js';
+import { setUpOAuth, signIn } from './support/oauth-server.js';
+import { reply } from './support/server.js';
+import { World } from './support/world.js';
+
+const CASES = Number(process.env.FAULT_CASES ?? 400);
+const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
+const BOMB = gzipSync(Buffer.alloc(65 * 1024 * 1024, ' '));
+
+const newWorld = () =>
+  new World({
+    conversations: [space('A', 'Ops'), space('B', 'Dev'), direct('D')],
+    messages: [
+      ...series('A', 70),
+      ...series('B', 4),
+      message('B', 'app', 500, { sender: BOT }),
+      message('B', 'r', 600, { replyTo: 'm1' }),
+      ...series('D', 2),
+    ],
+  });
+
+const commandsFor = (folder) => [
+  ['conversations'],
+  ['messages', '-n', '12', '--page-size', '5'],
+  ['messages', '--all', '--page-size', '2'],
+  ['messages', '--space', 'ops', '--not-from', 'me', '--all'],
+  ['messages', 'm1', '-n', '4', '-C', '2'],
+  ['read', 'ops', '--all', '--page-size', '8'],
+  ['read', 'ana@example.com'],
+  ['inbox', '--all'],
+  ['inbox', '--all', '--mark-read'],
+  ['watch', '--since', '2026-01-01', '--for', '1m', '--interval', '20'],
+  ['send', 'Ops', 'hello'],
+  ['call', 'send_message', '{"conversationId":"spaces/A","messageText":"hello"}'],
+  ['mark', 'read', 'Ops', 'Dev'],
+  ['mark', 'unread', 'spaces/B/messages/m1.r'],
+  ['members', 'Ops'],
+  ['notifications', 'Ops', '--mute'],
+  ['tools'],
+  ['export', folder],
+  ['doctor'],
+];
+
+/** Each value in a payload, as its holder and key. */
+const slotsOf = (value) =>
+  Object.entries(value).flatMap(([key, inner]) => [
+    [value, key],
+    ...(inner && typeof inner === 'object' ? slotsOf(inner) : []),
+  ]);
+
+/** A reply that merely lacks one of these is a true reply about another world, which no client could tell. */
+const MEANINGFUL =
+  /^(messages|conversations|memberships|tools|nextPageToken|createTime|threadId|threadedReply|displayName|conversationType|sender|userId|member)$/;
+
+function faultsFor(random, pick, oauth) {
+  const changed = (change) => async (request, real) => {
+    const answer = await real();
+    return { ...answer, ...change(answer) };
+  };
+  const mutated = (mutate) =>
+    changed(({ body }) => {
+      const parsed = JSON.parse(body);
+      mutate(slotsOf(parsed.result?.structuredContent ?? {}));
+      return { body: JSON.stringify(parsed) };
+    });
+  const wrongType = mutated((slots) => {
+    const [holder = {}, key] = pick(slots) ?? [];
+    const kind = (value) => (Array.isArray(value) ? 'list' : typeof value);
+    const values = ['odd', 7, ['odd'], { odd: 1 }].filter((value) => kind(value) !== kind(holder[key]));
+    holder[key] = pick(key === 'conversationType' ? values.slice(1) : values);
+  });
+  const missingField = mutated((slots) => {
+    const [holder = {}, key] =
+      pick(slots.filter(([owner, name]) => !MEANINGFUL.test(name) && !Array.isArray(owner))) ?? [];
+    delete holder[key];
+  });
+  return [
+    ...[wrongType, wrongType, missingField, missingField, reply.drop(), reply.after(reply.drop())],
+    ...[
+      reply.raw(503, ''),
+      reply.after(reply.raw(502, '<html>')),
+      reply.after(reply.error('Internal error encountered.')),
+    ],
+    changed(() => ({ cutAt: 0.1 + random() * 0.8 })),
+    changed(({ body }) => ({ body: body.slice(0, body.length / 2) })),
+    changed(({ body }) => ({ body: `data: ${body.slice(0, 40)}`, headers: { 'content-type': 'text/event-stream' } })),
+    changed(() => ({ headers: { 'content-encoding': 'gzip' } })),
+    (request) => reply.error('Quota', 429, { 'retry-after': pick(['', '1', '50', '3600', 'soon']) })(request),
+    () => oauth.live.clear(),
+    (...args) => (random() < 0.2 ? reply.after(reply.stall()) : reply.drop())(...args),
+    (...args) =>
+      (random() < 0.1
+        ? reply.after(reply.raw(200, BOMB, { 'content-encoding': 'gzip' }))
+        : reply.after(reply.raw(200, 'null')))(...args),
+  ];
+}
+
+function recordsIn(stdout, args, format) {
+  if (format === 'jsonl')
+    return stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  const document = stdout ? JSON.parse(stdout) : {};
+  return (
+    (args[0] !== 'export' && (document.messages ?? document.conversations ?? document.memberships ?? document.tools)) ||
+    []
+  );
+}
+
+const identify = (records) => records.map((record) => record.messageId ?? record.conversationId ?? record.name ?? '');
+
+test(`${CASES} runs against a faulty server are right, or say that they are not`, {
+  timeout: 60_000 + CASES * 400,
+}, async (t) => {
+  const { server, user, oauth } = await setUpOAuth(t);
+  await signIn(user, oauth, ['--client-file', 'client.json', '--write']);
+  const run = (args, format) =>
+    user.inProcess([...args, '--format', format, '--timeout', '0.5'], {
+      clock: fakeClock(args[0] === 'watch' ? START_MS + 1e7 : Date.now()),
+    });
+  function startOver(isCold) {
+    server.reset();
+    server.world = newWorld();
+    for (const folder of ['out', ...(isCold ? ['cache'] : [])])
+      rmSync(user.path(folder), { recursive: true, force: true });
+  }
+
+  const commands = commandsFor(user.path('out'));
+  const truth = new Map();
+  for (const args of commands) {
+    startOver(true);
+    const { code, stdout, stderr } = await user.inProcess([...args, '--json']);
+    assert.equal(code, 0, stderr);
+    truth.set(args, identify(recordsIn(stdout, args, 'json')));
+  }
+
+  const exits = {};
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + CASES; seed++) {
+    const random = seeded(seed);
+    const pick = (list) => list[Math.floor(random() * list.length)];
+    const args = commands[seed % commands.length];
+    const format = pick(['json', 'json', 'json', 'jsonl', 'table', 'markdown', 'csv', 'tsv']);
+    const [faults, rate] = [faultsFor(random, pick, oauth), pick([0.05, 0.2, 0.5, 0.9])];
+    startOver(random() < 0.5);
+    server.fail(
+      () => random() < rate,
+      (...request) => pick(faults)(...request),
+    );
+    const { code, stdout, stderr } = await run(args, format);
+    const label = `seed ${seed}: ${args.join(' ')} as ${format} exited ${code}\n${stderr}`;
+    exits[code] = (exits[code] ?? 0) + 1;
+
+    const isPost = args.includes('hello') || args[1] === 'send_message';
+    assert.ok([0, 1, 4, 6, ...(isPost ? [7] : [])].includes(code), label);
+    assert.doesNotMatch(stderr, /^\s+at |--verbose for the details/m, label);
+    if (code !== 0) assert.match(stderr, /^chatmcp: /m, label);
+    if (format === 'table' || format === 'markdown') assert.doesNotMatch(stdout, /undefined|\[object |NaN/, label);
+
+    const posted = server.world.messages.filter(({ plaintextBody }) => plaintextBody === 'hello').length;
+    assert.ok(isPost && code === 7 ? posted <= 1 : posted === Number(isPost && code === 0), label);
+
+    if (format.startsWith('json') && (format === 'json' || truth.get(args).length > 0)) {
+      const found = identify(recordsIn(stdout, args, format));
+      const isSorted = args[0] !== 'inbox';
+      if (code === 0)
+        assert.deepEqual(
+          isSorted ? found : found.toSorted(),
+          isSorted ? truth.get(args) : truth.get(args).toSorted(),
+          label,
+        );
+      if (found.every(Boolean)) assert.equal(new Set(found).size, found.length, label);
+      if (code !== 0 && format === 'json' && stdout && JSON.parse(stdout).complete) {
+        assert.deepEqual([args.at(-1), found.toSorted()], ['--mark-read', truth.get(args).toSorted()], label);
+      }
+      if (args.includes('--mark-read')) {
+        const unread = new Set(idsOf(server.world.unread));
+        assert.deepEqual(
+          idsOf(server.world.messages).filter((id) => !unread.has(id) && !found.includes(id)),
+          [],
+          label,
+        );
+      }
+    }
+    if (args[0] === 'export') {
+      server.reset();
+      if (code !== 0) assert.equal((await user.inProcess(args)).code, 0, label);
+      const { json } = await user.inProcess(['messages', '--all', '--archive', args[1]]);
+      assert.deepEqual(
+        [idsOf(json.messages).sort(), json.complete],
+        [idsOf(server.world.messages).sort(), true],
+        label,
+      );
+    }
+  }
+  t.diagnostic(`exit codes: ${JSON.stringify(exits)}`);
+});
