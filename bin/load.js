@@ -1,12 +1,13 @@
-// Loads the bundle's chunks with V8's compiled code, which Node 20 cannot cache by itself. The cache is kept beside
-// the chunks, so it goes when they do. V8 checks it, and where the folder is read-only each run simply compiles.
+// Loads the bundle with V8's compiled code, which Node 20 cannot cache by itself. The cache is kept beside the bundle,
+// so it goes when that does. V8 checks it, and where the folder is read-only each run simply compiles.
 const fs = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
 
 const DIST = join(__dirname, '..', 'dist');
 const COMPILED = join(DIST, 'compiled');
-const modules = new Map();
+const factories = {};
+const modules = {};
 const uncached = new Map();
 
 function attempt(work) {
@@ -17,21 +18,24 @@ function attempt(work) {
   }
 }
 
-function load(name) {
-  if (!modules.has(name)) {
-    const filename = join(DIST, name);
-    const cachePath = join(COMPILED, `${name}.${process.version}.${process.arch}`);
-    const cachedData = attempt(() => fs.readFileSync(cachePath));
-    const source = `(function (module, exports, require, __filename, __dirname) {${fs.readFileSync(filename, 'utf8')}\n})`;
-    const script = new Script(source, { filename, cachedData });
-    if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, script);
+/** A file holds the chunk of its name, and perhaps others that are always needed with it. */
+function readChunks(name) {
+  const filename = join(DIST, name);
+  const cachePath = join(COMPILED, `${name}.${process.version}.${process.arch}`);
+  const cachedData = attempt(() => fs.readFileSync(cachePath));
+  const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, script);
+  return script.runInThisContext();
+}
 
-    const module = { exports: {} };
-    modules.set(name, module);
-    const requireChunk = (id) => (id.startsWith('./') ? load(id.slice(2)) : require(id));
-    script.runInThisContext()(module, module.exports, requireChunk, filename, DIST);
+function load(id) {
+  if (!id.startsWith('./')) return require(id);
+  if (!modules[id]) {
+    if (!factories[id]) Object.assign(factories, readChunks(id));
+    modules[id] = { exports: {} };
+    factories[id](modules[id], modules[id].exports, load, DIST);
   }
-  return modules.get(name).exports;
+  return modules[id].exports;
 }
 
 // At exit, the cache also holds every function that the run compiled.
@@ -46,4 +50,4 @@ process.on('exit', () => {
   }
 });
 
-module.exports = { load };
+module.exports = load('./main.js');

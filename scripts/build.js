@@ -15,6 +15,12 @@ const speed = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: EXTERNAL }, () => ({ external: true }));
 
+    // Parts of undici for form bodies and for old processors. Left out, they are not read at every start.
+    onResolve({ filter: /^\.\.\/(web\/fetch\/body|llhttp\/llhttp-wasm)\.js$/ }, ({ path }) => ({
+      path: path.replace('..', 'undici/lib'),
+      external: true,
+    }));
+
     // commander loads this up front, for a feature that we do not use.
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
       importer.includes('commander') ? { path, namespace: 'deferred' } : undefined,
@@ -56,7 +62,6 @@ const { outputFiles, metafile } = await build({
   absWorkingDir: root,
   entryPoints: ['src/main.ts'],
   outdir: dist,
-  outExtension: { '.js': '.cjs' },
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -69,8 +74,7 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-rmSync(dist, { recursive: true, force: true });
-mkdirSync(dist);
+const chunks = new Map();
 for (const { path, text } of outputFiles) {
   const { code } = await transform(text, {
     format: 'cjs',
@@ -80,7 +84,23 @@ for (const { path, text } of outputFiles) {
     minifyWhitespace: true,
     lineLimit: 200,
   });
-  writeFileSync(join(dist, basename(path)), `'use strict';${code}`);
+  // The form that bin/load.js reads.
+  chunks.set(basename(path), `'./${basename(path)}'(module, exports, require, __dirname) {'use strict';${code}}`);
+}
+
+// Every file costs a fraction of a millisecond to load, so the chunks that main always needs go into its file.
+const withMain = new Set(['main.js']);
+for (const name of withMain) {
+  for (const { path, kind, external } of metafile.outputs[`dist/${name}`].imports) {
+    if (kind === 'import-statement' && !external) withMain.add(basename(path));
+  }
+}
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+for (const name of chunks.keys()) {
+  const held = name === 'main.js' ? [...withMain] : withMain.has(name) ? [] : [name];
+  if (held.length > 0) writeFileSync(join(dist, name), `({${held.map((one) => chunks.get(one)).join(',\n')}})`);
 }
 writeFileSync(
   join(dist, 'THIRD-PARTY-LICENSES.txt'),

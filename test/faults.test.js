@@ -59,7 +59,7 @@ const MEANINGFUL =
   /^(messages|conversations|memberships|tools|nextPageToken|createTime|threadId|threadedReply|displayName|conversationType|sender|userId|member)$/;
 
 function faultsFor(random, pick, oauth) {
-  const changed = (change) => async (request, real) => {
+  const changed = (change) => async (_request, real) => {
     const answer = await real();
     return { ...answer, ...change(answer) };
   };

@@ -99,9 +99,11 @@ export function messageFilter({ owner, live }: Holdings, parameters: JsonObject)
   if (parameters.hasLink) tests.push(({ plaintextBody }) => /https?:\/\//i.test(plaintextBody ?? ''));
   if (parameters.hasAttachment) tests.push(({ attachments }) => attachments?.length);
   if (words.length > 0) {
+    const holdsWords = (text: string): boolean => words.every((word) => text.includes(word));
     tests.push(({ plaintextBody }) => {
-      const text = readable(plaintextBody ?? '');
-      return words.every((word) => text.includes(word));
+      const body = plaintextBody ?? '';
+      // Folding is the dearest step of a search, and most bodies match without it.
+      return (!body.includes('<') && holdsWords(body)) || holdsWords(readable(body));
     });
   }
   return (message) => tests.every((test) => test(message));

@@ -5,6 +5,7 @@ import type { Message } from '../base/records.ts';
 import { damaged } from './format.ts';
 
 const CHUNK_BYTES = 1024 * 1024;
+const READ_AHEAD_BYTES = 32 * 1024;
 const NEWLINE = 0x0a;
 
 /** Where a message is stored, so that it need not be held in memory. */
@@ -29,8 +30,8 @@ export function bytePattern(word: string): RegExp | undefined {
   return new RegExp(alternatives.join(''), 'g');
 }
 
-function parseLine(bytes: Buffer, path: string): Message {
-  const message = parseJson(bytes.toString());
+function parseLine(bytes: Buffer, start: number, length: number, path: string): Message {
+  const message = parseJson(bytes.toString('utf8', start, start + length));
   if (!isMessage(message)) throw damaged(path, 'holds a line that is not a message');
   return message;
 }
@@ -58,7 +59,7 @@ export function* scan(path: string, size: number, pattern?: RegExp): Generator<[
           start = haystack.lastIndexOf('\n', match.index) + 1;
         }
         const length = chunk.indexOf(NEWLINE, start) - start;
-        yield [parseLine(chunk.subarray(start, start + length), path), { path, start: offset + start, length }];
+        yield [parseLine(chunk, start, length, path), { path, start: offset + start, length }];
         start += length + 1;
       }
       offset += end;
@@ -68,16 +69,25 @@ export function* scan(path: string, size: number, pattern?: RegExp): Generator<[
   }
 }
 
-export function readLines(lines: Line[]): Message[] {
-  const files = new Map<string, number>();
+function readBytes({ path, start, length }: Line): Buffer {
+  const file = openSync(path, 'r');
   try {
-    return lines.map(({ path, start, length }) => {
-      const file = files.get(path) ?? openSync(path, 'r');
-      files.set(path, file);
-      const bytes = Buffer.allocUnsafe(length);
-      return parseLine(bytes.subarray(0, readSync(file, bytes, 0, length, start)), path);
-    });
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(file, bytes, 0, length, start));
   } finally {
-    for (const file of files.values()) closeSync(file);
+    closeSync(file);
   }
+}
+
+/** Lines that lie close together are read in one go. */
+export function readLines(lines: Line[]): Message[] {
+  const blocks = new Map<string, { start: number; bytes: Buffer }>();
+  return lines.map(({ path, start, length }) => {
+    let block = blocks.get(path);
+    if (!block || start < block.start || start + length > block.start + block.bytes.length) {
+      block = { start, bytes: readBytes({ path, start, length: Math.max(length, READ_AHEAD_BYTES) }) };
+      blocks.set(path, block);
+    }
+    return parseLine(block.bytes, start - block.start, length, path);
+  });
 }

@@ -36,7 +36,8 @@ export function parsePlace(text: string): Place | undefined {
 }
 
 export function conversationIdOf(resourceName: string): string {
-  return resourceName.split('/', 2).join('/');
+  const end = resourceName.indexOf('/', 'spaces/'.length);
+  return end < 0 ? resourceName : resourceName.slice(0, end);
 }
 
 /** The link that opens a conversation, thread or message in Chat. */

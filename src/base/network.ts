@@ -8,6 +8,8 @@ import { type Env, withDeadline } from './system.ts';
 const LARGEST_REPLY = 64 * 1024 * 1024;
 const CERTIFICATE_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL|ERR_TLS/;
 
+const zlib = (): typeof import('node:zlib') => process.getBuiltinModule('node:zlib');
+
 export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
@@ -118,6 +120,8 @@ function dispatch(dispatcher: Dispatcher, { url, headers, body, signal, onSend }
           if (signal.aborted) return controller.abort(signal.reason);
           signal.addEventListener('abort', () => ended || controller.abort(signal.reason), { once: true });
           onSend?.();
+          // Loaded while the server is thinking.
+          if (url.protocol === 'https:') setImmediate(zlib);
         },
         onResponseStart(_controller, status, received) {
           if (status < 200) return;
@@ -141,9 +145,7 @@ function dispatch(dispatcher: Dispatcher, { url, headers, body, signal, onSend }
 }
 
 async function* decode(bytes: Readable, encoding: string | undefined, url: URL): AsyncGenerator<string> {
-  const plain = /gzip/i.test(encoding ?? '')
-    ? pipeline(bytes, (await import('node:zlib')).createGunzip(), () => {})
-    : bytes;
+  const plain = /gzip/i.test(encoding ?? '') ? pipeline(bytes, zlib().createGunzip(), () => {}) : bytes;
   const decoder = new TextDecoder();
   let size = 0;
   try {

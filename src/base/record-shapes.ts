@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from './json.ts';
 import type { Conversation, Message, ToolDescription, User } from './records.ts';
-import { parseInstant } from './time.ts';
+import { isTimestamp } from './time.ts';
 
 /** Checks the fields that we read. Any other field may hold anything. */
 export type Shape<T> = (value: unknown) => value is T;
@@ -8,7 +8,7 @@ type Check = (value: unknown) => boolean;
 
 const text: Check = (value) => typeof value === 'string';
 const scalar: Check = (value) => typeof value !== 'object';
-const time: Check = (value) => typeof value === 'string' && (value === '' || parseInstant(value) !== undefined);
+const time: Check = (value) => typeof value === 'string' && (value === '' || isTimestamp(value));
 
 function list(item: Check): Check {
   return (value) => Array.isArray(value) && value.every(item);

@@ -32,6 +32,9 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
   });
 }
 
+/** A plain reason, since the default one is an exception that takes time to make. */
+export const DONE = 'done';
+
 /** Runs `work` under a signal that follows `parent`, and aborts whatever `work` leaves running. */
 export async function withChildSignal<T>(
   parent: AbortSignal,
@@ -41,7 +44,7 @@ export async function withChildSignal<T>(
   try {
     return await work(child);
   } finally {
-    child.abort();
+    child.abort(DONE);
   }
 }
 

@@ -23,6 +23,10 @@ export const DAY_MS = 24 * HOUR_MS;
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)$/;
 
+export function isTimestamp(text: string): boolean {
+  return RFC_3339.test(text) && !Number.isNaN(Date.parse(text));
+}
+
 export function parseInstant(text: string | undefined): Instant | undefined {
   const match = RFC_3339.exec(text ?? '');
   if (!match) return undefined;

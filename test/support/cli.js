@@ -147,7 +147,7 @@ export class User {
 
   /** The same entry point without a new process, for tests that move the clock or need many runs. */
   async inProcess(args, { env, input = '', clock = fakeClock(), stdout } = {}) {
-    const { main } = createRequire(import.meta.url)('../../dist/main.cjs');
+    const { main } = createRequire(import.meta.url)('../../bin/load.js');
     const seen = { stdout: '', stderr: '' };
     const capture = (name) =>
       new Writable({

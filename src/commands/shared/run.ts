@@ -3,7 +3,7 @@ import { parseSecureUrl } from '../../base/address.ts';
 import { DEFAULT_ENDPOINT } from '../../base/google.ts';
 import { Network } from '../../base/network.ts';
 import { usageProblem } from '../../base/problem.ts';
-import { childOf, type System } from '../../base/system.ts';
+import { childOf, DONE, type System } from '../../base/system.ts';
 import { SECOND_MS } from '../../base/time.ts';
 import { Diagnostics } from '../../output/diagnostics.ts';
 import { FORMATS, type Format } from '../../output/printer.ts';
@@ -80,8 +80,9 @@ export class Run {
 
   async close(): Promise<void> {
     for (const cleanup of this.#cleanups) await cleanup();
-    this.#stop.abort();
-    await this.#network?.close();
+    this.#stop.abort(DONE);
+    // A process that exits now need not say goodbye to the server first.
+    setImmediate(() => this.#network?.close());
     await this.diagnostics.close();
   }
 }

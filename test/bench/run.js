@@ -1,0 +1,14 @@
+// Runs every benchmark, or those named: npm run bench -- search bulk
+import { cpus } from 'node:os';
+import { bulk } from './bulk.js';
+import { commands } from './commands.js';
+import { oneSearch } from './one-search.js';
+import { archive, largestMessages, scale } from './scale.js';
+
+const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+if (!names.every((name) => name in BENCHMARKS))
+  throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}`);
+
+console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} cores (${cpus()[0].model})\n`);
+for (const name of names) await BENCHMARKS[name]();
