@@ -84,7 +84,7 @@ export function addWatch(program: Command, run: Run): void {
   withExamples(
     command,
     'chatmcp watch --mentions-me --for 8h',
-    'chatmcp watch deploy --space release --since 2d --limit 3',
+    'chatmcp watch deploy --space release --since 2d --limit 1',
     'chatmcp watch --in ana@example.com --not-from me --since 2d --limit 1 --for 10m',
   );
 }

@@ -84,7 +84,7 @@ export class User {
   }
 
   remove() {
-    rmSync(this.home, { recursive: true, force: true });
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** In a session of its own, so that it has no controlling terminal even when the tests do. */
@@ -93,8 +93,6 @@ export class User {
       env: { ...this.env, ...env },
       cwd: this.home,
       detached: true,
-      timeout: 60_000,
-      killSignal: 'SIGKILL',
     });
     const seen = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
@@ -105,7 +103,11 @@ export class User {
     }
     child.stdin.on('error', () => {});
     if (!keepInput) child.stdin.end(input);
-    const done = once(child, 'close').then(([code, signal]) => outcome(code ?? signal, seen.stdout, seen.stderr));
+    // The whole group, since a shell's children would keep the pipes open.
+    const hang = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), 60_000);
+    const done = once(child, 'close')
+      .then(([code, signal]) => outcome(code ?? signal, seen.stdout, seen.stderr))
+      .finally(() => clearTimeout(hang));
     async function waitFor(pattern) {
       for (;;) {
         const match = pattern.exec(seen.stdout + seen.stderr);

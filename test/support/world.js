@@ -48,8 +48,8 @@ export class World {
   #archives;
   #sent = 0;
 
-  constructor({ conversations = [], messages = [], members = {}, ...quirks } = {}) {
-    Object.assign(this, { conversations, members, quirks });
+  constructor({ conversations = [], messages = [], members = {}, owner = SAM, ...quirks } = {}) {
+    Object.assign(this, { conversations, members, owner, quirks });
     this.add(messages);
   }
 
@@ -99,7 +99,7 @@ export class World {
   }
 
   #isUnread(message) {
-    return message.sender?.userId !== SAM.userId && timeOf(message) > (this.marks.get(markKey(message)) ?? -1n);
+    return message.sender?.userId !== this.owner.userId && timeOf(message) > (this.marks.get(markKey(message)) ?? -1n);
   }
 
   #archive(isSearch) {
@@ -111,7 +111,7 @@ export class World {
           undefined,
         );
       const holdings = {
-        owner: SAM,
+        owner: this.owner,
         conversations: this.conversations.map((one) => ({
           lastActiveTimestamp: formatBound(activity(one.conversationId)),
           ...one,
@@ -207,7 +207,7 @@ export class World {
         messageId: `${args.conversationId}/messages/${thread}.${id}`,
         threadId: `${args.conversationId}/threads/${thread}`,
         plaintextBody: args.messageText,
-        sender: SAM,
+        sender: this.owner,
         createTime: formatInstant(fromMs(this.now())),
         ...(args.threadId && { threadedReply: true }),
       };

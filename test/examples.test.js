@@ -1,0 +1,102 @@
+// Runs every example in the help and in the docs' sh blocks, against the demo's data on the test server.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import MarkdownIt from 'markdown-it';
+import { openDemo } from '../src/archive/demo.ts';
+import { timeOf } from '../src/base/records.ts';
+import { needs, ROOT, User } from './support/cli.js';
+import { ANA } from './support/data.js';
+import { setUpOAuth, signIn } from './support/oauth-server.js';
+
+const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((name) => join('docs', name))];
+
+async function setUpDemo(t) {
+  const demo = openDemo(join(ROOT, 'dist', 'demo'), Date.now());
+  const ids = demo.conversations.map(({ conversationId }) => conversationId);
+  const messages = ids.flatMap((id) => demo.scan(id).map(([message]) => message));
+  const rig = await setUpOAuth(t, {
+    conversations: demo.conversations.map(({ lastActiveTimestamp, ...conversation }) => conversation),
+    messages,
+    members: Object.fromEntries(ids.map((id) => [id, demo.live.memberships(id)])),
+    owner: messages.find(({ sender }) => sender.userId === demo.owner.userId).sender,
+  });
+  const { server, user, world, oauth } = rig;
+  for (const id of ids) world.marks.set(id, timeOf(messages.at(-1)) - 10n ** 15n);
+
+  // Someone answers every question, and a browser agrees to every sign-in.
+  server.fail('send_message', async (_request, real) => {
+    const answer = await real();
+    const question = JSON.parse(answer.body).result.structuredContent.message;
+    world.add({
+      ...question,
+      messageId: `${question.messageId}r`,
+      threadedReply: true,
+      sender: ANA,
+      plaintextBody: 'Go ahead',
+    });
+    return answer;
+  });
+  writeFileSync(user.path('browser.js'), 'fetch(process.argv[2]);');
+  user.env.BROWSER = `"${process.execPath}" browser.js`;
+  writeFileSync(user.path('client_secret.json'), JSON.stringify(oauth.clientFile()));
+  writeFileSync(user.path('key.json'), JSON.stringify(oauth.serviceAccount()));
+  await signIn(user, oauth, ['--client-file', 'client.json', '--write', '--no-browser']);
+  return rig;
+}
+
+/** Each command's help, found by following the lists of commands from the top. */
+async function helpPages(user, path = []) {
+  const { stdout } = await user.inProcess([...path, '--help']);
+  const names = (stdout.split('\nCommands:\n')[1] ?? '').match(/(?<=^ {2})(?!help\b)[a-z]+/gm) ?? [];
+  return [[path, stdout], ...(await Promise.all(names.map((name) => helpPages(user, [...path, name])))).flat()];
+}
+
+test('every help page opens with examples, and they all run', needs('jq'), async (t) => {
+  const { user } = await setUpDemo(t);
+  const pages = await helpPages(user);
+  assert.ok(pages.length >= 23);
+  const examples = new Set();
+  for (const [path, help] of pages) {
+    assert.match(help, /^Examples:\n {2}\$ /, path.join(' '));
+    for (const example of help.match(/(?<=^ {2}\$ ).*/gm)) examples.add(example);
+  }
+  const signsOut = (example) => Number(example.includes('logout'));
+  for (const example of [...examples].sort((a, b) => signsOut(a) - signsOut(b))) {
+    const { code, stderr } = await user.shell(example.replace('--for 8h', '--for 0.1'));
+    assert.equal(code, 0, `${example}\n${stderr}`);
+  }
+});
+
+for (const page of PAGES) {
+  const blocks = new MarkdownIt().parse(readFileSync(join(ROOT, page), 'utf8'), {}).filter(({ info }) => info === 'sh');
+  if (blocks.length === 0) continue;
+  test(`the examples in ${page} run`, needs('jq'), async (t) => {
+    const { user } = await setUpDemo(t);
+    const outputs = [];
+    for (const { content } of blocks) {
+      const { code, stdout, stderr } = await user.shell(`set -e\n${content}`);
+      assert.equal(code, 0, `${content}\n${stderr}`);
+      outputs.push(stdout);
+    }
+    if (page.endsWith('scripting.md')) {
+      assert.match(outputs[0], /^Ana Silva in Release Train: https:/m);
+      assert.equal(JSON.parse(outputs[1]).message.plaintextBody, 'Build finished:\n```\ntests: 212 passed\n```');
+      assert.equal(outputs[2], 'Go ahead\n');
+    }
+  });
+}
+
+test("the README's sample is what the demo prints", async (t) => {
+  const user = new User();
+  t.after(() => user.remove());
+  const [, sample] = /```text\n([^`]+)```/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
+  const clock = { now: () => Date.UTC(2027, 0, 2, 12) };
+  process.env.TZ = 'UTC';
+  const { stdout } = await user.inProcess(
+    ['--demo', 'messages', '--keyword', 'deploy', '--unread', '--format', 'table'],
+    { clock, env: { COLUMNS: '80' } },
+  );
+  assert.equal(stdout.slice(0, sample.length), sample);
+});
