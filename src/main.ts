@@ -17,7 +17,7 @@ import { addNotifications } from './commands/notifications.ts';
 import { addRead } from './commands/read.ts';
 import { addSend } from './commands/send.ts';
 import { addGlobalFlags, type GlobalFlags } from './commands/shared/flags.ts';
-import { withExamples } from './commands/shared/help.ts';
+import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addTools } from './commands/tools.ts';
 import { addWatch } from './commands/watch.ts';
@@ -48,7 +48,7 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
     .version(version)
     .exitOverride()
     .showHelpAfterError('Add --help to see the usage and examples.')
-    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureHelp(HELP_LAYOUT)
     .configureOutput({
       writeOut,
       writeErr: (text) => run.diagnostics.say(text.replace(/^error:/, 'chatmcp:').replace(/\n$/, '')),

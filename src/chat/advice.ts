@@ -133,12 +133,6 @@ const RULES: Rule[] = [
     fix: ({ links }) => `Configure one: ${links[0] ?? `${CONSOLE}/apis/api/chat.googleapis.com/hangouts-chat`}`,
   },
   {
-    applies: ({ status }) => status === 407,
-    exitCode: Exit.setup,
-    cause: 'The proxy asks for a login',
-    fix: 'Put the user name and password in HTTPS_PROXY.',
-  },
-  {
     applies: (s) =>
       s.status === 403 ||
       shows(s, /PERMISSION_DENIED|does not have permission|permission denied|access is not enabled/i),

@@ -11,6 +11,8 @@ export interface Caller {
   allowance: Allowance;
   clock: Clock;
   signal: AbortSignal;
+  /** Tells the user something that is not data. */
+  notify(text: string): void;
 }
 
 const PAGE_FIELDS = ['nextPageToken', 'nextCursor', 'omittedContent'];

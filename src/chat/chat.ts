@@ -8,6 +8,4 @@ export interface Chat extends Caller {
   directory: Directory;
   /** Under --dry-run, look-ups that do not change the call shown are left out. */
   isDryRun: boolean;
-  /** Tells the user something that is not data. */
-  notify(text: string): void;
 }

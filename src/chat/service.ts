@@ -10,7 +10,7 @@ import type { RpcReply } from '../mcp/reply.ts';
 import { advise, unreadable } from './advice.ts';
 import type { Allowance } from './allowance.ts';
 
-const NICETY_TIMEOUT_MS = 5_000;
+const NICETY_TIMEOUT_MS = 10_000;
 
 export interface ServiceSettings extends ClientSettings {
   credentials?: Credentials;
@@ -69,8 +69,10 @@ export class Service implements Tools {
     if (purpose === 'nicety') {
       if (allowance.remaining < 2) throw new Error('The last request is kept for the work itself.');
       const late = (): Error => new Error('The look-up took too long.');
-      const reply = await withDeadline(signal, NICETY_TIMEOUT_MS, late, (limited) =>
-        allowance.inLane(() => this.#request('tools/call', params, call, limited, true)),
+      const reply = await allowance.inLane(() =>
+        withDeadline(signal, NICETY_TIMEOUT_MS, late, (limited) =>
+          this.#request('tools/call', params, call, limited, true),
+        ),
       );
       return payloadOf(reply.result);
     }

@@ -14,7 +14,8 @@ async function argumentsOf(run: Run, json: string | undefined): Promise<JsonObje
   const isPiped = json === '-' || (json === undefined && !run.system.stdin.isTTY);
   const args = parseJson((isPiped ? await readInput(run) : json)?.trim() || '{}');
   if (isObject(args)) return args;
-  throw usageProblem('The arguments are not a JSON object.', `Quote them for the shell, as in '{"pageSize": 5}'.`);
+  const fault = args === undefined ? 'not valid JSON' : 'not a JSON object';
+  throw usageProblem(`The arguments are ${fault}.`, `Give strict JSON, quoted for the shell: '{"pageSize": 5}'`);
 }
 
 async function callTool(run: Run, name: string, json: string | undefined): Promise<void> {

@@ -9,14 +9,14 @@ import type { Run } from './shared/run.ts';
 import { showResult } from './shared/show.ts';
 
 async function runChecks(run: Run): Promise<Check[]> {
-  const { endpoint, authContext, signal } = run;
+  const { endpoint, authContext } = run;
   const [{ checkSignIn }, { checkService }] = await Promise.all([
     import('../auth/checks.ts'),
     import('../chat/checks.ts'),
   ]);
   const { checks, credentials } = await checkSignIn(authContext, run.flags.account, endpoint);
   const allowance = allowanceFor(run);
-  const caller = { tools: serviceFor(run, credentials, allowance), allowance, clock: run.system.clock, signal };
+  const caller = { ...authContext, tools: serviceFor(run, credentials, allowance), allowance };
   const proxy = authContext.network.proxyFor(endpoint);
   const route = `${endpoint.origin}${endpoint.protocol === 'https:' ? ' over TLS' : ''}${proxy ? `, with HTTPS_PROXY at ${proxy.host}` : ''}`;
   return [...checks, ...(await checkService(caller, route, Boolean(credentials)))];

@@ -21,6 +21,7 @@ interface Flags {
   conversation?: string[];
   since?: string;
   refresh?: boolean;
+  pageSize?: number;
 }
 
 async function writeTranscripts(
@@ -105,7 +106,7 @@ export async function exportTo(run: Run, folder: string, flags: Flags): Promise<
     const progress = { due: 0, done: 0, added: 0 };
     run.diagnostics.describeWork = () =>
       `${progress.done} of ${count(progress.due, 'conversation')}, ${count(progress.added, 'message')}, ${count(chat.allowance.used, 'request')}`;
-    const result = await exportConversations(chat, writer, selected, { since, refresh: flags.refresh }, progress);
+    const result = await exportConversations(chat, writer, selected, { ...flags, since }, progress);
     if (run.format() === 'markdown' && !run.signal.aborted) await writeTranscripts(run, chat, writer, selected.records);
     await report(run, chat, writer, progress, result);
   } finally {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { once, repeated } from './shared/flags.ts';
+import { once, repeated, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
 
@@ -10,6 +10,8 @@ export function addExport(program: Command, run: Run): void {
     .argument('<folder>', 'a new or empty folder, or an earlier export')
     .option('--in, --conversation <where>', 'only this conversation; repeatable', repeated)
     .option('--since <time>', 'only messages from this time on', once)
+    .option('--all', 'every message, which is the default')
+    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
     .option('--refresh', 'read everything again, to pick up edits and deletions')
     .action(async (folder: string, flags) => (await import('./export-run.ts')).exportTo(run, folder, flags));
   withExamples(

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { Exit, hasExitCode, Problem, usageProblem } from '../base/problem.ts';
 import type { ShownMessage } from '../base/records.ts';
 import { count } from '../base/text.ts';
@@ -72,6 +72,7 @@ export function addWatch(program: Command, run: Run): void {
   const command = addSearchFlags(program.command('watch'))
     .description('show new messages as they arrive; --since catches up first')
     .option('-n, --limit <n>', 'stop after this many', wholeNumber(1))
+    .addOption(new Option('--all', 'no limit, which is the default').conflicts('limit'))
     .option('--for <duration>', 'stop after this long; exit 3 if --limit was not reached', duration('--for'))
     .option(
       '--interval <duration>',

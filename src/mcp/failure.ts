@@ -37,13 +37,14 @@ export function shows({ reasons, text }: Evidence, sign: RegExp): boolean {
   return reasons.some((reason) => sign.test(reason)) || sign.test(text);
 }
 
+const CANCELLED = 499;
 const RPC_INTERNAL_ERROR = -32603;
 
 function kindOf(evidence: Evidence): FailureKind {
   const { status, rpcCode } = evidence;
   if (status === 401) return 'unauthenticated';
   if (status === 429) return 'throttled';
-  if (status >= 500 || status === 408) return 'unavailable';
+  if (status >= 500 || status === 408 || status === CANCELLED) return 'unavailable';
   if (shows(evidence, /RESOURCE_EXHAUSTED|RATE_LIMIT_EXCEEDED|quota exceeded|has been exhausted/i)) return 'throttled';
   if (status >= 300) return 'rejected';
   if (shows(evidence, /UNAUTHENTICATED|invalid authentication credentials/)) return 'unauthenticated';

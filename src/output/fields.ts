@@ -34,3 +34,14 @@ export function fieldPicker(fields: string[] | undefined): (record: object) => J
   const paths = fields?.map((field) => field.split('.'));
   return (record) => (paths ? (pick(record, paths) as JsonObject) : record);
 }
+
+/** Fields that records often lack, or that only CSV, TSV and tables have. */
+const OFTEN_ABSENT =
+  /^(attachments|reactionSummaries|quotedMessageMetadata)\b|^(attachmentList|reactionList|threadId|threadedReply|conversationName|plaintextBody|(sender\.|member\.|user\.)?(displayName|email|userId|userType))$/;
+
+/** The fields that are probably mistyped. None can be refused, since the service adds new ones without notice. */
+export function unknownFields(fields: string[], records: object[]): string[] {
+  return fields.filter(
+    (field) => !OFTEN_ABSENT.test(field) && !records.some((record) => valueAt(record, field.split('.')) !== undefined),
+  );
+}

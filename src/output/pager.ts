@@ -17,7 +17,10 @@ async function startPager(command: string, env: Env, diagnostics: Diagnostics): 
   if (!(await once(child, 'spawn').catch(() => undefined))) return undefined;
 
   const release = diagnostics.hold();
-  const exited = once(child, 'exit');
+  // Ctrl-C is one of the pager's own keys, and leaving before the pager does would wreck the terminal.
+  const stay = (): void => {};
+  process.on('SIGINT', stay);
+  const exited = once(child, 'exit').finally(() => process.off('SIGINT', stay));
   return {
     write: streamSink(child.stdin).write,
     async close() {

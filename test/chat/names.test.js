@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { test } from 'node:test';
 import { parsePlace } from '../../src/base/links.ts';
 import { assertFails, fakeClock, filesIn, setUp } from '../support/cli.js';
-import { direct, message, space } from '../support/data.js';
+import { direct, message, SAM, shortIds, space } from '../support/data.js';
 import { reply, TOKEN } from '../support/server.js';
 
 const WORLD = () => ({
@@ -76,7 +76,9 @@ test('an unknown ID refreshes the cache once, even if the service does not list 
 test('a failed look-up, or a damaged or unwritable cache, never fails a search', async (t) => {
   const { server, user } = await setUp(t, WORLD());
   server.fail('search_conversations', reply.raw(503, ''), 1);
-  assert.equal((await user.ok(['messages'])).json.complete, true);
+  const nameless = await user.ok(['messages']);
+  assert.equal(nameless.json.complete, true);
+  assert.match(nameless.stderr, /Names of conversations may be missing/);
   assert.equal(server.calls('search_conversations').length, 1);
   for (const file of filesIn(user.path('cache'))) writeFileSync(file, '{"format":1,"conversations":[null]');
   assert.equal((await user.ok(['messages'])).json.messages[1].conversationName, 'Ops');
@@ -123,4 +125,11 @@ test('reads every form of link', () => {
     const place = parsePlace(link);
     assert.equal(place?.messageId ?? place?.threadId ?? place?.conversationId, expected, link);
   }
+});
+
+test('a guess at who the user is never decides --not-from me', async (t) => {
+  const messages = [message('D1', 'a', 0), message('D2', 'b', 1), message('D1', 'own', 2, { sender: SAM })];
+  const { user } = await setUp(t, { conversations: [direct('D1'), direct('D2')], messages });
+  await user.ok(['messages', '--from', 'ana@example.com']);
+  assert.deepEqual(shortIds((await user.ok(['messages', '--not-from', 'me'])).json.messages), ['b', 'a']);
 });

@@ -107,3 +107,19 @@ for (const format of ['table', 'jsonl', 'markdown', 'csv', 'tsv']) {
     assert.deepEqual([code, stderr], [130, '']);
   });
 }
+
+test('a conversation joined during the watch gets its name', async (t) => {
+  const { user, world } = await setUp(t, { conversations: conversations() });
+  const clock = timeline({
+    10: () => world.add(message('A', 'old', 9)),
+    30: () => {
+      world.conversations.push(space('N', 'New'));
+      world.add(message('N', 'new', 29));
+    },
+  });
+  const { lines } = await user.inProcess(['watch', '--for', '1m'], { clock });
+  assert.deepEqual(
+    lines.map((line) => JSON.parse(line).conversationName),
+    ['Ops', 'New'],
+  );
+});

@@ -162,6 +162,10 @@ test('CSV has a header and defuses formulas; TSV has a record to a line; --field
     sender: { email: ANA.email },
     conversationName: 'Ops',
   });
+  assert.match(
+    (await user.ok(['messages', '--fields', 'sender.emial,threadedReply'])).stderr,
+    /have no sender.emial\. They have: messageId/,
+  );
   assert.equal((await user.ok(['messages', 'absent', '--format', 'csv', '--fields', 'url'])).stdout, 'url\n');
 });
 

@@ -62,7 +62,7 @@ export async function exportConversations(
   chat: Chat,
   writer: ExportWriter,
   { records: conversations, shortfall }: Page<Conversation>,
-  options: { since?: Instant; refresh?: boolean },
+  options: { since?: Instant; refresh?: boolean; pageSize?: number },
   progress: ExportProgress,
 ): Promise<ExportResult> {
   const { manifest } = writer;
@@ -79,7 +79,7 @@ export async function exportConversations(
     const { conversation } = job;
     try {
       if (result.problem) return;
-      const heldBack = await fill(chat, writer, job, ledger, (count) => {
+      const heldBack = await fill(chat, writer, job, { ledger, pageSize: options.pageSize }, (count) => {
         progress.added += count;
       });
       if (heldBack) return void result.failed.push({ conversation, problem: heldBack });

@@ -5,8 +5,7 @@ import { formatBound, latest, parseInstant } from '../../base/time.ts';
 import type { Caller } from '../caller.ts';
 import { historyListing } from '../history.ts';
 import { loadPosition, storePosition } from '../paging/cursor.ts';
-import type { Ledger } from '../paging/cutting.ts';
-import { inWindows } from '../paging/windows.ts';
+import { inWindows, type WindowOptions } from '../paging/windows.ts';
 import type { Job } from './plan.ts';
 
 /** Reads a job's gaps, recording its progress after every batch. Returns why the copy is not whole, if it is not. */
@@ -14,7 +13,7 @@ export async function fill(
   caller: Caller,
   writer: ExportWriter,
   { state, slot }: Job,
-  ledger: Ledger,
+  paging: WindowOptions,
   onAdded: (count: number) => void,
 ): Promise<Problem | undefined> {
   let copy = state[slot] as Copy;
@@ -24,7 +23,7 @@ export async function fill(
 
   async function readGaps(): Promise<void> {
     const start = { positions: copy.missing.map(loadPosition), given: [] };
-    for await (const batch of inWindows(caller, listing, start, { ledger, dropsRepeats: true })) {
+    for await (const batch of inWindows(caller, listing, start, { ...paging, dropsRepeats: true })) {
       const added = batch.records.filter(({ messageId }) => !ids.has(messageId) && ids.add(messageId));
       const bytes = await writer.append(state.name, slot, added);
       shortfall ??= batch.shortfall;

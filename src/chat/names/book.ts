@@ -20,6 +20,8 @@ export interface BookContents {
   /** When the service last listed the conversations. */
   listedAt?: number;
   myUserId?: string;
+  /** Whoever is in two direct messages. That is good enough for naming them, but not for a filter. */
+  likelyMyUserId?: string;
   conversations: KnownConversation[];
   people: KnownPerson[];
 }
@@ -72,7 +74,7 @@ export class NameBook implements Labels {
   conversation(conversationId: string): ReturnType<Labels['conversation']> & Partial<KnownConversation> {
     const known = this.#conversations.get(conversationId);
     if (!known?.userIds || known.displayName) return known ?? {};
-    const { userId: myUserId } = this.me;
+    const myUserId = this.#hiddenUserId;
     const names = known.userIds.flatMap((userId) => (userId !== myUserId && this.person(userId)) || []);
     const participants = names.slice(0, PEOPLE_NAMED).join(', ') + (names.length > PEOPLE_NAMED ? ' and others' : '');
     return { ...known, participants: participants || undefined };
@@ -126,15 +128,17 @@ export class NameBook implements Labels {
     const known = this.#conversations.get(conversationId ?? '');
     const userIds = known?.userIds ?? [];
     if (!known || known.displayName || userIds.includes(userId) || userIds.length >= PEOPLE_KEPT) return;
-    // Only the user can be in two direct messages, which is how a bare token comes to know its owner.
-    if (
-      !this.me.userId &&
-      isDirect(known) &&
-      this.conversations.some((other) => isDirect(other) && other.userIds?.includes(userId))
-    ) {
-      this.noteMe(userId);
+    const isInAnother = (other: KnownConversation): boolean =>
+      isDirect(other) && Boolean(other.userIds?.includes(userId));
+    if (!this.#hiddenUserId && isDirect(known) && this.conversations.some(isInAnother)) {
+      this.#update(this.#contents, { likelyMyUserId: userId });
     }
     this.#update(known, { userIds: [...userIds, userId] });
+  }
+
+  /** The user, whose own name is left out of a conversation's. */
+  get #hiddenUserId(): string | undefined {
+    return this.me.userId ?? this.#contents.likelyMyUserId;
   }
 
   #entry(conversationId: string): KnownConversation {

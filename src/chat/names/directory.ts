@@ -1,12 +1,14 @@
 import { chatUrl, conversationIdOf } from '../../base/links.ts';
+import { messageOf } from '../../base/problem.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
   type Message,
   memberOf,
   type ShownMessage,
+  timeOf,
 } from '../../base/records.ts';
-import { DAY_MS, MINUTE_MS } from '../../base/time.ts';
+import { DAY_MS, fromMs, MINUTE_MS } from '../../base/time.ts';
 import type { CallOptions, Identity, Page, Pages } from '../../base/tools.ts';
 import type { Caller } from '../caller.ts';
 import { allConversations } from '../conversations.ts';
@@ -33,6 +35,7 @@ export class Directory {
   readonly #caller: Caller;
   readonly #store: NameStore;
   #listed: Listed | undefined;
+  #hasFailed = false;
 
   constructor(caller: Caller, store: NameStore, identity: Identity) {
     this.#caller = caller;
@@ -85,8 +88,8 @@ export class Directory {
   /** Adds chatmcp's own fields, looking the conversations up if any is new. */
   async addNames(messages: Message[]): Promise<ShownMessage[]> {
     const { book } = this;
-    const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
-    if ((ids.length > 0 && !this.isFresh) || ids.some((id) => !book.knows(id))) await this.#learn(ids);
+    const unknown = messages.filter((message) => !book.knows(conversationIdOf(message.messageId)));
+    if (unknown.length > 0 || (messages.length > 0 && !this.isFresh)) await this.#learn(unknown);
     book.noteMessages(messages);
     return this.withKnownNames(messages);
   }
@@ -133,14 +136,18 @@ export class Directory {
     await this.#store.save(this.book.contents);
   }
 
-  async #learn(conversationIds: string[]): Promise<void> {
-    const askedMs = this.#caller.clock.now();
+  async #learn(unknown: Message[]): Promise<void> {
+    // A list from earlier in the run says nothing about a conversation that has appeared since.
+    const listedAt = this.#listed && fromMs(this.#listed.atMs);
+    const again = !this.#hasFailed && listedAt !== undefined && unknown.some((message) => timeOf(message) >= listedAt);
     try {
-      await this.refresh('nicety');
-    } catch {
-      return;
+      await this.refresh('nicety', { again });
+      this.book.noteUnlisted(unknown.map((message) => conversationIdOf(message.messageId)));
+      this.#hasFailed = false;
+    } catch (error) {
+      const { signal, notify } = this.#caller;
+      if (!this.#hasFailed && !signal.aborted) notify(`Names of conversations may be missing. ${messageOf(error)}`);
+      this.#hasFailed = true;
     }
-    // A list from minutes ago says nothing about a conversation that has only just appeared.
-    if (askedMs - (this.book.listedAt ?? 0) < MINUTE_MS) this.book.noteUnlisted(conversationIds);
   }
 }

@@ -110,7 +110,13 @@ export async function connect(run: Run, defaultMaxRequests?: number): Promise<Ch
     flags.demo || flags.archive
       ? await archiveBackend(run)
       : (flags.dryRun ? dryRunBackend : serviceBackend)(run, allowance);
-  const caller = { tools: flags.dryRun ? dryRun(tools) : tools, allowance, clock: system.clock, signal: run.signal };
+  const caller = {
+    tools: flags.dryRun ? dryRun(tools) : tools,
+    allowance,
+    clock: system.clock,
+    signal: run.signal,
+    notify: (text: string) => diagnostics.say(text),
+  };
   const directory = new Directory(caller, names, identity);
   run.onClose(() => directory.save());
   return {
@@ -118,6 +124,5 @@ export async function connect(run: Run, defaultMaxRequests?: number): Promise<Ch
     identity,
     directory,
     isDryRun: Boolean(flags.dryRun),
-    notify: (text) => diagnostics.say(text),
   };
 }

@@ -4,7 +4,7 @@ import { count } from '../../base/text.ts';
 import type { Page, Pages } from '../../base/tools.ts';
 import type { Chat } from '../../chat/chat.ts';
 import { choosePrinter, delimitedPrinter } from '../../output/choose-printer.ts';
-import { fieldPicker } from '../../output/fields.ts';
+import { fieldPicker, unknownFields } from '../../output/fields.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
 import { type Format, isForPeople, type View } from '../../output/printer.ts';
 import { safeJson, safeText } from '../../output/safe-text.ts';
@@ -37,7 +37,16 @@ export async function writeList<T extends object>(
   const { fields } = run.flags;
 
   async function* prepared(): AsyncGenerator<Page<T>> {
+    let hasChecked = false;
     for await (const page of pages) {
+      if (fields && !hasChecked && page.records[0]) {
+        hasChecked = true;
+        const unknown = unknownFields(fields, page.records);
+        if (unknown.length > 0)
+          chat.notify(
+            `These records have no ${unknown.join(', ')}. They have: ${Object.keys(page.records[0]).join(', ')}`,
+          );
+      }
       if (isForPeople(format) && !fields) {
         await chat.directory.findParticipants(
           page.records.flatMap((record) => ('conversationId' in record ? String(record.conversationId) : [])),

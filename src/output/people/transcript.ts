@@ -32,6 +32,7 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
 
   function messageLines(message: ShownMessage, { isReply, joinsUnseenThread, isOffDay }: Placement): string[] {
     const date = dateOf(message.createTime);
+    const day = isOffDay && date && shortDay(date, nowMs);
     const isMarked = message.hit || message.mentionsMe;
     const mark =
       view.transcript === 'context' || view.transcript === 'inbox'
@@ -45,7 +46,7 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
       { ...span(date ? clockTime(date) : '--:--', 'faint'), href: safeHref(message.url) },
       span('  '),
       ...senderSpans(message, labels),
-      span(isOffDay && date ? `  ${shortDay(date, nowMs)}` : '', 'faint'),
+      span(day && (day !== 'Today' || view.transcript === 'history') ? `  ${day}` : '', 'faint'),
       span(joinsUnseenThread ? '  in a thread' : '', 'faint'),
     );
     const content = contentLines(message, labels);
