@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf, textOf } from '../base/json.ts';
 import { Exit, Problem, usageProblem } from '../base/problem.ts';
 import { type Conversation, type Message, timeOf, type User } from '../base/records.ts';
-import { compareInstants, type Instant, parseInstant } from '../base/time.ts';
+import { compareInstants, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
 import type { CallOptions, ToolCall, ToolResult, Tools } from '../base/tools.ts';
 import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable, wordsOf } from './filters.ts';
 import type { Holdings, LiveState } from './holdings.ts';
@@ -50,7 +50,7 @@ export class Archive<Ref> implements Tools {
         return {
           data: listed('conversations', pageIn(conversationsMatching(holdings, args), args)),
           // Names can be looked up however much of the export is done.
-          shortfall: purpose ? undefined : holdings.shortfall?.(undefined, undefined),
+          shortfall: purpose ? undefined : holdings.shortfall?.(undefined, {}),
         };
       case 'search_messages':
         return this.#search(objectOf(args.searchParameters), args);
@@ -120,7 +120,7 @@ export class Archive<Ref> implements Tools {
     return {
       data: listed('messages', { items: this.#holdings.load(items.map((item) => item.ref)), nextPageToken }),
       // A listing asks from a microsecond before the time that it means.
-      shortfall: this.#holdings.shortfall?.(conversationId, since && since + 1000n),
+      shortfall: this.#holdings.shortfall?.(conversationId, { since: since && since + MICROSECOND, until }),
     };
   }
 

@@ -8,9 +8,11 @@ import { bytePattern, type Line, readLines, scan } from './message-file.ts';
 /** An export, opened for reading. */
 export function openFolder(folder: string): Holdings<Line> {
   const manifest = readManifest(folder);
-  const exportCommand = `chatmcp export ${shellWord(folder)}`;
   if (!manifest)
-    throw usageProblem(`${folder} is not an export: it has no ${MANIFEST}.`, `Make one with \`${exportCommand}\`.`);
+    throw usageProblem(
+      `${folder} is not an export: it has no ${MANIFEST}.`,
+      `Make one with \`chatmcp export ${shellWord(folder)}\`.`,
+    );
   const conversations = readConversations(folder);
   const states = readStates(folder);
   const unfinished = new Set(manifest.unfinished);
@@ -25,7 +27,7 @@ export function openFolder(folder: string): Holdings<Line> {
         : [];
     },
     load: readLines,
-    shortfall(conversationId, since) {
+    shortfall(conversationId, { since, until }) {
       const ids = conversationId ? [conversationId] : conversations.map((conversation) => conversation.conversationId);
       const partial = ids.filter((id) => unfinished.has(id) || states.get(id)?.copy.missing.length !== 0);
       // The archive answered with all that it has, so this is a warning and not a failure.
@@ -34,11 +36,13 @@ export function openFolder(folder: string): Holdings<Line> {
         return new Problem(
           Exit.ok,
           `The results are incomplete: the export has not finished ${what}.`,
-          `Run \`${exportCommand}\` again.`,
+          'Run the same export command again.',
         );
       }
+      // With no times given, the question is about what the export holds.
+      const asked = since ?? (until && until - 1n);
       const starts = ids.map((id) => states.get(id)?.copy.since);
-      const start = since !== undefined && starts.find((text) => (parseInstant(text) ?? since) > since);
+      const start = asked !== undefined && starts.find((text) => (parseInstant(text) ?? asked) > asked);
       if (!start) return undefined;
       return new Problem(
         Exit.ok,

@@ -75,8 +75,8 @@ export function fileNameFor({ conversationId, displayName }: Conversation): stri
   return `${words?.join('-').slice(0, 40) ?? 'chat'}-${digest(conversationId, 10)}`;
 }
 
-export function damaged(path: string, detail = 'is damaged'): Problem {
-  return new Problem(Exit.failure, `${path} ${detail}.`, 'Restore it from a backup, or export into a new folder.');
+function damaged(path: string): Problem {
+  return new Problem(Exit.failure, `${path} is damaged.`, 'Restore it from a backup, or export into a new folder.');
 }
 
 export function readManifest(folder: string): Manifest | undefined {

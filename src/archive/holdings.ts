@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Conversation, Message } from '../base/records.ts';
-import type { Instant } from '../base/time.ts';
+import type { Range } from '../base/time.ts';
 import type { Identity } from '../base/tools.ts';
 
 /** What only the live service knows. The demo makes it up; an export has none of it. */
@@ -20,7 +20,7 @@ export interface Holdings<Ref = unknown> {
   scan(conversationId: string, word?: string): Iterable<[Message, Ref]>;
   load(refs: Ref[]): Message[];
   /** Why an answer about this conversation, or about all of them, would be incomplete. */
-  shortfall?(conversationId: string | undefined, since: Instant | undefined): Problem | undefined;
+  shortfall?(conversationId: string | undefined, range: Range): Problem | undefined;
   live?: LiveState;
 }
 

@@ -1,8 +1,8 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { parseJson } from '../base/json.ts';
+import { Exit, Problem } from '../base/problem.ts';
 import { isMessage } from '../base/record-shapes.ts';
 import type { Message } from '../base/records.ts';
-import { damaged } from './format.ts';
 
 const CHUNK_BYTES = 1024 * 1024;
 const READ_AHEAD_BYTES = 32 * 1024;
@@ -30,6 +30,10 @@ export function bytePattern(word: string): RegExp | undefined {
   return new RegExp(alternatives.join(''), 'g');
 }
 
+function damaged(path: string, detail: string): Problem {
+  return new Problem(Exit.failure, `${path} ${detail}.`, 'Fetch it anew: run the same export command with --refresh.');
+}
+
 function parseLine(bytes: Buffer, start: number, length: number, path: string): Message {
   const message = parseJson(bytes.toString('utf8', start, start + length));
   if (!isMessage(message)) throw damaged(path, 'holds a line that is not a message');
@@ -39,6 +43,7 @@ function parseLine(bytes: Buffer, start: number, length: number, path: string): 
 /** The messages in the first `size` bytes of a file; with a pattern, only those whose line it matches. */
 export function* scan(path: string, size: number, pattern?: RegExp): Generator<[Message, Line]> {
   if (size === 0) return;
+  if (!existsSync(path)) throw damaged(path, 'is missing');
   const file = openSync(path, 'r');
   try {
     let buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));

@@ -126,10 +126,10 @@ export class ExportWriter {
     return Array.from(scan(pathsOf(this.folder, name).copy, copy.bytes), ([message]) => message);
   }
 
-  /** The path of the transcript, if there is none or the messages have changed since. */
-  staleTranscript({ name }: ConversationState): string | undefined {
+  /** The path of the transcript, if the messages have changed since it was written, or if `isWanted` and there is none. */
+  staleTranscript({ name }: ConversationState, isWanted: boolean): string | undefined {
     const { copy, transcript } = pathsOf(this.folder, name);
     const changedMs = (path: string): number => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-    return changedMs(transcript) <= changedMs(copy) ? transcript : undefined;
+    return (isWanted || changedMs(transcript) > 0) && changedMs(transcript) <= changedMs(copy) ? transcript : undefined;
   }
 }

@@ -108,3 +108,12 @@ export function oldestFirst<T extends Message>(messages: T[]): T[] {
     .sort((a, b) => compareInstants(a.time, b.time))
     .map(({ message }) => message);
 }
+
+/** The name that a conversation is shown by, and can be typed as. */
+export function placeName(conversationId: string, labels: Labels): string {
+  const { displayName, participants, conversationType } = labels.conversation(conversationId);
+  if (displayName) return displayName;
+  if (conversationType === CONVERSATION_TYPES.dm) return participants ? `DM: ${participants}` : 'Direct message';
+  if (conversationType === CONVERSATION_TYPES.group) return participants ? `Group: ${participants}` : 'Group chat';
+  return conversationId;
+}

@@ -109,7 +109,8 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
   const year = get('year') - (isAhead ? 1 : 0);
   const monthIndex = get('month') - 1;
   const isComingWeekday = has('weekday') && !has('day') && new Date(year, monthIndex, get('day')) > now;
-  const day = get('day') - (isComingWeekday && !/next|this/i.test(phrase) ? 7 : 0);
+  const isComingHour = edge === 'since' && !has('day') && !has('weekday') && has('hour') && start.date() > now;
+  const day = get('day') - (isComingWeekday && !/next|this/i.test(phrase) ? 7 : Number(isComingHour));
   if (has('hour')) {
     const fields = [year, monthIndex, day, get('hour'), get('minute'), get('second'), get('millisecond')] as const;
     const hasZone = has('timezoneOffset');

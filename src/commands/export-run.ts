@@ -33,7 +33,7 @@ async function writeTranscripts(
   const { directory } = chat;
   for (const { conversationId } of conversations) {
     const state = writer.states.get(conversationId);
-    const path = state?.copy.missing.length === 0 && writer.staleTranscript(state);
+    const path = state?.copy.missing.length === 0 && writer.staleTranscript(state, run.format() === 'markdown');
     if (!state || !path) continue;
     run.signal.throwIfAborted();
     const messages = oldestFirst(writer.messagesOf(state));
@@ -107,7 +107,7 @@ export async function exportTo(run: Run, folder: string, flags: Flags): Promise<
     run.diagnostics.describeWork = () =>
       `${progress.done} of ${count(progress.due, 'conversation')}, ${count(progress.added, 'message')}, ${count(chat.allowance.used, 'request')}`;
     const result = await exportConversations(chat, writer, selected, { ...flags, since }, progress);
-    if (run.format() === 'markdown' && !run.signal.aborted) await writeTranscripts(run, chat, writer, selected.records);
+    if (!run.signal.aborted) await writeTranscripts(run, chat, writer, selected.records);
     await report(run, chat, writer, progress, result);
   } finally {
     writer.close();

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
+import { usageProblem } from '../base/problem.ts';
 import { count } from '../base/text.ts';
 import type { Chat } from '../chat/chat.ts';
 import { clearInbox } from '../chat/clear-inbox.ts';
 import { type Inbox, loadInbox } from '../chat/inbox.ts';
 import { markProblem } from '../chat/marks.ts';
+import { unknownFields } from '../output/fields.ts';
 import { isForPeople } from '../output/printer.ts';
 import { connect } from './shared/connect.ts';
 import { addListFlags, type ListFlags, listOptions } from './shared/flags.ts';
@@ -36,6 +38,10 @@ async function markShown(run: Run, chat: Chat, { entries, shownWhole }: Inbox): 
 async function inbox(run: Run, flags: Flags): Promise<void> {
   const chat = await connect(run);
   const loaded = await loadInbox(chat, listOptions(flags), Boolean(flags.markRead));
+  const { records } = loaded.shown;
+  const mistyped = flags.markRead && records.length > 0 ? unknownFields(run.flags.fields ?? [], records) : [];
+  if (mistyped.length > 0)
+    throw usageProblem(`Messages have no ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
   if (isForPeople(run.format()))
     await chat.directory.findParticipants(loaded.entries.map((entry) => entry.conversationId));
 

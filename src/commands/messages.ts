@@ -30,6 +30,7 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
 
 export function addMessages(program: Command, run: Run): void {
   const command = addSearchFlags(program.command('messages'))
+    .alias('search')
     .description('search messages')
     .option('-C, --context <n>', 'show this many messages on either side of each hit', wholeNumber(0, 100))
     .action((words: string[], flags: Flags) => messages(run, words, flags));

@@ -49,6 +49,7 @@ test('reads the forms that people type', async () => {
     Yesterday: '2026-03-03T08:00:00Z',
     'yesterday 9:30': '2026-03-03T17:30:00Z',
     '9am': '2026-03-04T17:00:00Z',
+    '11pm': '2026-03-04T07:00:00Z',
     monday: '2026-03-02T08:00:00Z',
     wed: '2026-03-04T08:00:00Z',
     friday: '2026-02-27T08:00:00Z',

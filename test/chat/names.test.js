@@ -22,6 +22,7 @@ test('with a warm cache a search and a read are one request each, in any format'
     ['read', 'ops'],
     ['read', 'ana@example.com'],
     ['read', 'Ana Silva'],
+    ['read', 'DM: Ana Silva'],
   ]) {
     server.reset();
     await user.ok(args);

@@ -84,6 +84,7 @@ test('--in and --since narrow it, and a wider --since fills in the earlier part'
     true,
   );
   assert.equal((await user.ok(['read', 'Ops', '--archive', 'out', '--all', '--since', at(0)])).json.complete, false);
+  assert.equal((await user.ok(['messages', '--archive', 'out', '--until', at(60)])).json.complete, false);
   await user.ok([...EXPORT, '--in', 'ops', '--since', at(100 * 60)]);
   assertHolds(user, series('A', 230).slice(100));
   await user.ok(EXPORT);
@@ -215,4 +216,12 @@ test("refuses another account's export", async (t) => {
   oauth.person = ANA;
   await signIn(user, oauth);
   assertFails(await user.run(EXPORT), 2, /another account: sam@example.com/);
+});
+
+test('a transcript that exists is kept up to date, whatever the format', async (t) => {
+  const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 2) });
+  await user.ok([...EXPORT, '--format', 'markdown']);
+  world.remove('spaces/A/messages/m0.m0');
+  await user.ok([...EXPORT, '--refresh']);
+  assert.deepEqual(readFileSync(filesIn(user.path('out', 'transcripts'))[0], 'utf8').match(/text m\d/g), ['text m1']);
 });

@@ -108,6 +108,7 @@ test('nothing is marked when the output, the search or a reading failed', async 
     1,
   );
   assertFails(await user.run(['inbox', '--mark-read']), 5);
+  assertFails(await user.run(['inbox', '--mark-read', '--fields', 'txet']), 2, /nothing was marked/);
   assert.equal(server.calls('mark_as_read').length, 0);
 
   server.fail(

@@ -1,7 +1,6 @@
 import { looksLikePlace, type Place, parsePlace } from '../../base/links.ts';
 import { Exit, Problem, usageProblem } from '../../base/problem.ts';
-import { CONVERSATION_TYPES, type Conversation } from '../../base/records.ts';
-import { shellWord } from '../../base/text.ts';
+import { CONVERSATION_TYPES, type Conversation, placeName } from '../../base/records.ts';
 import type { Chat } from '../chat.ts';
 import { allConversations } from '../conversations.ts';
 import type { NameBook } from './book.ts';
@@ -16,17 +15,26 @@ function named(conversations: Conversation[]): Candidate[] {
   );
 }
 
-/** Conversations under the names that they are shown by, which for a direct message is the other person's. */
-export function shownNames(book: NameBook): Candidate[] {
-  return book.conversations.flatMap(({ conversationId: id, conversationType }) => {
+function shownNames(book: NameBook, text: string): Candidate[] {
+  return book.conversations.flatMap(({ conversationId: id }) => {
     const { displayName, participants } = book.conversation(id);
-    const name = displayName ?? (conversationType === CONVERSATION_TYPES.dm ? participants : undefined);
-    return name ? { name, id } : [];
+    if (!displayName && !participants) return [];
+    // A person's whole name means the direct message, though they are in group chats too.
+    const bare = exactMatches(text, [{ name: participants ?? '', id }]);
+    return bare.length > 0 ? bare : { name: placeName(id, book), id };
   });
+}
+
+/** People whose direct message can be found. */
+function addressBook(chat: Chat): Candidate[] {
+  return personCandidates(chat).filter(({ id }) => emailIn(id));
 }
 
 async function directMessageWith(chat: Chat, email: string, intent: Intent): Promise<string> {
   const { book } = chat.directory;
+  // The user takes part in every direct message, so their own address could find anyone's.
+  if (email === book.me.email?.toLowerCase())
+    throw usageProblem(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
   const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
   if (cached) return cached.conversationId;
 
@@ -74,14 +82,14 @@ function theOne(text: string, matches: Candidate[]): Candidate {
   throw new Problem(
     Exit.notFound,
     `No conversation is called "${text}".`,
-    `Look for it with \`chatmcp conversations ${shellWord(text.split(' ')[0] ?? '')}\`. For a direct message, give the person's e-mail address.`,
+    "The `conversations` command lists them. For a direct message, give the person's e-mail address.",
   );
 }
 
 async function nameToWrite(chat: Chat, text: string): Promise<string> {
   const names = await currentNames(chat, text);
   const exact = exactMatches(text, names);
-  const near = exact.length > 0 ? [] : bestMatches(text, names);
+  const near = exact.length > 0 ? [] : bestMatches(text, [...names, ...addressBook(chat)]);
   if (near.length > 0)
     throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
   return theOne(text, exact).id;
@@ -89,12 +97,12 @@ async function nameToWrite(chat: Chat, text: string): Promise<string> {
 
 async function nameToRead(chat: Chat, text: string): Promise<string> {
   const { book } = chat.directory;
-  let matches = chat.directory.isFresh ? bestMatches(text, shownNames(book)) : [];
+  let matches = chat.directory.isFresh ? bestMatches(text, shownNames(book, text)) : [];
   if (matches.length !== 1) {
     await currentNames(chat, text);
-    matches = bestMatches(text, shownNames(book));
+    matches = bestMatches(text, shownNames(book, text));
   }
-  if (matches.length === 0) matches = bestMatches(text, personCandidates(chat)).filter(({ id }) => emailIn(id));
+  if (matches.length === 0) matches = bestMatches(text, addressBook(chat));
 
   const match = theOne(text, matches);
   const email = emailIn(match.id);
@@ -118,5 +126,5 @@ export async function resolvePlace(chat: Chat, typed: string, intent: Intent): P
   }
   const email = emailIn(text);
   if (email) return { conversationId: await directMessageWith(chat, email, intent) };
-  return { conversationId: await (intent === 'write' ? nameToWrite : nameToRead)(chat, text) };
+  return { conversationId: await (intent === 'write' ? nameToWrite(chat, text) : nameToRead(chat, text)) };
 }

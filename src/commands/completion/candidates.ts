@@ -58,7 +58,7 @@ export function candidatesFor(program: Command, system: System, before: string[]
   let position = 0;
 
   for (const word of before) {
-    const subcommand = command.commands.find((one) => one.name() === word);
+    const subcommand = command.commands.find((one) => one.name() === word || one.alias() === word);
     if (awaiting) {
       given.set(awaiting.attributeName(), word);
       awaiting = undefined;

@@ -1,8 +1,8 @@
-import type { ShownMessage } from '../../base/records.ts';
+import { placeName, type ShownMessage } from '../../base/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { type Column, columnsFor } from './columns.ts';
 import { clockTime, dateOf, shortDay } from './dates.ts';
-import { contentLines, placeName, senderSpans } from './message.ts';
+import { contentLines, senderSpans } from './message.ts';
 import { Painter } from './painter.ts';
 import { type Line, line, safeHref, span } from './rich-text.ts';
 import { tablePrinter } from './table.ts';

@@ -1,8 +1,8 @@
-import type { ShownMessage } from '../../base/records.ts';
+import { placeName, type ShownMessage } from '../../base/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { type Column, columnsFor } from './columns.ts';
 import { dateOf, fullTime } from './dates.ts';
-import { contentLines, placeName, senderSpans } from './message.ts';
+import { contentLines, senderSpans } from './message.ts';
 import { Outline } from './outline.ts';
 import { type Line, type Span, type Style, safeHref, span } from './rich-text.ts';
 

@@ -1,17 +1,9 @@
 import { driveUrl } from '../../base/links.ts';
-import { type Attachment, CONVERSATION_TYPES, type Labels, type Message, type Quote } from '../../base/records.ts';
+import { type Attachment, type Labels, type Message, placeName, type Quote } from '../../base/records.ts';
 import { parseBody, plainLines } from './body.ts';
 import { type Line, line, type Span, span } from './rich-text.ts';
 
 // What is said about a message, whatever the format.
-
-export function placeName(conversationId: string, labels: Labels): string {
-  const { displayName, participants, conversationType } = labels.conversation(conversationId);
-  if (displayName) return displayName;
-  if (conversationType === CONVERSATION_TYPES.dm) return participants ? `DM: ${participants}` : 'Direct message';
-  if (conversationType === CONVERSATION_TYPES.group) return participants ? `Group: ${participants}` : 'Group chat';
-  return conversationId;
-}
 
 export function senderSpans({ sender }: Message, labels: Labels): Span[] {
   const name =

@@ -1,8 +1,7 @@
-import type { InboxEntry, ShownMessage } from '../../base/records.ts';
+import { type InboxEntry, placeName, type ShownMessage } from '../../base/records.ts';
 import { count } from '../../base/text.ts';
 import type { View } from '../printer.ts';
 import { dateOf, longDay } from './dates.ts';
-import { placeName } from './message.ts';
 
 const SECTIONS: Record<InboxEntry['section'], string> = {
   mentions: 'Mentions',
