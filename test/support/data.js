@@ -70,6 +70,11 @@ export const RHYTHMS = {
     step: 10 + random() * 90,
     silence: wait(random() < 0.03 ? 2e6 : 20_000),
   }),
+  'log-normal': (random) => {
+    const spread = (median, sigma) =>
+      median * Math.exp(sigma * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random()));
+    return { size: spread(25, 1), step: spread(40, 0.7), silence: spread(30_000, 1) };
+  },
   incidents: (random, wait) => ({ size: 800 + random() * 3000, step: 1 + random() * 15, silence: wait(2e7) }),
   'heavy-tailed': (random, wait) => ({
     size: Math.min(3000, 8 / (1 - random()) ** 1.2),

@@ -2,19 +2,21 @@ import { compareInstants, type Instant, isNewestFirst, latest, MICROSECOND, type
 import type { Allowance } from '../allowance.ts';
 
 // Where to cut a window of time. Nothing here can change the results, only how many requests and round trips they take.
-// A cut wastes the pages that the window had fetched, and about half a page for each new window.
+// A cut wastes the pages that the window had fetched, and about half a page for each new window. The numbers come from
+// simulating many kinds of history; check a change with `npm run bench -- bulk`. A pace is the time that a page spans.
 
 /** A window that has fetched more than this is never started over. */
 export const MOST_PAGES_TO_REDO = 60;
-const PAGES_IN_A_WINDOW = 18;
+const PAGES_IN_A_WINDOW = 19;
 /** Pages fetched before a cut: of a whole listing, of a window that proves dense, and of one in no order of time. */
-const PATIENCE = { first: 4, dense: 6, denseInLongBursts: 3, unordered: 8 };
-const NEW_WINDOWS = { first: 2, dense: 1, rest: 7 };
+const PATIENCE = { first: 4, dense: 7, denseInLongBursts: 4, unordered: 8 };
+const NEW_WINDOWS = { first: 2, dense: 2, rest: 5 };
 /** Bursts of this many pages are cut at their own pace. Shorter ones are averaged with the silences between them. */
 const LONG_BURST_PAGES = 14;
 /** A stretch this many times emptier than the one beside it counts as a silence. */
-const SILENCE = 5;
-const WASTE = { allowed: 20, perUsefulPage: 0.16 };
+const SILENCE = 6;
+const PACES_KEPT = 200;
+const WASTE = { allowed: 26, perUsefulPage: 0.16 };
 /** Close to the cap on requests, the plain loop gets the most out of what is left. */
 const FEWEST_REQUESTS_LEFT = 100;
 
@@ -56,6 +58,7 @@ export class Cutter {
   readonly #range: Range;
   readonly #pageSize: number;
   readonly #ledger: Ledger;
+  readonly #recentPaces: number[] = [];
   #pagesSeen = 0;
   #silences = 0;
 
@@ -75,6 +78,7 @@ export class Cutter {
     const halves = [span(page[0], page[page.length >> 1]), span(page[page.length >> 1], page.at(-1))];
     const pagePace = (span(page[0], page.at(-1)) * this.#pageSize) / page.length;
     const endsEarly = isLast && span(page.at(-1), piece.range.since) > SILENCE * pagePace;
+    if (page.length * 2 >= this.#pageSize && this.#recentPaces.push(pagePace) > PACES_KEPT) this.#recentPaces.shift();
     this.#pagesSeen += page.length / this.#pageSize;
     if (endsEarly || Math.max(...halves) > SILENCE * Math.min(...halves)) this.#silences++;
   }
@@ -123,13 +127,15 @@ export class Cutter {
     const ownPace = (span(times[0], oldest) * this.#pageSize) / times.length;
     const seriesPace = span(series.top, oldest) / (series.pages + 1);
     let [pace, windows] = [ownPace, NEW_WINDOWS[kind]];
-    if (kind === 'dense') pace = Math.min(ownPace, 2 * span(times.at(-this.#pageSize) ?? times[0], oldest));
-    else if (kind === 'rest' && hasLongBursts && seriesPace > 1.2 * ownPace) windows = 1;
+    if (kind === 'dense') pace = Math.min(ownPace, 3 * span(times.at(-this.#pageSize) ?? times[0], oldest));
+    else if (kind === 'rest' && hasLongBursts && seriesPace > 4 * ownPace) windows = 1;
     else if (kind === 'rest') pace = seriesPace ** 0.8 * Math.max(ownPace, 1) ** 0.2;
+
+    if (kind !== 'dense') pace = this.#withoutRareSilences(pace);
 
     const floor = latest(piece.range.since, piece.floor, this.#range.since);
     const pagesLeft = floor === undefined ? Number.POSITIVE_INFINITY : span(oldest, floor) / pace;
-    if (pace === 0 || pagesLeft < (kind === 'dense' ? 2 : 1) * PAGES_IN_A_WINDOW) return [];
+    if (pace === 0 || pagesLeft < (kind === 'dense' ? 3.5 : 1) * PAGES_IN_A_WINDOW) return [];
     const pagesToCuts = Array.from(
       { length: windows },
       (_, index) => (index + 1) * PAGES_IN_A_WINDOW - Math.min(pages, PAGES_IN_A_WINDOW / 2),
@@ -137,6 +143,13 @@ export class Cutter {
     return pagesToCuts
       .filter((distance) => distance + PAGES_IN_A_WINDOW / 2 < pagesLeft)
       .map((distance) => oldest - BigInt(Math.round(distance * pace)));
+  }
+
+  /** A few long silences inflate an average. Where they are far longer still, they are the rule and have to count. */
+  #withoutRareSilences(pace: number): number {
+    const paces = this.#recentPaces.toSorted((a, b) => a - b);
+    const usual = paces[Math.floor((paces.length - 1) * 0.6)] ?? pace;
+    return pace < SILENCE * usual ? Math.min(pace, 1.5 * usual) : pace;
   }
 
   /** By relevance, say: the times seen are a fair sample, so they are cut into equal shares, once. */
