@@ -24,7 +24,7 @@ function readChunks(name) {
   const cachePath = join(COMPILED, `${name}.${process.version}.${process.arch}`);
   const cachedData = attempt(() => fs.readFileSync(cachePath));
   const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, script);
+  if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, filename);
   return script.runInThisContext();
 }
 
@@ -38,13 +38,22 @@ function load(id) {
   return modules[id].exports;
 }
 
-// At exit, the cache also holds every function that the run compiled.
+/** Every function, so that the cache serves other commands as well as the one that happened to come first. */
+function compileWhole(filename) {
+  const { setFlagsFromString } = require('node:v8');
+  setFlagsFromString('--no-lazy');
+  const script = new Script(fs.readFileSync(filename, 'utf8'), { filename: `${filename} ` });
+  // V8 takes cached code only under the flags that it was saved with.
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
 process.on('exit', () => {
-  for (const [path, script] of uncached) {
+  for (const [path, filename] of uncached) {
     attempt(() => {
       fs.mkdirSync(COMPILED, { recursive: true });
       fs.accessSync(COMPILED, fs.constants.W_OK);
-      fs.writeFileSync(`${path}.${process.pid}`, script.createCachedData());
+      fs.writeFileSync(`${path}.${process.pid}`, compileWhole(filename));
       fs.renameSync(`${path}.${process.pid}`, path);
     });
   }

@@ -10,13 +10,13 @@ export const MOST_PAGES_TO_REDO = 60;
 const PAGES_IN_A_WINDOW = 19;
 /** Pages fetched before a cut: of a whole listing, of a window that proves dense, and of one in no order of time. */
 const PATIENCE = { first: 4, dense: 7, denseInLongBursts: 4, unordered: 8 };
-const NEW_WINDOWS = { first: 2, dense: 2, rest: 5 };
+const NEW_WINDOWS = { first: 2, dense: 1, rest: 5 };
 /** Bursts of this many pages are cut at their own pace. Shorter ones are averaged with the silences between them. */
 const LONG_BURST_PAGES = 14;
 /** A stretch this many times emptier than the one beside it counts as a silence. */
 const SILENCE = 6;
 const PACES_KEPT = 200;
-const WASTE = { allowed: 26, perUsefulPage: 0.16 };
+const WASTE = { allowed: 21, perUsefulPage: 0.16 };
 /** Close to the cap on requests, the plain loop gets the most out of what is left. */
 const FEWEST_REQUESTS_LEFT = 100;
 

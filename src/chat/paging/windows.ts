@@ -8,10 +8,10 @@ import { markOf, type Progress } from './cursor.ts';
 import { Cutter, type Ledger, MOST_PAGES_TO_REDO, type Piece, type Sample } from './cutting.ts';
 import type { Listing, Position } from './listing.ts';
 
-/** Pages fetched ahead of the reader. It bounds memory, and the requests lost when a reader stops early. */
-const MOST_PAGES_AHEAD = 200;
-/** A page with more text than this counts as several. */
-const PAGE_OF_TEXT = 80_000;
+/** Records fetched ahead of the reader. It bounds memory, and the requests lost when a reader stops early. */
+const MOST_RECORDS_AHEAD = 20_000;
+/** A record with more text than this counts as several. */
+const USUAL_LENGTH = 800;
 
 export interface WindowOptions {
   pageSize?: number;
@@ -98,7 +98,7 @@ export async function* inWindows<T>(
     window.fetched.push({
       ...page,
       after: position && { ...position, pages },
-      weight: Math.max(1, text / PAGE_OF_TEXT),
+      weight: Math.max(size, text / USUAL_LENGTH),
     });
 
     const times = page.records.flatMap((record) => listing.timeOf?.(record) ?? []);
@@ -139,13 +139,14 @@ export async function* inWindows<T>(
   function launch(): void {
     considerCuts();
     let busy = windows.filter((window) => window.isBusy).length;
-    const ahead = windows.flatMap((window) => window.fetched).reduce((sum, page) => sum + page.weight, 0);
+    const ahead = windows.flatMap((window) => window.fetched);
+    const hasRoom = ahead.reduce((sum, page) => sum + page.weight, 0) < MOST_RECORDS_AHEAD;
 
     for (const [index, window] of windows.entries()) {
       if (window.failure || busy >= allowance.concurrency) break;
       const isAwaited = index === 0 && window.fetched.length === 0;
       // Near the cap on requests, pages fetched ahead might never be reached.
-      const mayRunAhead = ahead + busy < Math.min(MOST_PAGES_AHEAD, allowance.remaining);
+      const mayRunAhead = hasRoom && ahead.length + busy < allowance.remaining;
       if (!window.isOpen || window.isBusy || !(isAwaited || mayRunAhead)) continue;
       busy++;
       occupy(window, fetchPage(window));
