@@ -50,7 +50,7 @@ async function notifications(run: Run, where: string, flags: Flags): Promise<voi
   if (isUpdate) beforeWriting(run, [call]);
   const { data, shortfall } = await chat.tools.call(call);
   const lines = Object.entries(TITLES).flatMap(([field, title]) =>
-    data[field] ? `${title}: ${wordFor(String(data[field])) || 'default'}` : [],
+    data[field] ? `${title}: ${wordFor(data[field]) || 'default'}` : [],
   );
   await showResult(run, { value: data, text: lines.join('\n') || 'The defaults apply.' });
   if (shortfall) throw shortfall;

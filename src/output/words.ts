@@ -1,5 +1,3 @@
-import type { EnumValue } from '../base/records.ts';
-
 /** The service's enum values in the words that Chat itself uses. */
 const WORDS = new Map([
   ['DIRECT_MESSAGE', 'direct message'],
@@ -10,8 +8,9 @@ const WORDS = new Map([
   ['HUMAN', 'person'],
 ]);
 
-/** A value that is new to us still reads as words. */
-export function wordFor(value: EnumValue | undefined): string {
+/** A value that is new to us still reads as words, and one that is no enum at all is shown as it came. */
+export function wordFor(value: unknown): string {
+  if (value && typeof value === 'object') return JSON.stringify(value);
   const name = String(value ?? '').replace(/^ROLE_/, '');
   return WORDS.get(name) ?? (name.endsWith('UNSPECIFIED') ? '' : name.toLowerCase().replaceAll('_', ' '));
 }

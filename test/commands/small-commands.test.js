@@ -48,13 +48,13 @@ test("members come in Chat's own words, whatever the record's shape", async (t) 
     { user: ANA, role: 'ASSISTANT_MANAGER' },
     { ...BEN, role: 'NEW_ROLE' },
     { member: BOT },
-    { odd: 1 },
+    { role: { odd: 1 } },
   ];
   const { user } = await setUp(t, { conversations, members: { 'spaces/A': memberships } });
   assert.deepEqual((await user.ok(['members', 'ops', '--page-size', '2'])).json, { memberships, complete: true });
   assert.match(
     (await user.ok(['members', 'ops', '--format', 'table'])).stdout,
-    /Sam Rivera +owner.*\nAna Silva +manager.*\nBen Okafor +new role.*\nPipeline +\(app\)\nUnknown/,
+    /Sam Rivera +owner.*\nAna Silva +manager.*\nBen Okafor +new role.*\nPipeline +\(app\)\nUnknown +\{"odd":1\}/,
   );
   assert.equal(
     (await user.ok(['members', 'ops', '--format', 'tsv'])).lines[1],

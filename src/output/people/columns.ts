@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, textOf } from '../../base/json.ts';
-import { type Conversation, type EnumValue, memberOf, type ToolDescription } from '../../base/records.ts';
+import { type Conversation, memberOf, type ToolDescription } from '../../base/records.ts';
 import { fieldReader } from '../fields.ts';
 import type { View } from '../printer.ts';
 import { wordFor } from '../words.ts';
@@ -39,7 +39,7 @@ const MEMBER_COLUMNS: Column<JsonObject>[] = [
     title: 'Name',
     cell: (record) => text(memberOf(record).displayName || memberOf(record).userId || 'Unknown', 'person'),
   },
-  { title: 'Role', cell: (record) => text(wordFor(record.role as EnumValue)), narrowest: 7 },
+  { title: 'Role', cell: (record) => text(wordFor(record.role)), narrowest: 7 },
   {
     title: 'E-mail',
     cell: (record) => (memberOf(record).userType === 'APP' ? text('(app)', 'faint') : text(memberOf(record).email)),
