@@ -82,7 +82,7 @@ export class AccountCredentials implements Credentials {
   }
 
   async renew(refused: string): Promise<boolean> {
-    if (this.account.accessToken?.value === refused) this.account.accessToken = undefined;
+    if (this.account.accessToken?.value === refused) this.account = { ...this.account, accessToken: undefined };
     return true;
   }
 
