@@ -67,10 +67,6 @@ export function latest(...instants: (Instant | undefined)[]): Instant | undefine
   return instants.reduce((a, b) => (a === undefined || (b !== undefined && b > a) ? b : a), undefined);
 }
 
-export function earliest(...instants: (Instant | undefined)[]): Instant | undefined {
-  return instants.reduce((a, b) => (a === undefined || (b !== undefined && b < a) ? b : a), undefined);
-}
-
 export function isNewestFirst(instants: Instant[]): boolean {
   return instants.every((instant, index) => instant <= (instants[index - 1] ?? instant));
 }
