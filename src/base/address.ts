@@ -1,4 +1,6 @@
+import { DEFAULT_ENDPOINT } from './google.ts';
 import { usageProblem } from './problem.ts';
+import type { Env } from './system.ts';
 
 export function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
@@ -15,4 +17,8 @@ export function parseSecureUrl(text: string, what: string): URL {
     `${what} "${text}" is not an HTTPS or loopback address.`,
     'Give an https:// address. Plain http:// is taken only for localhost, 127.0.0.1 and [::1].',
   );
+}
+
+export function chooseEndpoint(flag: string | undefined, env: Env): URL {
+  return parseSecureUrl(flag ?? (env.CHATMCP_ENDPOINT || DEFAULT_ENDPOINT), 'The endpoint');
 }

@@ -8,7 +8,6 @@ import { historyListing, wholeHistory } from './history.ts';
 import { Chain } from './paging/chain.ts';
 import { collect, paginate, salvage } from './paging/paginate.ts';
 
-const FULL_PAGE = 50;
 const NARROWING = 6n;
 
 /** Consecutive messages of one conversation or thread, oldest first. */
@@ -115,10 +114,11 @@ class Neighbourhood {
   }
 
   async #page(range: Range, isEnough: (page: Page<Message>) => boolean): Promise<Page<Message>> {
-    const chain = new Chain(historyListing(this.#caller, this.#place, range), {});
+    const listing = historyListing(this.#caller, this.#place, range);
+    const chain = new Chain(listing, {});
     let sofar: Page<Message> = { records: [] };
     do {
-      const page = this.#note(await chain.advance(FULL_PAGE, this.#caller.signal));
+      const page = this.#note(await chain.advance(listing.largestPage, this.#caller.signal));
       sofar = { records: sofar.records.concat(page.records), next: page.next };
     } while (!isEnough(sofar));
     return sofar;

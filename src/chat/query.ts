@@ -1,10 +1,9 @@
 import { conversationIdOf } from '../base/links.ts';
 import { usageProblem } from '../base/problem.ts';
-import type { Conversation, Message } from '../base/records.ts';
+import type { Message } from '../base/records.ts';
 import { fold, grouped } from '../base/text.ts';
 import { parseRange } from '../base/time-input.ts';
 import type { Chat } from './chat.ts';
-import { allConversations } from './conversations.ts';
 import { notFromFilter, resolvePerson } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import type { Listing } from './paging/listing.ts';
@@ -42,16 +41,8 @@ function isNamedLike(spaces: string[], displayName: string | undefined): boolean
 
 /** From the service and not the cache: a space joined a minute ago may be the sixth. */
 async function spacesMatching(chat: Chat, spaces: string[]): Promise<string[]> {
-  const listed = await chat.directory.refresh('lookup');
-  let matches: Conversation[] = listed.records.filter(({ displayName }) => isNamedLike(spaces, displayName));
-  if (listed.shortfall) {
-    for (const query of spaces) {
-      const found = await allConversations(chat, { query }, 'lookup');
-      if (found.shortfall) throw found.shortfall;
-      matches = matches.concat(found.records);
-    }
-    chat.directory.book.noteConversations(matches);
-  }
+  const { listed, found } = await chat.directory.lookUp(spaces);
+  const matches = [...listed.filter(({ displayName }) => isNamedLike(spaces, displayName)), ...found];
   return [...new Set(matches.map((match) => match.conversationId))];
 }
 

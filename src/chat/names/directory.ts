@@ -66,6 +66,19 @@ export class Directory {
     return result;
   }
 
+  /** The service's current list and, where that is cut off, what a search for each name finds. */
+  async lookUp(names: string[]): Promise<{ listed: Conversation[]; found: Conversation[] }> {
+    const { records: listed, shortfall } = await this.refresh('lookup');
+    let found: Conversation[] = [];
+    for (const query of shortfall ? names : []) {
+      const page = await allConversations(this.#caller, { query }, 'lookup');
+      if (page.shortfall) throw page.shortfall;
+      found = found.concat(page.records);
+    }
+    this.book.noteConversations(found);
+    return { listed, found };
+  }
+
   /** The listing, with what it fetches noted. `isUnfiltered` lets a list that fits one page count as the whole. */
   noting(listing: Listing<Conversation>, isUnfiltered: boolean): Listing<Conversation> {
     return {

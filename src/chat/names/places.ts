@@ -67,12 +67,8 @@ async function directMessageWith(chat: Chat, email: string, intent: Intent): Pro
 
 /** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
 async function currentNames(chat: Chat, text: string): Promise<Candidate[]> {
-  const listed = await chat.directory.refresh('lookup');
-  if (!listed.shortfall) return named(listed.records);
-  const found = await allConversations(chat, { query: text }, 'lookup');
-  if (found.shortfall) throw found.shortfall;
-  chat.directory.book.noteConversations(found.records);
-  return named([...new Map([...listed.records, ...found.records].map((one) => [one.conversationId, one])).values()]);
+  const { listed, found } = await chat.directory.lookUp([text]);
+  return named([...new Map([...listed, ...found].map((one) => [one.conversationId, one])).values()]);
 }
 
 function theOne(text: string, matches: Candidate[]): Candidate {

@@ -1,8 +1,7 @@
 import type { Argument, Command, Option } from 'commander';
 import { cacheKeyOf, select } from '../../auth/credentials.ts';
 import { AccountStore } from '../../auth/store.ts';
-import { parseSecureUrl } from '../../base/address.ts';
-import { DEFAULT_ENDPOINT } from '../../base/google.ts';
+import { chooseEndpoint } from '../../base/address.ts';
 import type { System } from '../../base/system.ts';
 import { KNOWN_TOOLS } from '../../base/tools.ts';
 import { NameBook } from '../../chat/names/book.ts';
@@ -18,7 +17,7 @@ const TIMES = ['today', 'yesterday', 'monday', '1h', '2d', '7d', '2w'];
 /** The names already cached. Completion never asks the service. */
 function cachedNames({ env, clock }: System, given: Map<string, string>): NameBook | undefined {
   const selection = select(env, given.get('account'));
-  const endpoint = parseSecureUrl(given.get('endpoint') ?? (env.CHATMCP_ENDPOINT || DEFAULT_ENDPOINT), 'The endpoint');
+  const endpoint = chooseEndpoint(given.get('endpoint'), env);
   return selection && new NameBook(nameCache(env, clock, cacheKeyOf(selection), endpoint).load(), {});
 }
 

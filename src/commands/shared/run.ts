@@ -1,6 +1,5 @@
 import type { AuthContext } from '../../auth/account.ts';
-import { parseSecureUrl } from '../../base/address.ts';
-import { DEFAULT_ENDPOINT } from '../../base/google.ts';
+import { chooseEndpoint } from '../../base/address.ts';
 import { Network } from '../../base/network.ts';
 import { usageProblem } from '../../base/problem.ts';
 import { childOf, DONE, type System } from '../../base/system.ts';
@@ -49,10 +48,7 @@ export class Run {
   }
 
   get endpoint(): URL {
-    return parseSecureUrl(
-      this.flags.endpoint ?? (this.system.env.CHATMCP_ENDPOINT || DEFAULT_ENDPOINT),
-      'The endpoint',
-    );
+    return chooseEndpoint(this.flags.endpoint, this.system.env);
   }
 
   get authContext(): AuthContext {
