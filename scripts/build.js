@@ -2,19 +2,13 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
-import { writeDemo } from './demo/write.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
-/** Rarely needed, so they load from node_modules. Whatever a search needs is bundled. */
-const EXTERNAL = /^(google-auth-library|chrono-node\/en)$/;
-
 const speed = {
   name: 'speed',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: EXTERNAL }, () => ({ external: true }));
-
     // Parts of undici for form bodies and for old processors. Left out, they are not read at every start.
     onResolve({ filter: /^\.\.\/(web\/fetch\/body|llhttp\/llhttp-wasm)\.js$/ }, ({ path }) => ({
       path: path.replace('..', 'undici/lib'),
@@ -38,11 +32,18 @@ const speed = {
     });
 
     // cli-table3 comes with an old string-width, which gets newer emoji and links wrong.
-    onResolve({ filter: /^string-width$/ }, ({ importer }) =>
-      importer.includes('cli-table3') ? { path: 'width', namespace: 'our-width' } : undefined,
+    onResolve({ filter: /^string-width$/ }, ({ importer, namespace }) =>
+      namespace === 'file'
+        ? { path: 'width', namespace: importer.includes('cli-table3') ? 'our-width' : 'late-width' }
+        : undefined,
     );
+    // Starting string-width takes as long as the rest of a search, so only text that needs it pays.
+    onLoad({ filter: /./, namespace: 'late-width' }, () => ({
+      contents: "export default (text) => require('string-width').default(text);",
+      resolveDir: root,
+    }));
     onLoad({ filter: /./, namespace: 'our-width' }, () => ({
-      contents: "module.exports = require('./src/output/people/width.ts').widthOf;",
+      contents: "module.exports = require('./src/output/render/width.ts').widthOf;",
       resolveDir: root,
     }));
   },
@@ -69,6 +70,12 @@ const { outputFiles, metafile } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   legalComments: 'none',
+  // Only signing in and refreshing a token need it, and it is large.
+  external: ['google-auth-library'],
+  // main.ts starts itself only when the sources are run.
+  define: { 'import.meta.filename': 'null' },
+  sourcemap: 'inline',
+  sourcesContent: false,
   plugins: [speed],
   metafile: true,
   write: false,
@@ -76,7 +83,9 @@ const { outputFiles, metafile } = await build({
 
 const chunks = new Map();
 for (const { path, text } of outputFiles) {
-  const { code } = await transform(text, {
+  const { code, map } = await transform(text, {
+    sourcemap: true,
+    sourcesContent: false,
     format: 'cjs',
     target: 'node20',
     supported: { 'dynamic-import': false },
@@ -84,8 +93,7 @@ for (const { path, text } of outputFiles) {
     minifyWhitespace: true,
     lineLimit: 200,
   });
-  // The form that bin/load.js reads.
-  chunks.set(basename(path), `'./${basename(path)}'(module, exports, require, __dirname) {'use strict';${code}}`);
+  chunks.set(basename(path), { code, map: JSON.parse(map) });
 }
 
 // Every file costs a fraction of a millisecond to load, so the chunks that main always needs go into its file.
@@ -96,14 +104,29 @@ for (const name of withMain) {
   }
 }
 
+/** In the form that bin/load.js reads, with one source map for all the chunks. */
+function writeChunks(file, names) {
+  let text = 'module.exports = {\n';
+  const sections = names.map((name) => {
+    const { code, map } = chunks.get(name);
+    text += `'./${name}'(module, exports, require) {'use strict';\n`;
+    const offset = { line: text.split('\n').length - 1, column: 0 };
+    text += `${code}},\n`;
+    return { offset, map: { ...map, sources: map.sources.map((source) => source.replace(/^\.\.\//, '')) } };
+  });
+  writeFileSync(join(dist, file), `${text}};\n`);
+  writeFileSync(join(dist, `${file}.map`), JSON.stringify({ version: 3, sections }));
+}
+
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-for (const name of chunks.keys()) {
-  const held = name === 'main.js' ? [...withMain] : withMain.has(name) ? [] : [name];
-  if (held.length > 0) writeFileSync(join(dist, name), `({${held.map((one) => chunks.get(one)).join(',\n')}})`);
-}
+writeChunks('main.js', [...withMain]);
+for (const name of chunks.keys()) if (!withMain.has(name)) writeChunks(name, [name]);
+writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+
+// undici holds llhttp in compiled form, without its notice.
+const llhttp = `llhttp, inside undici (MIT)\n\n${readFileSync(join(root, 'scripts', 'llhttp-license.txt'), 'utf8')}`;
 writeFileSync(
   join(dist, 'THIRD-PARTY-LICENSES.txt'),
-  licencesOf(Object.keys(metafile.inputs)).join(`\n${'-'.repeat(80)}\n`),
+  [...licencesOf(Object.keys(metafile.inputs)), llhttp].join(`\n${'-'.repeat(80)}\n`),
 );
-writeDemo(join(dist, 'demo'));

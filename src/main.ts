@@ -1,8 +1,8 @@
 import { Command, CommanderError } from 'commander';
-import { version } from '../package.json';
-import { asProblem, Exit, type ExitCode, Problem } from './base/problem.ts';
+import { AppError, type ErrorKind, toAppError } from './base/errors.ts';
 import { realClock, type System } from './base/system.ts';
-import { Rehearsal } from './chat/rehearsal.ts';
+import { VERSION } from './base/version.ts';
+import { DryRunStop } from './chat/guard.ts';
 import { addAuth } from './commands/auth.ts';
 import { addCall } from './commands/call.ts';
 import { addCompletion } from './commands/completion.ts';
@@ -16,13 +16,24 @@ import { addMessages } from './commands/messages.ts';
 import { addNotifications } from './commands/notifications.ts';
 import { addRead } from './commands/read.ts';
 import { addSend } from './commands/send.ts';
-import { addGlobalFlags, type GlobalFlags } from './commands/shared/flags.ts';
+import { addGlobalFlags } from './commands/shared/flags.ts';
 import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addTools } from './commands/tools.ts';
 import { addWatch } from './commands/watch.ts';
 import { safeJson } from './output/safe-text.ts';
 import { ReaderGone } from './output/sink.ts';
+
+const EXIT_CODES: Record<ErrorKind, number> = {
+  failure: 1,
+  usage: 2,
+  notFound: 3,
+  setup: 4,
+  approval: 5,
+  temporary: 6,
+  unknownOutcome: 7,
+  interrupted: 130,
+};
 
 const COMMANDS = [
   addMessages,
@@ -42,20 +53,24 @@ const COMMANDS = [
   addCompletion,
 ];
 
+const DASH_HINT = 'If that is text and no flag, put -- before it.';
+
 function defineProgram(program: Command, run: Run, writeOut: (text: string) => void): void {
   program
     .description('Google Chat for the terminal and for scripts.')
-    .version(version)
+    .version(VERSION)
     .exitOverride()
     .showHelpAfterError('Add --help to see the usage and examples.')
     .configureHelp(HELP_LAYOUT)
     .configureOutput({
       writeOut,
       writeErr: (text) => run.diagnostics.say(text.replace(/^error:/, 'chatmcp:').replace(/\n$/, '')),
-      getOutHelpWidth: () => run.terminal.width,
+      getOutHelpWidth: () => run.output.terminal.width,
+      outputError: (text, write) => write(text.startsWith('error: unknown option') ? `${text}${DASH_HINT}\n` : text),
     });
+  addGlobalFlags(program, run.flags);
   withExamples(
-    addGlobalFlags(program),
+    program,
     'chatmcp --demo inbox',
     'chatmcp messages --keyword deploy --unread',
     'chatmcp read "Release Train" --since 2d',
@@ -65,37 +80,31 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
   for (const add of COMMANDS) add(program, run);
 }
 
-function stacksOf(error: unknown): string {
-  return error instanceof Error
-    ? `${error.stack}${error.cause ? `\nCaused by: ${stacksOf(error.cause)}` : ''}`
-    : String(error);
-}
-
 /** The one place where the way a run ended becomes words and an exit code. */
-async function conclude(run: Run, error: unknown): Promise<ExitCode> {
-  const { diagnostics, flags } = run;
-  if (error instanceof ReaderGone) return Exit.ok;
-  if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.ok : Exit.usage;
-  if (error instanceof Rehearsal) {
+async function conclude(run: Run, thrown: unknown): Promise<number> {
+  const { diagnostics, flags, output } = run;
+  if (thrown instanceof ReaderGone) return 0;
+  if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT_CODES.usage;
+  if (thrown instanceof DryRunStop) {
     if (!flags.dryRun) diagnostics.say('Demo: nothing was sent. This is the call that would have been made.');
-    const lines = error.calls.map((call) => `${safeJson(call, run.terminal.isTTY ? 2 : undefined)}\n`);
-    return run.stdout.write(lines.join('')).then(
-      () => Exit.ok,
+    const lines = thrown.calls.map((call) => `${safeJson(call, output.terminal.isTTY ? 2 : undefined)}\n`);
+    return output.text(lines.join('')).then(
+      () => 0,
       (failure: unknown) => conclude(run, failure),
     );
   }
 
-  const problem = asProblem(error);
-  if (problem !== run.system.interrupt.reason)
-    diagnostics.say([`chatmcp: ${problem.message}`, problem.fix].filter(Boolean).join('\n'));
-  if (flags.verbose) diagnostics.say(stacksOf(error));
-  return problem.exitCode;
+  const error = toAppError(thrown);
+  if (error !== run.system.interrupt.reason)
+    diagnostics.say([`chatmcp: ${error.message}`, error.fix].filter(Boolean).join('\n'));
+  if (flags.verbose) diagnostics.say((await import('./base/stack.ts')).stacksOf(thrown));
+  return EXIT_CODES[error.kind];
 }
 
 /** Runs one command line, and resolves to its exit code once all output has been written. */
-export async function main(args: string[], system: System): Promise<ExitCode> {
+export async function main(args: string[], system: System): Promise<number> {
   const program = new Command('chatmcp');
-  const run = new Run(system, program.opts<GlobalFlags>());
+  const run = new Run(system);
   let helpText = '';
   defineProgram(program, run, (text) => {
     helpText += text;
@@ -103,8 +112,8 @@ export async function main(args: string[], system: System): Promise<ExitCode> {
   try {
     await program
       .parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
-      .finally(() => helpText && run.stdout.write(helpText));
-    return Exit.ok;
+      .finally(() => helpText && run.output.text(helpText));
+    return 0;
   } catch (error) {
     return await conclude(run, error);
   } finally {
@@ -115,7 +124,7 @@ export async function main(args: string[], system: System): Promise<ExitCode> {
 export async function start(): Promise<never> {
   const interrupt = new AbortController();
   // A second Ctrl-C finds no listener, and ends the process at once.
-  process.once('SIGINT', () => interrupt.abort(new Problem(Exit.interrupted, 'Interrupted.', '')));
+  process.once('SIGINT', () => interrupt.abort(new AppError('interrupted', 'Interrupted.', '')));
   const system: System = {
     env: process.env,
     // Node opens each of these on first use, which takes time.
@@ -131,3 +140,6 @@ export async function start(): Promise<never> {
   };
   process.exit(await main(process.argv.slice(2), system));
 }
+
+// The installed command calls start() itself. This is for running the sources.
+if (process.argv[1] === import.meta.filename) start();

@@ -4,8 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
-import { openDemo } from '../src/archive/demo.ts';
-import { timeOf } from '../src/base/records.ts';
+import { openDemo } from '../src/archive/demo/store.ts';
 import { needs, ROOT, User } from './support/cli.js';
 import { ANA } from './support/data.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
@@ -13,17 +12,18 @@ import { setUpOAuth, signIn } from './support/oauth-server.js';
 const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((name) => join('docs', name))];
 
 async function setUpDemo(t) {
-  const demo = openDemo(join(ROOT, 'dist', 'demo'), Date.now());
+  const demo = openDemo(Date.now());
   const ids = demo.conversations.map(({ conversationId }) => conversationId);
   const messages = ids.flatMap((id) => demo.scan(id).map(([message]) => message));
   const rig = await setUpOAuth(t, {
     conversations: demo.conversations.map(({ lastActiveTimestamp, ...conversation }) => conversation),
     messages,
+    indexDelayMs: 0,
     members: Object.fromEntries(ids.map((id) => [id, demo.live.memberships(id)])),
     owner: messages.find(({ sender }) => sender.userId === demo.owner.userId).sender,
   });
   const { server, user, world, oauth } = rig;
-  for (const id of ids) world.marks.set(id, timeOf(messages.at(-1)) - 10n ** 15n);
+  world.readUpTo(new Date(Date.now() - 2 * 86_400_000).toISOString());
 
   // Someone answers every question, and a browser agrees to every sign-in.
   server.fail('send_message', async (_request, real) => {

@@ -7,7 +7,7 @@ import { fakeClock } from './support/cli.js';
 import { BOT, direct, idsOf, message, START_MS, seeded, series, space } from './support/data.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
-import { World } from './support/world.js';
+import { World } from './support/world/world.js';
 
 const CASES = Number(process.env.FAULT_CASES ?? 400);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);

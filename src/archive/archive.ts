@@ -1,10 +1,10 @@
+import { AppError, usageError } from '../base/errors.ts';
 import { type JsonObject, objectOf, textOf } from '../base/json.ts';
-import { Exit, Problem, usageProblem } from '../base/problem.ts';
-import { type Conversation, type Message, timeOf, type User } from '../base/records.ts';
 import { compareInstants, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
-import type { CallOptions, ToolCall, ToolResult, Tools } from '../base/tools.ts';
+import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
+import type { CallOptions, ToolCall, ToolResult, Tools } from '../model/tools.ts';
 import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable, wordsOf } from './filters.ts';
-import type { Holdings, LiveState } from './holdings.ts';
+import type { ArchiveStore, LiveState } from './store.ts';
 
 /** Newest first. */
 type Index<Ref> = { time: Instant; ref: Ref }[];
@@ -22,7 +22,7 @@ function firstBefore(index: Index<unknown>, time: Instant): number {
 
 function pageIn<T>(items: T[], args: JsonObject, from = 0, to = items.length): { items: T[]; nextPageToken?: string } {
   const offset = args.pageToken ? Number(/^at-(\d+)$/.exec(String(args.pageToken))?.[1]) : 0;
-  if (Number.isNaN(offset)) throw usageProblem('The page token is not one of this archive.', 'Start again without it.');
+  if (Number.isNaN(offset)) throw usageError('The page token is not one of this archive.', 'Start again without it.');
   const start = from + offset;
   const end = Math.min(to, start + (Number(args.pageSize) || 25));
   return { items: items.slice(start, end), nextPageToken: end < to ? `at-${end - from}` : undefined };
@@ -35,22 +35,22 @@ function listed(key: string, { items, nextPageToken }: { items: unknown[]; nextP
 
 /** The read tools, answered from an archive. It scans once for a query, whatever pages and times are then asked for. */
 export class Archive<Ref> implements Tools {
-  readonly #holdings: Holdings<Ref>;
+  readonly #store: ArchiveStore<Ref>;
   readonly #indexes = new Map<string, Index<Ref>>();
   #senders: User[] | undefined;
 
-  constructor(holdings: Holdings<Ref>) {
-    this.#holdings = holdings;
+  constructor(store: ArchiveStore<Ref>) {
+    this.#store = store;
   }
 
   async call({ name, arguments: args }: ToolCall, { purpose }: CallOptions = {}): Promise<ToolResult> {
-    const holdings = this.#holdings;
+    const store = this.#store;
     switch (name) {
       case 'search_conversations':
         return {
-          data: listed('conversations', pageIn(conversationsMatching(holdings, args), args)),
+          data: listed('conversations', pageIn(conversationsMatching(store, args), args)),
           // Names can be looked up however much of the export is done.
-          shortfall: purpose ? undefined : holdings.shortfall?.(undefined, {}),
+          shortfall: purpose ? undefined : store.shortfall?.(undefined, {}),
         };
       case 'search_messages':
         return this.#search(objectOf(args.searchParameters), args);
@@ -74,8 +74,8 @@ export class Archive<Ref> implements Tools {
   senders(): User[] {
     if (this.#senders) return this.#senders;
     const senders = new Map<string | undefined, User>();
-    for (const { conversationId } of this.#holdings.conversations) {
-      for (const [{ sender }] of this.#holdings.scan(conversationId)) if (sender) senders.set(sender.userId, sender);
+    for (const { conversationId } of this.#store.conversations) {
+      for (const [{ sender }] of this.#store.scan(conversationId)) if (sender) senders.set(sender.userId, sender);
     }
     this.#senders = [...senders.values()];
     return this.#senders;
@@ -85,8 +85,8 @@ export class Archive<Ref> implements Tools {
     if (parameters.conversationId) this.#conversation(parameters);
     const index = this.#index(['search', parameters], () => {
       const [longestWord] = wordsOf(parameters).sort((a, b) => b.length - a.length);
-      const test = messageFilter(this.#holdings, parameters);
-      return this.#scan(conversationsToSearch(this.#holdings, parameters), test, longestWord);
+      const test = messageFilter(this.#store, parameters);
+      return this.#scan(conversationsToSearch(this.#store, parameters), test, longestWord);
     });
     return this.#page(
       index,
@@ -118,9 +118,9 @@ export class Archive<Ref> implements Tools {
     const [from, to] = [until, since].map((bound) => (bound === undefined ? undefined : firstBefore(index, bound)));
     const { items, nextPageToken } = pageIn(index, args, from, to);
     return {
-      data: listed('messages', { items: this.#holdings.load(items.map((item) => item.ref)), nextPageToken }),
+      data: listed('messages', { items: this.#store.load(items.map((item) => item.ref)), nextPageToken }),
       // A listing asks from a microsecond before the time that it means.
-      shortfall: this.#holdings.shortfall?.(conversationId, { since: since && since + MICROSECOND, until }),
+      shortfall: this.#store.shortfall?.(conversationId, { since: since && since + MICROSECOND, until }),
     };
   }
 
@@ -134,7 +134,7 @@ export class Archive<Ref> implements Tools {
   #scan(conversations: Conversation[], test: (message: Message) => boolean, word?: string): Index<Ref> {
     const index: Index<Ref> = [];
     for (const { conversationId } of conversations) {
-      for (const [message, ref] of this.#holdings.scan(conversationId, word)) {
+      for (const [message, ref] of this.#store.scan(conversationId, word)) {
         if (test(message)) index.push({ time: timeOf(message), ref });
       }
     }
@@ -142,17 +142,17 @@ export class Archive<Ref> implements Tools {
   }
 
   #conversation({ conversationId }: JsonObject): Conversation {
-    const found = this.#holdings.conversations.find((conversation) => conversation.conversationId === conversationId);
+    const found = this.#store.conversations.find((conversation) => conversation.conversationId === conversationId);
     if (found) return found;
-    throw new Problem(
-      Exit.notFound,
+    throw new AppError(
+      'notFound',
       `${conversationId} was not found in this archive.`,
       'The `conversations` command lists what it holds.',
     );
   }
 
   #live(what: string): LiveState {
-    if (this.#holdings.live) return this.#holdings.live;
+    if (this.#store.live) return this.#store.live;
     throw unanswerable(what, 'it holds only conversations and their messages');
   }
 }

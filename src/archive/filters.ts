@@ -1,13 +1,13 @@
+import { type AppError, usageError } from '../base/errors.ts';
 import { type JsonObject, listOf, textOf } from '../base/json.ts';
-import { type Problem, usageProblem } from '../base/problem.ts';
-import { CONVERSATION_TYPES, type Conversation, type Message, memberOf, type User } from '../base/records.ts';
 import { fold } from '../base/text.ts';
-import type { Holdings } from './holdings.ts';
+import { CONVERSATION_TYPES, type Conversation, type Message, memberOf, type User } from '../model/records.ts';
+import type { ArchiveStore } from './store.ts';
 
 // The service's filters, applied to what an archive holds.
 
-export function unanswerable(what: string, reason: string): Problem {
-  return usageProblem(
+export function unanswerable(what: string, reason: string): AppError {
+  return usageError(
     `An export cannot answer ${what}: ${reason}.`,
     'Leave it out, or run the command without --archive.',
   );
@@ -18,19 +18,23 @@ function isPerson(person: string): (user: User | undefined) => boolean {
   return (user) => user?.email?.toLowerCase() === bare || user?.userId?.toLowerCase() === `users/${bare}`;
 }
 
-function includesPeople({ live }: Holdings, people: string[], flag: string): (conversation: Conversation) => boolean {
+function includesPeople(
+  { live }: ArchiveStore,
+  people: string[],
+  flag: string,
+): (conversation: Conversation) => boolean {
   if (!live) throw unanswerable(flag, 'it does not record who is in a conversation');
   return ({ conversationId, conversationType }) =>
     conversationType !== CONVERSATION_TYPES.space &&
     people.every((person) => live.memberships(conversationId).map(memberOf).some(isPerson(person)));
 }
 
-function directMessagesWith(holdings: Holdings, email: string): Conversation[] {
-  const direct = holdings.conversations.filter(({ conversationType }) => conversationType === CONVERSATION_TYPES.dm);
-  if (holdings.live) return direct.filter(includesPeople(holdings, [email], '--participant'));
+function directMessagesWith(store: ArchiveStore, email: string): Conversation[] {
+  const direct = store.conversations.filter(({ conversationType }) => conversationType === CONVERSATION_TYPES.dm);
+  if (store.live) return direct.filter(includesPeople(store, [email], '--participant'));
   const isThem = isPerson(email);
   const found = direct.filter(({ conversationId }) =>
-    [...holdings.scan(conversationId, email)].some(([{ sender }]) => isThem(sender)),
+    [...store.scan(conversationId, email)].some(([{ sender }]) => isThem(sender)),
   );
   if (found.length === 0)
     throw unanswerable(`for ${email}`, 'they wrote in none of its direct messages, and it records no members');
@@ -42,22 +46,21 @@ const namedLike =
   ({ displayName }: Conversation): boolean =>
     texts.some((text) => fold(displayName ?? '').includes(fold(text)));
 
-export function conversationsMatching(holdings: Holdings, args: JsonObject): Conversation[] {
+export function conversationsMatching(store: ArchiveStore, args: JsonObject): Conversation[] {
   const participants = listOf(args.participants).map(String);
   const query = textOf(args.spaceNameQuery);
-  let found = holdings.conversations;
-  if (participants.length === 1) found = directMessagesWith(holdings, String(participants[0]));
-  if (participants.length > 1)
-    found = found.filter(includesPeople(holdings, participants, 'several --participant flags'));
+  let found = store.conversations;
+  if (participants.length === 1) found = directMessagesWith(store, String(participants[0]));
+  if (participants.length > 1) found = found.filter(includesPeople(store, participants, 'several --participant flags'));
   return query ? found.filter(namedLike([query])) : found;
 }
 
-export function conversationsToSearch(holdings: Holdings, parameters: JsonObject): Conversation[] {
+export function conversationsToSearch(store: ArchiveStore, parameters: JsonObject): Conversation[] {
   const { conversationId, conversationIncludesUser: person } = parameters;
   const spaces = listOf(parameters.spaceDisplayNames).map(String);
   const types = listOf(parameters.conversationTypes);
-  return holdings.conversations
-    .filter(person ? includesPeople(holdings, [String(person)], '--with') : () => true)
+  return store.conversations
+    .filter(person ? includesPeople(store, [String(person)], '--with') : () => true)
     .filter((conversation) => !conversationId || conversation.conversationId === conversationId)
     .filter((conversation) => spaces.length === 0 || namedLike(spaces)(conversation))
     .filter((conversation) => types.length === 0 || types.includes(conversation.conversationType));
@@ -76,7 +79,7 @@ function readable(body: string): string {
   return fold(named.replace(/\\([^\p{L}\p{N}])/gu, '$1'));
 }
 
-export function messageFilter({ owner, live }: Holdings, parameters: JsonObject): (message: Message) => boolean {
+export function messageFilter({ owner, live }: ArchiveStore, parameters: JsonObject): (message: Message) => boolean {
   const tests: ((message: Message) => unknown)[] = [];
   const sender = parameters.sender === 'users/me' ? (owner.userId ?? owner.email) : textOf(parameters.sender);
   const words = wordsOf(parameters).map(fold);

@@ -1,15 +1,15 @@
-import { Exit, Problem, usageProblem } from '../base/problem.ts';
+import { usageError } from '../base/errors.ts';
 import { count, shellWord } from '../base/text.ts';
 import { parseInstant } from '../base/time.ts';
 import { MANIFEST, pathsOf, readConversations, readManifest, readStates } from './format.ts';
-import type { Holdings } from './holdings.ts';
 import { bytePattern, type Line, readLines, scan } from './message-file.ts';
+import type { ArchiveStore } from './store.ts';
 
 /** An export, opened for reading. */
-export function openFolder(folder: string): Holdings<Line> {
+export function openFolder(folder: string): ArchiveStore<Line> {
   const manifest = readManifest(folder);
   if (!manifest)
-    throw usageProblem(
+    throw usageError(
       `${folder} is not an export: it has no ${MANIFEST}.`,
       `Make one with \`chatmcp export ${shellWord(folder)}\`.`,
     );
@@ -30,25 +30,22 @@ export function openFolder(folder: string): Holdings<Line> {
     shortfall(conversationId, { since, until }) {
       const ids = conversationId ? [conversationId] : conversations.map((conversation) => conversation.conversationId);
       const partial = ids.filter((id) => unfinished.has(id) || states.get(id)?.copy.missing.length !== 0);
-      // The archive answered with all that it has, so this is a warning and not a failure.
       if (partial.length > 0 || (!conversationId && !manifest.listed)) {
         const what = partial.length > 0 ? count(partial.length, 'conversation') : 'its list of conversations';
-        return new Problem(
-          Exit.ok,
-          `The results are incomplete: the export has not finished ${what}.`,
-          'Run the same export command again.',
-        );
+        return {
+          message: `The results are incomplete: the export has not finished ${what}.`,
+          fix: 'Run the same export command again.',
+        };
       }
       // With no times given, the question is about what the export holds.
       const asked = since ?? (until && until - 1n);
       const starts = ids.map((id) => states.get(id)?.copy.since);
       const start = asked !== undefined && starts.find((text) => (parseInstant(text) ?? asked) > asked);
       if (!start) return undefined;
-      return new Problem(
-        Exit.ok,
-        `The results are incomplete: the export goes back only to ${start}.`,
-        'Export again with a wider --since.',
-      );
+      return {
+        message: `The results are incomplete: the export goes back only to ${start}.`,
+        fix: 'Export again with a wider --since.',
+      };
     },
   };
 }

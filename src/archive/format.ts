@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { AppError, usageError } from '../base/errors.ts';
 import { isObject, type JsonObject, objectOf, parseJson } from '../base/json.ts';
 import { namesIn, readIfPresent } from '../base/private-files.ts';
-import { Exit, Problem, usageProblem } from '../base/problem.ts';
-import { isConversation } from '../base/record-shapes.ts';
-import type { Conversation } from '../base/records.ts';
 import { digest } from '../base/text.ts';
 import type { StoredRange } from '../base/time.ts';
+import { isConversation } from '../model/record-shapes.ts';
+import type { Conversation } from '../model/records.ts';
 
 // docs/export.md describes these files. Whatever a release wrote, every later one has to open.
 
@@ -75,8 +75,8 @@ export function fileNameFor({ conversationId, displayName }: Conversation): stri
   return `${words?.join('-').slice(0, 40) ?? 'chat'}-${digest(conversationId, 10)}`;
 }
 
-function damaged(path: string): Problem {
-  return new Problem(Exit.failure, `${path} is damaged.`, 'Restore it from a backup, or export into a new folder.');
+function damaged(path: string): AppError {
+  return new AppError('failure', `${path} is damaged.`, 'Restore it from a backup, or export into a new folder.');
 }
 
 export function readManifest(folder: string): Manifest | undefined {
@@ -85,13 +85,13 @@ export function readManifest(folder: string): Manifest | undefined {
   if (text === undefined) return undefined;
   const manifest = objectOf(parseJson(text));
   if (typeof manifest.format === 'number' && manifest.format > FORMAT) {
-    throw usageProblem(
+    throw usageError(
       `${folder} is an export in format ${manifest.format}, newer than this chatmcp.`,
       'Update chatmcp.',
     );
   }
   if (manifest.format !== FORMAT || !Array.isArray(manifest.unfinished)) {
-    throw usageProblem(`${path} is damaged, or not chatmcp's.`, 'Restore it from a backup, or use another folder.');
+    throw usageError(`${path} is damaged, or not chatmcp's.`, 'Restore it from a backup, or use another folder.');
   }
   return manifest as unknown as Manifest;
 }

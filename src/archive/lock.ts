@@ -1,8 +1,8 @@
 import { rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { AppError, errorCode } from '../base/errors.ts';
 import { namesIn, PRIVATE_FILE } from '../base/private-files.ts';
-import { Exit, errorCode, Problem } from '../base/problem.ts';
 import { digest } from '../base/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
 
@@ -37,8 +37,8 @@ export function lockFolder(folder: string): () => void {
       host === machine ? silentMs < SILENCE_MS.here && isRunning(Number(pid)) : silentMs < SILENCE_MS.elsewhere;
     rmSync(isHeld ? own : path, { force: true });
     if (isHeld) {
-      throw new Problem(
-        Exit.temporary,
+      throw new AppError(
+        'temporary',
         `Another export is running in ${folder} (process ${pid}).`,
         'Let it finish, or stop it first.',
       );

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { AppError } from '../base/errors.ts';
 import { parseJson } from '../base/json.ts';
-import { Exit, Problem } from '../base/problem.ts';
-import { isMessage } from '../base/record-shapes.ts';
-import type { Message } from '../base/records.ts';
+import { isMessage } from '../model/record-shapes.ts';
+import type { Message } from '../model/records.ts';
 
 const CHUNK_BYTES = 1024 * 1024;
 const READ_AHEAD_BYTES = 32 * 1024;
@@ -30,8 +30,8 @@ export function bytePattern(word: string): RegExp | undefined {
   return new RegExp(alternatives.join(''), 'g');
 }
 
-function damaged(path: string, detail: string): Problem {
-  return new Problem(Exit.failure, `${path} ${detail}.`, 'Fetch it anew: run the same export command with --refresh.');
+function damaged(path: string, detail: string): AppError {
+  return new AppError('failure', `${path} ${detail}.`, 'Fetch it anew: run the same export command with --refresh.');
 }
 
 function parseLine(bytes: Buffer, start: number, length: number, path: string): Message {

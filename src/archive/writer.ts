@@ -1,10 +1,10 @@
 import { rmSync, statSync } from 'node:fs';
 import { appendFile, rename, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
+import { usageError } from '../base/errors.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
-import { usageProblem } from '../base/problem.ts';
-import type { Conversation, Message } from '../base/records.ts';
-import type { Identity } from '../base/tools.ts';
+import type { Conversation, Message } from '../model/records.ts';
+import type { Identity } from '../model/tools.ts';
 import {
   CONVERSATIONS,
   type ConversationState,
@@ -35,17 +35,17 @@ const jsonLines = (records: unknown[]): string => records.map((record) => `${JSO
 /** Throws unless the folder is new, empty, or this user's export. */
 export function checkFolder(folder: string, { email, isDemo }: Exporter): void {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
-    throw usageProblem(`${folder} is a file.`, 'Export into a new or empty folder.');
+    throw usageError(`${folder} is a file.`, 'Export into a new or empty folder.');
   }
   const manifest = readManifest(folder);
   const other = namesIn(folder).find(
     (name) => ![LOCK_NAME, LEFTOVER, DESKTOP_LITTER].some((pattern) => pattern.test(name)),
   );
   if (!manifest && other) {
-    throw usageProblem(`${folder} holds other files, such as ${other}.`, 'Export into a new or empty folder.');
+    throw usageError(`${folder} holds other files, such as ${other}.`, 'Export into a new or empty folder.');
   }
   if (manifest && manifest.account !== email && (manifest.account || isDemo)) {
-    throw usageProblem(
+    throw usageError(
       `${folder} holds the export of another account: ${manifest.account ?? 'one that used CHATMCP_TOKEN'}.`,
       manifest.account ? `Use another folder, or run it with --account ${manifest.account}.` : 'Use another folder.',
     );

@@ -1,7 +1,8 @@
-import { missingScopes, WRITE_SCOPES } from '../base/google.ts';
 import type { Network } from '../base/network.ts';
 import type { Clock, Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
+import { missingScopes, WRITE_SCOPES } from '../model/google.ts';
+import type { Identity } from '../model/tools.ts';
 
 export interface OAuthClient {
   clientId: string;
@@ -62,4 +63,17 @@ export interface AuthContext {
   clock: Clock;
   signal: AbortSignal;
   notify(text: string): void;
+}
+
+export interface Credentials {
+  /** Empty for a ready token, which names no account. */
+  identity: Identity;
+  quotaProject?: string;
+  /** Keeps one user's cached names apart from another's. */
+  cacheKey: string;
+  token(): Promise<string>;
+  /** Replaces a token that the service refused. False where there is no way to. */
+  renew(refused: string): Promise<boolean>;
+  /** The command that signs this user in again; undefined for a ready token. */
+  loginCommand(write: boolean): string | undefined;
 }

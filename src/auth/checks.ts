@@ -1,10 +1,8 @@
 import { statSync } from 'node:fs';
-import { type Check, failedCheck } from '../base/check.ts';
-import type { Credentials } from '../base/credentials.ts';
-import { missingScopes, READ_SCOPES, shortScope, WRITE_SCOPES } from '../base/google.ts';
-import { Exit } from '../base/problem.ts';
 import { shellWord } from '../base/text.ts';
-import { type Account, type AuthContext, loginCommand, SOURCES } from './account.ts';
+import { type Check, failedCheck } from '../model/check.ts';
+import { missingScopes, READ_SCOPES, shortScope, WRITE_SCOPES } from '../model/google.ts';
+import { type Account, type AuthContext, type Credentials, loginCommand, SOURCES } from './account.ts';
 import { AccountCredentials, openCredentials } from './credentials.ts';
 import { AccountStore } from './store.ts';
 
@@ -15,7 +13,7 @@ function fileModes(store: AccountStore): Check {
   const open = store.paths.filter((path) => (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077);
   if (open.length === 0) return { name, status: 'ok', detail: `Only you can read ${store.folder}.` };
   const fix = open.map((path) => `chmod ${path.endsWith('.json') ? 600 : 700} ${shellWord(path)}`).join('\n');
-  return { name, status: 'failed', detail: 'Other users can get at the stored sign-in.', fix, exitCode: Exit.setup };
+  return { name, status: 'failed', detail: 'Other users can get at the stored sign-in.', fix, kind: 'setup' };
 }
 
 function scopes(account: Account): Check {
@@ -30,7 +28,7 @@ function scopes(account: Account): Check {
       status: 'failed',
       detail: `Not granted: ${read}.`,
       fix: `Run \`${loginCommand(account, false)}\` and tick every box.`,
-      exitCode: Exit.setup,
+      kind: 'setup',
     };
   }
   if (!write) return { name, status: 'ok', detail: 'Reading and writing are allowed.' };

@@ -1,10 +1,9 @@
-import type { Credentials } from '../base/credentials.ts';
-import { Exit, hasExitCode, messageOf, Problem, usageProblem } from '../base/problem.ts';
+import { AppError, hasKind, messageOf, usageError } from '../base/errors.ts';
 import { keepSecret } from '../base/secrets.ts';
 import type { Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
 import { MINUTE_MS } from '../base/time.ts';
-import { type Account, type AuthContext, loginCommand } from './account.ts';
+import { type Account, type AuthContext, type Credentials, loginCommand } from './account.ts';
 import { AccountStore } from './store.ts';
 
 /** Long enough for a request to arrive, and for a clock that is a little out. */
@@ -24,13 +23,13 @@ export function select(env: Env, accountFlag: string | undefined): Selection | u
   return email ? { email: email.toLowerCase() } : undefined;
 }
 
-export function signedOut(env: Env): Problem {
+export function signedOut(env: Env): AppError {
   const [stored] = new AccountStore(env).emails;
   const fix = stored
     ? `Run \`chatmcp auth switch ${shellWord(stored)}\` or \`chatmcp auth login\``
     : 'Run `chatmcp auth login`';
-  return new Problem(
-    Exit.setup,
+  return new AppError(
+    'setup',
     stored ? 'No account is active.' : 'You are not signed in.',
     `${fix}, or add --demo to try sample data.`,
   );
@@ -38,7 +37,7 @@ export function signedOut(env: Env): Problem {
 
 function readyToken(token: string): Credentials {
   if (!/^[\x21-\x7e]+$/.test(token)) {
-    throw usageProblem(
+    throw usageError(
       'CHATMCP_TOKEN holds spaces, line breaks or other characters that no token has.',
       'Set it to the access token alone.',
     );
@@ -62,6 +61,7 @@ export class AccountCredentials implements Credentials {
   readonly #store: AccountStore;
   #refreshing: Promise<string> | undefined;
   #refreshedMs = Number.NEGATIVE_INFINITY;
+  #refusedMs = Number.POSITIVE_INFINITY;
 
   constructor(context: AuthContext, email: string) {
     this.#context = context;
@@ -90,15 +90,20 @@ export class AccountCredentials implements Credentials {
     return loginCommand(this.account, write);
   }
 
-  /** Requests that need a token at once share one refresh, and a grant that was refused is not tried again. */
+  /** Requests that need a token at once share one refresh, and a grant that was refused is left alone for a minute. */
   refresh(): Promise<string> {
+    if (this.#context.clock.now() - this.#refusedMs >= MINUTE_MS) {
+      this.#refreshing = undefined;
+      this.#refusedMs = Number.POSITIVE_INFINITY;
+    }
     this.#refreshing ??= this.#refreshAndSave().then(
       (token) => {
         this.#refreshing = undefined;
         return token;
       },
       (error: unknown) => {
-        if (!hasExitCode(error, Exit.setup)) this.#refreshing = undefined;
+        if (hasKind(error, 'setup')) this.#refusedMs = this.#context.clock.now();
+        else this.#refreshing = undefined;
         throw error;
       },
     );
@@ -132,8 +137,8 @@ export function openCredentials(context: AuthContext, accountFlag: string | unde
   const credentials = new AccountCredentials(context, selection.email);
   const { email, origin } = credentials.account;
   if (!endpoint || endpoint.origin === origin) return credentials;
-  throw new Problem(
-    Exit.setup,
+  throw new AppError(
+    'setup',
     `${email} signed in for ${origin}, so its token is not sent to ${endpoint.origin}.`,
     `Check --endpoint and CHATMCP_ENDPOINT, or sign in for this one: chatmcp auth login --endpoint ${shellWord(endpoint.href)}`,
   );

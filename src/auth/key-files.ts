@@ -1,10 +1,10 @@
 import { parseSecureUrl } from '../base/address.ts';
-import { SETUP_LINK } from '../base/google.ts';
+import { type AppError, usageError } from '../base/errors.ts';
 import { isObject, type JsonObject, objectOf, parseJson, textOf } from '../base/json.ts';
-import { type Problem, usageProblem } from '../base/problem.ts';
 import { keepSecret } from '../base/secrets.ts';
 import { shellWord } from '../base/text.ts';
 import { readText } from '../base/text-input.ts';
+import { SETUP_LINK } from '../model/google.ts';
 import type { Grant, OAuthClient } from './account.ts';
 
 const GOOGLE = {
@@ -16,7 +16,7 @@ const DESKTOP_CLIENT = `Create a "Desktop app" client with "Use this client for 
 async function readKeyFile(path: string): Promise<JsonObject> {
   const file = parseJson(await readText(path));
   if (!isObject(file))
-    throw usageProblem(
+    throw usageError(
       `${path} is not a JSON file of credentials.`,
       'Download it again from Google, and give it unedited.',
     );
@@ -27,17 +27,17 @@ async function readKeyFile(path: string): Promise<JsonObject> {
 }
 
 /** Says what the file is, since the kinds look alike in a downloads folder. */
-function wrongKind(path: string, file: JsonObject, needed: string): Problem {
-  const problem = (kind: string, fix: string): Problem =>
-    usageProblem(`${path} is ${kind}, and ${needed} is needed.`, fix);
+function wrongKind(path: string, file: JsonObject, needed: string): AppError {
+  const error = (kind: string, fix: string): AppError =>
+    usageError(`${path} is ${kind}, and ${needed} is needed.`, fix);
   const login = (flag: string): string => `chatmcp auth login ${flag} ${shellWord(path)}`;
-  if (file.web) return problem('a "Web application" OAuth client', DESKTOP_CLIENT);
-  if (file.installed) return problem('a "Desktop app" OAuth client', `Run \`${login('--client-file')}\`.`);
+  if (file.web) return error('a "Web application" OAuth client', DESKTOP_CLIENT);
+  if (file.installed) return error('a "Desktop app" OAuth client', `Run \`${login('--client-file')}\`.`);
   if (file.type === 'service_account')
-    return problem('a service account key', `Run \`${login('--credentials')} --subject EMAIL\`.`);
+    return error('a service account key', `Run \`${login('--credentials')} --subject EMAIL\`.`);
   if (file.type === 'authorized_user')
-    return problem("gcloud's authorized_user credentials", `Run \`${login('--credentials')}\`.`);
-  return problem(
+    return error("gcloud's authorized_user credentials", `Run \`${login('--credentials')}\`.`);
+  return error(
     textOf(file.type) ? `a credentials file of the type ${file.type}` : 'some other JSON file',
     DESKTOP_CLIENT,
   );
@@ -46,7 +46,7 @@ function wrongKind(path: string, file: JsonObject, needed: string): Problem {
 function required(path: string, part: JsonObject, field: string): string {
   const value = textOf(part[field])?.trim();
   if (value) return value;
-  throw usageProblem(`${path} has no ${field}.`, 'Download it again from Google, and give it unedited.');
+  throw usageError(`${path} has no ${field}.`, 'Download it again from Google, and give it unedited.');
 }
 
 function addressIn(path: string, part: JsonObject, field: keyof typeof GOOGLE): string {

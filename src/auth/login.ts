@@ -1,10 +1,18 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { IDENTITY_SCOPES, missingScopes, READ_SCOPES, SETUP_LINK, shortScope, WRITE_SCOPES } from '../base/google.ts';
-import { Exit, Problem, usageProblem } from '../base/problem.ts';
+import { AppError, usageError } from '../base/errors.ts';
 import { excerpt, keepSecret } from '../base/secrets.ts';
 import { withDeadline } from '../base/system.ts';
 import { MINUTE_MS } from '../base/time.ts';
+import {
+  gcloudLogin,
+  IDENTITY_SCOPES,
+  missingScopes,
+  READ_SCOPES,
+  SETUP_LINK,
+  shortScope,
+  WRITE_SCOPES,
+} from '../model/google.ts';
 import { type Account, type AuthContext, loginCommand, type OAuthClient } from './account.ts';
 import { openBrowser } from './browser.ts';
 import { readClientFile, readCredentialsFile } from './key-files.ts';
@@ -72,12 +80,12 @@ async function consent(
     else openBrowser(url, context.env);
 
     const late = (): Error =>
-      new Problem(Exit.setup, 'The sign-in timed out.', 'Run `chatmcp auth login` again; over SSH, add --no-browser.');
+      new AppError('setup', 'The sign-in timed out.', 'Run `chatmcp auth login` again; over SSH, add --no-browser.');
     const query = await withDeadline(context.signal, options.deadlineMs ?? DEADLINE_MS, late, () => redirect.arrival);
     const code = query.get('code');
     if (code) return await exchange(code);
-    throw new Problem(
-      Exit.setup,
+    throw new AppError(
+      'setup',
       `Access was denied on the consent page (${excerpt(query.get('error') ?? '')}).`,
       'Run `chatmcp auth login` again and allow it. An app in "Testing" needs you as a test user, and an administrator can block it.',
     );
@@ -95,7 +103,7 @@ async function throughBrowser(
   const previous = options.email ? store.tryLoad(options.email)?.grant : undefined;
   const remembered = previous?.kind === 'login' ? previous.client : store.settings.client;
   const client = options.clientFile ? await readClientFile(options.clientFile) : remembered;
-  if (!client) throw new Problem(Exit.setup, 'There is no OAuth client to sign in with yet.', SETUP_STEPS);
+  if (!client) throw new AppError('setup', 'There is no OAuth client to sign in with yet.', SETUP_STEPS);
   keepSecret(client.clientSecret);
   await store.prepare();
   // A client that has worked is replaced only by another that has.
@@ -105,15 +113,15 @@ async function throughBrowser(
   const issued = await consent(context, client, scopes, options);
   const { refreshToken, identity } = issued;
   if (!refreshToken) {
-    throw new Problem(
-      Exit.setup,
+    throw new AppError(
+      'setup',
       'Google sent no refresh token, so the sign-in would last only an hour. Nothing was saved.',
       'Remove the app at https://myaccount.google.com/connections, then run `chatmcp auth login` again.',
     );
   }
   if (!identity.email) {
-    throw new Problem(
-      Exit.setup,
+    throw new AppError(
+      'setup',
       'Google did not say who signed in. Nothing was saved.',
       'Run `chatmcp auth login` again, and let it see your e-mail address.',
     );
@@ -135,8 +143,8 @@ async function fromFile(
   const isDelegated = grant.kind === 'service_account';
   if (isDelegated !== Boolean(options.subject)) {
     throw isDelegated
-      ? usageProblem('A service account has to act for a person.', 'Add --subject EMAIL.')
-      : usageProblem('--subject goes with a service account key.', 'Leave it out.');
+      ? usageError('A service account has to act for a person.', 'Add --subject EMAIL.')
+      : usageError('--subject goes with a service account key.', 'Leave it out.');
   }
   await store.prepare();
 
@@ -150,8 +158,7 @@ async function fromFile(
   };
   const issued = await redeem(context, draft);
   const email = options.subject ?? issued.identity.email ?? emailInFile ?? options.email;
-  if (!email)
-    throw new Problem(Exit.setup, `${path} does not say whose credentials these are.`, 'Add --account EMAIL.');
+  if (!email) throw new AppError('setup', `${path} does not say whose credentials these are.`, 'Add --account EMAIL.');
   return [withIssued({ ...draft, email, userId: isDelegated ? undefined : issued.identity.userId }, issued), asked];
 }
 
@@ -165,11 +172,11 @@ export async function login(context: AuthContext, options: LoginOptions): Promis
   const missing = account.scopes.length > 0 ? missingScopes(asked, account.scopes) : [];
   const again =
     account.grant.kind === 'authorized_user'
-      ? `Run \`gcloud auth application-default login --scopes=${[...IDENTITY_SCOPES, ...asked].join(',')}\` and sign in again.`
+      ? `With your OAuth client's file, run \`${gcloudLogin(asked)}\` and sign in again.`
       : `Run \`${loginCommand(account, asked.length > READ_SCOPES.length)}\` and tick every box.`;
   if (missing.length === asked.length) {
-    throw new Problem(
-      Exit.setup,
+    throw new AppError(
+      'setup',
       `No Chat scope was granted (${missing.map(shortScope).join(', ')}), so nothing was saved.`,
       again,
     );

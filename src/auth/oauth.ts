@@ -5,16 +5,18 @@ import {
   type OAuth2ClientOptions,
   type Credentials as Tokens,
 } from 'google-auth-library';
-import { SETUP_LINK } from '../base/google.ts';
+import { AppError, messageOf } from '../base/errors.ts';
+import { NetworkError } from '../base/http.ts';
 import { type JsonObject, objectOf, parseJson, textOf } from '../base/json.ts';
-import { NetworkProblem, wholeText } from '../base/network.ts';
-import { Exit, messageOf, Problem } from '../base/problem.ts';
+import { wholeText } from '../base/network.ts';
 import { excerpt, keepSecret } from '../base/secrets.ts';
-import type { Identity } from '../base/tools.ts';
+import { gcloudLogin, READ_SCOPES, SETUP_LINK, WRITE_SCOPES } from '../model/google.ts';
+import type { Identity } from '../model/tools.ts';
 import {
   type AccessToken,
   type Account,
   type AuthContext,
+  canWrite,
   type Grant,
   loginCommand,
   type OAuthClient,
@@ -33,39 +35,42 @@ export interface Issued {
 interface Asker {
   kind: Grant['kind'] | 'code';
   login: string;
+  /** What the account was granted. */
+  scopes?: string[];
 }
 
-function refusal(reply: JsonObject, status: number, { kind, login }: Asker): Problem {
+function refusal(reply: JsonObject, status: number, { kind, login, scopes = [] }: Asker): AppError {
   const said =
     excerpt([reply.error, reply.error_subtype, reply.error_description].filter(textOf).join(': ')) || `HTTP ${status}`;
-  const problem = (cause: string, fix: string): Problem => new Problem(Exit.setup, `${cause} (${said}).`, fix);
-  const renewFirst = kind === 'authorized_user' ? 'Run `gcloud auth application-default login`, then' : 'Run';
+  const error = (cause: string, fix: string): AppError => new AppError('setup', `${cause} (${said}).`, fix);
+  const gcloud = gcloudLogin([...READ_SCOPES, ...(canWrite({ scopes }) ? WRITE_SCOPES : [])]);
+  const renewFirst = kind === 'authorized_user' ? `With your OAuth client's file, run \`${gcloud}\`, then` : 'Run';
 
   if (/invalid_rapt|rapt_required|reauth/i.test(said)) {
-    return problem(
+    return error(
       'Your organisation demands a fresh sign-in from time to time',
       `${renewFirst} \`${login}\`. An administrator can exempt trusted apps from this.`,
     );
   }
   if (kind === 'service_account') {
-    return problem(
+    return error(
       'The service account was refused',
       "Check the key, --subject, this machine's clock, and that domain-wide delegation covers every Chat scope asked for.",
     );
   }
   if (reply.error === 'invalid_grant' && kind !== 'code') {
-    return problem(
+    return error(
       'The sign-in has expired or was revoked',
       `${renewFirst} \`${login}\`. While an external app is in "Testing", Google ends its sign-ins after seven days: publish it, or make it internal.`,
     );
   }
   if (/_client/.test(said)) {
-    return problem(
+    return error(
       'The OAuth client was refused',
       `Download its file again, or create one (${SETUP_LINK}), and run \`chatmcp auth login --client-file FILE\`.`,
     );
   }
-  return problem('The sign-in was refused', `Run \`${login}\`.`);
+  return error('The sign-in was refused', `Run \`${login}\`.`);
 }
 
 /** Sends the library's requests through our own network layer, to the address in the user's file and no other. */
@@ -82,8 +87,9 @@ function transport({ network, signal }: AuthContext, address: URL, asker: Asker)
 
     const reply = objectOf(parseJson(text));
     keepSecret(...[reply.access_token, reply.refresh_token, reply.id_token].map(textOf));
-    if (status >= 500 || status === 429)
-      throw new NetworkProblem('connection', `${address.host} is not available (HTTP ${status}).`);
+    // A web page here is a proxy's, and says nothing about the sign-in.
+    if (status >= 500 || status === 429 || text.trimStart().startsWith('<'))
+      throw new NetworkError('connection', `${address.host} is not available (HTTP ${status}).`);
     if (status >= 300) throw refusal(reply, status, asker);
     return Response.json(reply);
   }
@@ -97,9 +103,9 @@ function transport({ network, signal }: AuthContext, address: URL, asker: Asker)
 /** The library wraps our errors in its own, which carry the request and its secrets. */
 function unwrap(error: unknown): never {
   const cause = error instanceof Error ? error.cause : undefined;
-  if (cause instanceof Problem) throw cause;
-  throw new Problem(
-    Exit.setup,
+  if (cause instanceof AppError) throw cause;
+  throw new AppError(
+    'setup',
     `The credentials could not be used: ${excerpt(messageOf(error))}.`,
     'Download them again, then run `chatmcp auth login`.',
   );
@@ -129,8 +135,8 @@ function identityIn(idToken: unknown): Identity {
 function issued(context: AuthContext, tokens: Tokens): Issued {
   const value = textOf(tokens.access_token);
   if (!value)
-    throw new Problem(
-      Exit.failure,
+    throw new AppError(
+      'failure',
       'The token address answered without a token.',
       "Check the file's token_uri and any proxy.",
     );
@@ -148,7 +154,7 @@ export async function redeem(
   account: Pick<Account, 'email' | 'grant' | 'scopes'>,
 ): Promise<Issued> {
   const { grant, email, scopes } = account;
-  const asker = { kind: grant.kind, login: loginCommand(account, false) };
+  const asker = { kind: grant.kind, login: loginCommand(account, false), scopes };
   if (grant.kind === 'service_account') {
     const { clientEmail, privateKey, tokenUri } = grant;
     const options = transport(context, new URL(tokenUri), asker);

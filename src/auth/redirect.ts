@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { Exit, errorCode, messageOf, Problem } from '../base/problem.ts';
+import { AppError, errorCode, messageOf } from '../base/errors.ts';
 
 /** The end of the browser's journey, on this machine. */
 export interface Redirect {
@@ -41,11 +41,7 @@ export async function listenForRedirect(port: number): Promise<Redirect> {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {
     const cause = errorCode(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
-    throw new Problem(
-      Exit.usage,
-      `Cannot listen on port ${port}: ${cause}.`,
-      'Choose another --port, or leave it out.',
-    );
+    throw new AppError('usage', `Cannot listen on port ${port}: ${cause}.`, 'Choose another --port, or leave it out.');
   }
 
   return {

@@ -1,8 +1,8 @@
 import { accessSync, constants, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { AppError, messageOf } from '../base/errors.ts';
 import { isObject, objectOf, parseJson, textOf } from '../base/json.ts';
 import { makePrivateFolder, namesIn, readIfPresent, userFolder, writePrivateJson } from '../base/private-files.ts';
-import { Exit, messageOf, Problem } from '../base/problem.ts';
 import { keepSecret } from '../base/secrets.ts';
 import type { Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
@@ -74,15 +74,15 @@ export class AccountStore {
     const text = readIfPresent(path);
     if (text === undefined) {
       const others = this.emails.length > 0 ? `, or use one of: ${this.emails.join(', ')}` : '.';
-      throw new Problem(Exit.setup, `${email} is not signed in.`, `Run ${login}${others}`);
+      throw new AppError('setup', `${email} is not signed in.`, `Run ${login}${others}`);
     }
     const stored = parseJson(text);
     const { format } = objectOf(stored);
     if (typeof format === 'number' && format > FORMAT) {
-      throw new Problem(Exit.setup, `${path} was written by a newer chatmcp.`, `Update chatmcp, or run ${login}.`);
+      throw new AppError('setup', `${path} was written by a newer chatmcp.`, `Update chatmcp, or run ${login}.`);
     }
     if (format !== FORMAT || !isAccount(stored))
-      throw new Problem(Exit.setup, `${path} is damaged.`, `Run ${login} to replace it.`);
+      throw new AppError('setup', `${path} is damaged.`, `Run ${login} to replace it.`);
     keepSecret(...secretsOf(stored));
     return stored;
   }
@@ -126,8 +126,8 @@ export class AccountStore {
     try {
       await write();
     } catch (error) {
-      throw new Problem(
-        Exit.failure,
+      throw new AppError(
+        'failure',
         `The sign-in could not be saved in ${this.folder}: ${messageOf(error)}.`,
         'Make that folder writable, or point XDG_CONFIG_HOME at one that is.',
         error,

@@ -1,6 +1,4 @@
-import { DEFAULT_ENDPOINT } from './google.ts';
-import { usageProblem } from './problem.ts';
-import type { Env } from './system.ts';
+import { usageError } from './errors.ts';
 
 export function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
@@ -10,15 +8,11 @@ export function isLoopback(url: URL): boolean {
 export function parseSecureUrl(text: string, what: string): URL {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
   if (url?.username || url?.password) {
-    throw usageProblem(`${what} holds a user name or password.`, 'Give the address without them.');
+    throw usageError(`${what} holds a user name or password.`, 'Give the address without them.');
   }
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url))) return url;
-  throw usageProblem(
+  throw usageError(
     `${what} "${text}" is not an HTTPS or loopback address.`,
     'Give an https:// address. Plain http:// is taken only for localhost, 127.0.0.1 and [::1].',
   );
-}
-
-export function chooseEndpoint(flag: string | undefined, env: Env): URL {
-  return parseSecureUrl(flag ?? (env.CHATMCP_ENDPOINT || DEFAULT_ENDPOINT), 'The endpoint');
 }

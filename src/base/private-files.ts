@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, wr
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
-import { errorCode } from './problem.ts';
+import { errorCode } from './errors.ts';
 import type { Env } from './system.ts';
 
 export const PRIVATE_FILE = 0o600;

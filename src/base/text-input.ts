@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { errorCode, messageOf, Problem, usageProblem } from './problem.ts';
+import { AppError, errorCode, messageOf, usageError } from './errors.ts';
 
 const LARGEST_INPUT = 1024 * 1024;
 
@@ -20,21 +20,18 @@ export async function readText(source: string | Readable): Promise<string> {
   try {
     for await (const chunk of typeof source === 'string' ? createReadStream(source) : source) {
       size += chunk.length;
-      if (size > LARGEST_INPUT) throw usageProblem(`Cannot use ${label}: it is over 1 MiB.`, 'Give a smaller input.');
+      if (size > LARGEST_INPUT) throw usageError(`Cannot use ${label}: it is over 1 MiB.`, 'Give a smaller input.');
       chunks.push(chunk);
     }
   } catch (error) {
-    if (error instanceof Problem) throw error;
-    throw usageProblem(
-      `Cannot read ${label}: ${CAUSES[errorCode(error) ?? ''] ?? messageOf(error)}.`,
-      'Check the path.',
-    );
+    if (error instanceof AppError) throw error;
+    throw usageError(`Cannot read ${label}: ${CAUSES[errorCode(error) ?? ''] ?? messageOf(error)}.`, 'Check the path.');
   }
 
   const bytes = Buffer.concat(chunks);
   const text = legacyHookDecode(bytes);
   if (text.includes('\0') || (text.includes('\ufffd') && !isUtf8(bytes))) {
-    throw usageProblem(`Cannot use ${label}: it is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
+    throw usageError(`Cannot use ${label}: it is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
   }
   return text.replace(/\r\n?/g, '\n');
 }

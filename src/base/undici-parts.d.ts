@@ -1,5 +1,5 @@
 // undici's entry point also loads fetch, caches, WebSocket and mocks, which would double the time of a search.
-// The build bundles these parts at the locked version.
+// These parts are not its public interface, so package.json pins its version.
 
 declare module 'undici/lib/core/connect.js' {
   export { buildConnector as default } from 'undici';

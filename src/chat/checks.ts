@@ -1,36 +1,43 @@
-import { type Check, failedCheck } from '../base/check.ts';
+import { checkSignIn } from '../auth/checks.ts';
+import { hasKind } from '../base/errors.ts';
 import { isObject, type JsonObject, objectOf, textOf } from '../base/json.ts';
-import { Exit, hasExitCode } from '../base/problem.ts';
-import { isConversation } from '../base/record-shapes.ts';
-import type { ToolDescription } from '../base/records.ts';
+import { redact } from '../base/secrets.ts';
 import { count } from '../base/text.ts';
 import { MINUTE_MS } from '../base/time.ts';
-import { KNOWN_TOOLS } from '../base/tools.ts';
-import { Failure } from '../mcp/failure.ts';
-import { type Caller, pageOf } from './caller.ts';
-import { toolListing } from './catalogue.ts';
-import { EVERYTHING } from './paging/listing.ts';
-import { collect, paginate } from './paging/paginate.ts';
-import type { Service } from './service.ts';
+import { REVISION } from '../mcp/dialect.ts';
+import { ServerError } from '../mcp/server-error.ts';
+import { type Check, failedCheck } from '../model/check.ts';
+import { isConversation } from '../model/record-shapes.ts';
+import type { ToolDescription } from '../model/records.ts';
+import { KNOWN_TOOLS } from '../model/tools.ts';
+import type { Service } from '../service/service.ts';
+import { baseContext, ServiceLink } from './backend.ts';
+import { allTools } from './catalogue.ts';
+import type { ToolContext } from './context.ts';
+import { pageOf } from './paging/page.ts';
+import type { ClientSettings } from './settings.ts';
 
 const ESSENTIAL_TOOLS = ['search_conversations', 'search_messages', 'list_messages'];
-/** chatmcp filters here when the service lacks this one. */
-const OPTIONAL_FIELD = 'search_messages.searchParameters.hasAttachment';
+/** Fields that chatmcp does without, and how. */
+const OPTIONAL_FIELDS: Record<string, string> = {
+  'search_messages.searchParameters.hasAttachment': 'Attachments are filtered here instead.',
+  'list_memberships.includeGroups': '`members` shows no Google Groups.',
+};
 const LARGEST_SKEW_MS = 2 * MINUTE_MS;
 
 const skipped = (name: string, detail: string): Check => ({ name, status: 'skipped', detail });
 
-function clock(serverDate: string | undefined, nowMs: number): Check {
-  const skewMs = nowMs - Date.parse(serverDate ?? '');
-  if (Number.isNaN(skewMs)) return skipped('clock', "The endpoint's time is not known.");
+function clock(offsetMs: number | undefined): Check {
+  if (offsetMs === undefined) return skipped('clock', "The endpoint's time is not known.");
+  const skewMs = -offsetMs;
   if (Math.abs(skewMs) < LARGEST_SKEW_MS)
     return { name: 'clock', status: 'ok', detail: "It agrees with the endpoint's." };
   return {
     name: 'clock',
     status: 'failed',
     detail: `This machine's clock is ${count(Math.round(Math.abs(skewMs) / MINUTE_MS), 'minute')} ${skewMs > 0 ? 'ahead' : 'behind'}.`,
-    fix: 'Set the time automatically: tokens, --since and `watch` all depend on it.',
-    exitCode: Exit.setup,
+    fix: 'Set the time automatically: tokens and --since depend on it.',
+    kind: 'setup',
   };
 }
 
@@ -43,7 +50,7 @@ function toolsPresent(tools: ToolDescription[]): Check {
     status: isFailure ? 'failed' : 'note',
     detail: `${KNOWN_TOOLS.size - missing.length} of ${KNOWN_TOOLS.size} are there. Missing: ${missing.join(', ')}.`,
     fix: 'Google brings tools to projects at different times. The commands that need these wait for them.',
-    exitCode: isFailure ? Exit.setup : undefined,
+    kind: isFailure ? 'setup' : undefined,
   };
 }
 
@@ -68,22 +75,26 @@ function schemas(tools: ToolDescription[]): Check {
   );
   if (lost.length === 0) return { name: 'schemas', status: 'ok', detail: 'They hold every field that chatmcp sends.' };
   const detail = `The service does not take: ${lost.join(', ')}.`;
-  if (lost.every((field) => field === OPTIONAL_FIELD))
-    return { name: 'schemas', status: 'note', detail: `${detail} It is filtered here instead.` };
+  if (lost.every((field) => field in OPTIONAL_FIELDS))
+    return {
+      name: 'schemas',
+      status: 'note',
+      detail: [detail, ...lost.map((field) => OPTIONAL_FIELDS[field])].join(' '),
+    };
   return {
     name: 'schemas',
     status: 'failed',
     detail,
     fix: 'Update chatmcp, and avoid the flags that send these until then.',
-    exitCode: Exit.failure,
+    kind: 'failure',
   };
 }
 
-async function realCall(caller: Caller): Promise<Check> {
+async function realCall(context: ToolContext): Promise<Check> {
   const name = 'authenticated call';
   try {
     pageOf(
-      await caller.tools.call({ name: 'search_conversations', arguments: { pageSize: 1 } }),
+      await context.tools.call({ name: 'search_conversations', arguments: { pageSize: 1 } }),
       'conversations',
       isConversation,
     );
@@ -94,23 +105,52 @@ async function realCall(caller: Caller): Promise<Check> {
 }
 
 /** The checks of the service. Listing the tools works with a bad token too, so only the real call proves the sign-in. */
-export async function checkService(
-  caller: Caller & { tools: Service },
+async function checkService(
+  context: ToolContext & { tools: Service },
   route: string,
   isSignedIn: boolean,
 ): Promise<Check[]> {
   let tools: ToolDescription[] | undefined;
   try {
-    tools = (await collect(paginate(caller, toolListing(caller), EVERYTHING))).records;
+    tools = await allTools(context);
   } catch (error) {
     // A refusal shows that the endpoint was reached; the real call will explain it.
-    if (!(hasExitCode(error, Exit.setup) && error.cause instanceof Failure)) return [failedCheck('endpoint', error)];
+    if (!(hasKind(error, 'setup') && error.cause instanceof ServerError)) return [failedCheck('endpoint', error)];
   }
-  const call = isSignedIn ? await realCall(caller) : skipped('authenticated call', 'There is no token to try.');
+  const call = isSignedIn ? await realCall(context) : skipped('authenticated call', 'There is no token to try.');
   return [
     { name: 'endpoint', status: 'ok', detail: `Reached ${route}.` },
-    clock(caller.tools.serverDate, caller.clock.now()),
+    clock(context.tools.serverClock.offsetMs),
     call,
     ...(tools ? [toolsPresent(tools), schemas(tools)] : [skipped('tools', 'The service refused to list them.')]),
   ];
+}
+
+const PLAIN_REQUESTS: Check = {
+  name: 'protocol',
+  status: 'note',
+  detail: `The endpoint refuses MCP revision ${REVISION}, so chatmcp sends plain requests, and tries it again in a day.`,
+  fix: 'A plain request cannot carry an approval, so whatever needs one will be refused.',
+};
+
+/** Checks the whole set-up. It needs no open client, since a sign-in that does not work is one of its findings. */
+export async function checkSetUp(settings: ClientSettings): Promise<Check[]> {
+  const base = baseContext(settings, settings.signal ?? new AbortController().signal);
+  const link = new ServiceLink(settings, base);
+  const { endpoint, auth, memory } = link;
+  try {
+    const { checks, credentials } = await checkSignIn(auth, settings.account, endpoint);
+    const proxy = auth.network.proxyFor(endpoint);
+    const route = `${endpoint.origin}${endpoint.protocol === 'https:' ? ' over TLS' : ''}${proxy ? `, with HTTPS_PROXY at ${proxy.host}` : ''}`;
+    // What was learnt earlier may no longer hold.
+    if (credentials) memory.dialect = 'current';
+    const found = await checkService({ ...base, tools: link.service(credentials) }, route, Boolean(credentials));
+    return [...checks, ...found, ...(memory.dialect === 'plain' ? [PLAIN_REQUESTS] : [])].map((check) => ({
+      ...check,
+      detail: redact(check.detail),
+      fix: check.fix && redact(check.fix),
+    }));
+  } finally {
+    await link.close();
+  }
 }

@@ -1,185 +1,26 @@
-import { conversationIdOf, type Place } from '../base/links.ts';
-import type { Problem } from '../base/problem.ts';
-import { type Message, oldestFirst, timeOf } from '../base/records.ts';
-import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../base/time.ts';
-import type { Page, Pages } from '../base/tools.ts';
-import type { Caller } from './caller.ts';
-import { historyListing, wholeHistory } from './history.ts';
-import { Chain } from './paging/chain.ts';
-import { collect, paginate, salvage } from './paging/paginate.ts';
+import type { Cache } from '../base/cache.ts';
+import type { Clock } from '../base/system.ts';
+import type { Identity, Tools } from '../model/tools.ts';
+import type { RequestBudget } from '../service/request-budget.ts';
+import type { Directory } from './names/directory.ts';
 
-const NARROWING = 6n;
-
-/** Consecutive messages of one conversation or thread, oldest first. */
-interface Run {
-  messages: Message[];
-  reachesFirst: boolean;
-  reachesLast: boolean;
+/** What it takes to call a tool. */
+export interface ToolContext {
+  tools: Tools;
+  budget: RequestBudget;
+  clock: Clock;
+  signal: AbortSignal;
+  /** Tells the user something that is not data. */
+  notify(text: string): void;
 }
 
-/** Finds neighbours in one conversation or thread. The tool pages only backwards, so later messages take some finding. */
-class Neighbourhood {
-  shortfall: Problem | undefined;
-  readonly #caller: Caller;
-  readonly #place: Place;
-  readonly #count: number;
-  #latest: Promise<Page<Message>> | undefined;
-
-  constructor(caller: Caller, place: Place, count: number) {
-    this.#caller = caller;
-    this.#place = place;
-    this.#count = count;
-  }
-
-  async around(hit: Message): Promise<Message[]> {
-    // The latest page serves every hit in a short thread or a quiet conversation, and shows the pace of a busy one.
-    this.#latest ??= this.#onePage({});
-    const latest = await this.#latest;
-    const time = timeOf(hit);
-    const step = this.#stepFor(latest.records);
-    const covers = (page: Page<Message>): boolean =>
-      !page.next || page.records.some((message) => timeOf(message) < time);
-
-    let run: Run = { messages: oldestFirst(latest.records), reachesFirst: !latest.next, reachesLast: true };
-    let from = time + step;
-    if (!covers(latest)) {
-      let page = await this.#onePage({ until: from });
-      if (!covers(page)) {
-        from = time + MICROSECOND;
-        page = await this.#page({ until: from }, covers);
-      }
-      run = { messages: oldestFirst(page.records), reachesFirst: !page.next, reachesLast: false };
-    }
-
-    const isHit = (message: Message): boolean => message.messageId === hit.messageId;
-    let messages = run.messages.some(isHit) ? run.messages : oldestFirst([hit, ...run.messages.toReversed()]);
-    const before = messages.findIndex(isHit);
-    const after = messages.length - before - 1;
-    const [earlier, later] = await Promise.all([
-      run.reachesFirst || before >= this.#count ? [] : this.#earlierThan(messages, this.#count - before),
-      run.reachesLast || after >= this.#count ? [] : this.#firstFrom(from, this.#count - after, step, latest.records),
-    ]);
-    messages = [...earlier, ...messages, ...later];
-    const index = messages.findIndex(isHit);
-    return messages.slice(Math.max(0, index - this.#count), index + this.#count + 1);
-  }
-
-  /** About the time that half a page spans. */
-  #stepFor(sample: Message[]): Instant {
-    const times = sample.map(timeOf);
-    const span = (times[0] ?? 0n) - (times.at(-1) ?? 0n);
-    return span > 2n * MICROSECOND ? (span / (2n * MICROSECOND)) * MICROSECOND : fromMs(HOUR_MS);
-  }
-
-  async #earlierThan(known: Message[], wanted: number): Promise<Message[]> {
-    const ids = new Set(known.map((message) => message.messageId));
-    const listing = historyListing(this.#caller, this.#place, { until: timeOf(known[0] as Message) + MICROSECOND });
-    const keep = (messages: Message[]): Message[] => messages.filter((message) => !ids.has(message.messageId));
-    return oldestFirst(
-      this.#note(await collect(paginate(this.#caller, { ...listing, keep }, { limit: wanted }))).records,
-    );
-  }
-
-  /** The oldest messages from a time on: widens a window that holds too few, and narrows one that overflows a page. */
-  async #firstFrom(start: Instant, wanted: number, firstStep: Instant, latest: Message[]): Promise<Message[]> {
-    const end = latest[0] ? timeOf(latest[0]) : undefined;
-    let found: Message[] = [];
-    let since = start;
-    let step = firstStep;
-    let ceiling: Instant | undefined;
-
-    while (found.length < wanted) {
-      const isLast = ceiling === undefined && (end === undefined || since + step > end);
-      const until = isLast ? undefined : ceiling !== undefined && since + step > ceiling ? ceiling : since + step;
-      const page = await this.#onePage({ since, until });
-      const oldest = page.records.at(-1);
-      const room = oldest ? timeOf(oldest) - since : 0n;
-      if (page.next && room >= NARROWING * MICROSECOND) {
-        ceiling = since + room + MICROSECOND;
-        step = (room / (NARROWING * MICROSECOND)) * MICROSECOND;
-        continue;
-      }
-      const whole = page.next ? this.#note(await wholeHistory(this.#caller, this.#place, { since, until })) : page;
-      found = found.concat(oldestFirst(whole.records));
-      if (until === undefined) break;
-      if (until === ceiling) ceiling = undefined;
-      since = until;
-      step *= NARROWING;
-    }
-    return found;
-  }
-
-  #onePage(range: Range): Promise<Page<Message>> {
-    return this.#page(range, (page) => !page.next || page.records.length > 0);
-  }
-
-  async #page(range: Range, isEnough: (page: Page<Message>) => boolean): Promise<Page<Message>> {
-    const listing = historyListing(this.#caller, this.#place, range);
-    const chain = new Chain(listing, {});
-    let sofar: Page<Message> = { records: [] };
-    do {
-      const page = this.#note(await chain.advance(listing.largestPage, this.#caller.signal));
-      sofar = { records: sofar.records.concat(page.records), next: page.next };
-    } while (!isEnough(sofar));
-    return sofar;
-  }
-
-  #note(page: Page<Message>): Page<Message> {
-    this.shortfall ??= page.shortfall;
-    return page;
-  }
-}
-
-/** Joins stretches that share a message. Each keeps the place of its first hit. */
-function merge(stretches: Message[][]): Message[][] {
-  const groupOf = new Map<string, Map<string, Message>>();
-  const groups: Map<string, Message>[] = [];
-  for (const stretch of stretches) {
-    const touched = [...new Set(stretch.flatMap(({ messageId }) => groupOf.get(messageId) ?? []))];
-    const [group = new Map<string, Message>(), ...others] = touched.sort(
-      (a, b) => groups.indexOf(a) - groups.indexOf(b),
-    );
-    if (touched.length === 0) groups.push(group);
-    for (const message of [...stretch.toReversed(), ...others.flatMap((other) => [...other.values()])]) {
-      group.set(message.messageId, message);
-      groupOf.set(message.messageId, group);
-    }
-    for (const other of others) other.clear();
-  }
-  return groups.filter((group) => group.size > 0).map((group) => oldestFirst([...group.values()]));
-}
-
-/** Each hit with `count` messages on either side. A hit whose neighbours cannot be fetched is still given. */
-export async function* withContext(
-  caller: Caller,
-  pages: Pages<Message>,
-  count: number,
-): AsyncGenerator<Page<Message>> {
-  const { records: hits, next, shortfall, failure: searchFailure } = await salvage(pages);
-  let failure = searchFailure;
-  const neighbourhoods = new Map<string, Neighbourhood>();
-
-  async function stretchOf(hit: Message): Promise<Message[]> {
-    if (count === 0) return [hit];
-    const threadId = (hit.threadedReply && hit.threadId) || undefined;
-    const place = { conversationId: conversationIdOf(hit.messageId), threadId };
-    const key = threadId ?? place.conversationId;
-    const neighbourhood = neighbourhoods.get(key) ?? new Neighbourhood(caller, place, count);
-    neighbourhoods.set(key, neighbourhood);
-    return neighbourhood.around(hit).catch((error: unknown) => {
-      failure ??= error;
-      return [hit];
-    });
-  }
-
-  const stretches = merge(await Promise.all(hits.map(stretchOf)));
-  const hitIds = new Set(hits.map((hit) => hit.messageId));
-  yield {
-    records: stretches.flatMap((stretch, index) =>
-      stretch.map((message) => ({ ...message, hit: hitIds.has(message.messageId), stretch: index + 1 })),
-    ),
-    next,
-    shortfall: shortfall ?? [...neighbourhoods.values()].find((one) => one.shortfall)?.shortfall,
-  };
-  if (failure) throw failure;
+/** What the client's operations work with. */
+export interface ChatContext extends ToolContext {
+  source: 'service' | 'demo' | 'archive';
+  /** Whose Chat this is, as far as the credentials say. */
+  identity: Identity;
+  directory: Directory;
+  cache: Cache;
+  /** In a dry run, look-ups that do not change the call shown are left out. */
+  isDryRun: boolean;
 }

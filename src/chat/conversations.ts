@@ -1,10 +1,11 @@
+import { AppError } from '../base/errors.ts';
 import { withoutEmpty } from '../base/json.ts';
-import { Exit, Problem } from '../base/problem.ts';
-import { isConversation } from '../base/record-shapes.ts';
-import type { Conversation } from '../base/records.ts';
-import type { CallOptions, Page } from '../base/tools.ts';
-import { type Caller, pageOf } from './caller.ts';
+import { isConversation } from '../model/record-shapes.ts';
+import type { Conversation } from '../model/records.ts';
+import type { CallOptions, Page } from '../model/tools.ts';
+import type { ToolContext } from './context.ts';
 import { EVERYTHING, type Listing, type PageRequest } from './paging/listing.ts';
+import { pageOf } from './paging/page.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
 const LARGEST_PAGE = 1000;
@@ -16,7 +17,7 @@ export interface ConversationFilter {
 }
 
 export function conversationListing(
-  caller: Caller,
+  context: ToolContext,
   filter: ConversationFilter,
   { purpose, pageSize = LARGEST_PAGE }: { purpose?: CallOptions['purpose']; pageSize?: number } = {},
 ): Listing<Conversation> {
@@ -25,12 +26,12 @@ export function conversationListing(
   // The service may give no page token however many there are, so a full page without one is never the whole list.
   async function fetch({ token, signal }: PageRequest, size: number): Promise<Page<Conversation>> {
     const args = withoutEmpty({ spaceNameQuery: query, participants, pageSize: size, pageToken: token });
-    const result = await caller.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
+    const result = await context.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
     const page = pageOf(result, 'conversations', isConversation);
     if (token || page.next || page.records.length < size) return page;
     if (size < LARGEST_PAGE) return fetch({ signal, size, range: {} }, LARGEST_PAGE);
-    const shortfall = new Problem(
-      Exit.failure,
+    const shortfall = new AppError(
+      'failure',
       'The service gave its maximum of 1,000 conversations and no way to page on, so there may be more.',
       'Narrow the list by name or participant.',
     );
@@ -48,9 +49,9 @@ export function conversationListing(
 }
 
 export function allConversations(
-  caller: Caller,
+  context: ToolContext,
   filter: ConversationFilter,
   purpose: CallOptions['purpose'],
 ): Promise<Page<Conversation>> {
-  return collect(paginate(caller, conversationListing(caller, filter, { purpose }), EVERYTHING));
+  return collect(paginate(context, conversationListing(context, filter, { purpose }), EVERYTHING));
 }

@@ -1,12 +1,13 @@
 import { withoutEmpty } from '../base/json.ts';
-import type { Place } from '../base/links.ts';
-import { isMessage } from '../base/record-shapes.ts';
-import type { Message } from '../base/records.ts';
 import { contains, formatBound, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
-import type { TypedRange } from '../base/time-input.ts';
-import type { CallOptions, Page } from '../base/tools.ts';
-import { type Caller, pageOf } from './caller.ts';
+import type { Place } from '../model/links.ts';
+import { isMessage } from '../model/record-shapes.ts';
+import type { Message } from '../model/records.ts';
+import type { TypedRange } from '../model/time-input.ts';
+import type { CallOptions, Page } from '../model/tools.ts';
+import type { ToolContext } from './context.ts';
 import { EVERYTHING, type Listing } from './paging/listing.ts';
+import { pageOf } from './paging/page.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
 export const MESSAGE_FACTS = {
@@ -17,7 +18,7 @@ export const MESSAGE_FACTS = {
 
 /** Everything said in a conversation or thread, newest first, including what search does not see. */
 export function historyListing(
-  caller: Caller,
+  context: ToolContext,
   { conversationId, threadId }: Place,
   range: TypedRange,
   purpose?: CallOptions['purpose'],
@@ -33,7 +34,7 @@ export function historyListing(
         pageSize: size,
         pageToken: token,
       });
-      const result = await caller.tools.call({ name: 'list_messages', arguments: args }, { signal, purpose });
+      const result = await context.tools.call({ name: 'list_messages', arguments: args }, { signal, purpose });
       const page = pageOf(result, 'messages', isMessage);
       const isInRange = (time: Instant | undefined): boolean => time === undefined || contains(asked, time);
       return { ...page, records: page.records.filter((message) => isInRange(MESSAGE_FACTS.timeOf(message))) };
@@ -45,6 +46,6 @@ export function historyListing(
   };
 }
 
-export function wholeHistory(caller: Caller, place: Place, range: TypedRange): Promise<Page<Message>> {
-  return collect(paginate(caller, historyListing(caller, place, range), EVERYTHING));
+export function wholeHistory(context: ToolContext, place: Place, range: TypedRange): Promise<Page<Message>> {
+  return collect(paginate(context, historyListing(context, place, range), EVERYTHING));
 }

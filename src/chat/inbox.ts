@@ -1,5 +1,4 @@
-import { conversationIdOf } from '../base/links.ts';
-import type { Problem } from '../base/problem.ts';
+import { conversationIdOf } from '../model/links.ts';
 import {
   CONVERSATION_TYPES,
   type InboxEntry,
@@ -7,12 +6,12 @@ import {
   oldestFirst,
   type ShownMessage,
   timeOf,
-} from '../base/records.ts';
-import type { Page } from '../base/tools.ts';
-import type { Chat } from './chat.ts';
+} from '../model/records.ts';
+import type { Page, Shortfall } from '../model/tools.ts';
+import type { ChatContext } from './context.ts';
 import { wholeHistory } from './history.ts';
 import { EVERYTHING, type ListOptions } from './paging/listing.ts';
-import { collect, listingOf, paginate, salvage } from './paging/paginate.ts';
+import { collect, collectPartial, listingOf, paginate } from './paging/paginate.ts';
 import { type SearchParameters, searchListing } from './search.ts';
 
 const SECTIONS: InboxEntry['section'][] = ['mentions', 'direct', 'spaces'];
@@ -33,7 +32,7 @@ interface Group {
   isReadThrough?: boolean;
 }
 
-function groupUnread(chat: Chat, unread: Message[], mentioned: Set<string>): Group[] {
+function groupUnread(chat: ChatContext, unread: Message[], mentioned: Set<string>): Group[] {
   const byConversation = new Map<string, Message[]>();
   for (const message of oldestFirst(unread)) {
     const id = conversationIdOf(message.messageId);
@@ -56,7 +55,7 @@ function groupUnread(chat: Chat, unread: Message[], mentioned: Set<string>): Gro
 }
 
 /** Adds what search left out, such as messages from apps. */
-async function readThrough(chat: Chat, group: Group): Promise<Problem | undefined> {
+async function readThrough(chat: ChatContext, group: Group): Promise<Shortfall | undefined> {
   const since = timeOf(group.messages[0] as Message);
   const { records, shortfall } = await wholeHistory(chat, group.entry, { since });
   const merged = new Map([...records, ...group.messages].map((message) => [message.messageId, message]));
@@ -66,9 +65,9 @@ async function readThrough(chat: Chat, group: Group): Promise<Problem | undefine
 }
 
 /** Counts everything unread, and shows up to the limit. `thorough` reads each conversation that might be shown whole. */
-export async function loadInbox(chat: Chat, options: ListOptions, thorough: boolean): Promise<Inbox> {
-  const search = (parameters: SearchParameters): ReturnType<typeof salvage<Message>> =>
-    salvage(
+export async function loadInbox(chat: ChatContext, options: ListOptions, thorough: boolean): Promise<Inbox> {
+  const search = (parameters: SearchParameters): ReturnType<typeof collectPartial<Message>> =>
+    collectPartial(
       paginate(chat, searchListing(chat, { isUnread: true, ...parameters }, {}), {
         ...EVERYTHING,
         pageSize: options.pageSize,

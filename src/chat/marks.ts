@@ -1,14 +1,16 @@
+import { AppError, toAppError, usageError } from '../base/errors.ts';
 import { objectOf, textOf, withoutEmpty } from '../base/json.ts';
-import type { Place } from '../base/links.ts';
-import { asProblem, Exit, Problem } from '../base/problem.ts';
-import { type Message, timeOf } from '../base/records.ts';
 import { excerpt } from '../base/secrets.ts';
-import { count } from '../base/text.ts';
 import { formatInstant, type Instant, MICROSECOND } from '../base/time.ts';
-import type { ToolCall } from '../base/tools.ts';
-import { unreadable } from './advice.ts';
-import type { Caller } from './caller.ts';
+import type { Place } from '../model/links.ts';
+import { type Message, timeOf } from '../model/records.ts';
+import { parseTime } from '../model/time-input.ts';
+import type { ToolCall } from '../model/tools.ts';
+import { unreadable } from '../service/advice.ts';
+import type { ChatContext, ToolContext } from './context.ts';
+import { CallRefused, DryRunStop } from './guard.ts';
 import { historyListing } from './history.ts';
+import { resolvePlace } from './names/places.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
 const BATCH = 10;
@@ -17,7 +19,7 @@ export interface MarkResult {
   marked: string[];
   failed: { id: string; reason: string }[];
   /** What stopped the calls, if something did. */
-  problem?: Problem;
+  error?: AppError;
 }
 
 export function markReadCalls(places: Place[]): ToolCall[] {
@@ -47,13 +49,14 @@ function entriesOf({ arguments: args }: ToolCall): [failures: string, ids: strin
 }
 
 /** Makes the calls in turn. A call can succeed while some of its entries fail. */
-export async function mark(caller: Caller, calls: ToolCall[]): Promise<MarkResult> {
+export async function mark(context: ToolContext, calls: ToolCall[]): Promise<MarkResult> {
   const result: MarkResult = { marked: [], failed: [] };
+  const notMade: ToolCall[] = [];
   for (const call of calls) {
     const entries = entriesOf(call);
     try {
-      if (result.problem && result.problem.exitCode !== Exit.notFound) throw result.problem;
-      const { data } = await caller.tools.call(call, { signal: caller.signal });
+      if (result.error && result.error.kind !== 'notFound' && notMade.length === 0) throw result.error;
+      const { data } = await context.tools.call(call, { signal: context.signal });
       if (entries.some(([field]) => typeof (data[field] ?? {}) !== 'object'))
         throw unreadable('its failures are not a map');
       for (const [field, ids] of entries) {
@@ -64,42 +67,57 @@ export async function mark(caller: Caller, calls: ToolCall[]): Promise<MarkResul
         }
       }
     } catch (error) {
-      result.problem = asProblem(error);
-      const reason = result.problem.message;
+      if (error instanceof CallRefused) throw error;
+      if (error instanceof DryRunStop) notMade.push(call);
+      result.error = toAppError(error);
+      const reason = result.error.message;
       result.failed.push(...entries.flatMap(([, ids]) => ids.map((id) => ({ id, reason }))));
     }
   }
+  if (notMade.length > 0) throw new DryRunStop(notMade);
   return result;
 }
 
-export function markProblem({ failed, problem }: MarkResult): Problem | undefined {
-  if (failed.length === 0) return undefined;
-  const lines = failed.map(({ id, reason }) => `  ${id}${reason === problem?.message ? '' : `: ${reason}`}`);
-  return new Problem(
-    problem?.exitCode ?? Exit.failure,
-    problem?.message ?? `${count(failed.length, 'item')} could not be marked.`,
-    [problem?.fix ?? 'Check that you are still in them.', 'Not marked:', ...lines].join('\n'),
-    problem,
-  );
-}
-
 /** The place and time to mark a message unread from. No tool fetches one message, so its thread is read. */
-export async function locate(caller: Caller, place: Place): Promise<{ place: Place; from: Instant }> {
+async function locate(context: ToolContext, place: Place): Promise<{ place: Place; from: Instant }> {
   const { conversationId, messageId } = place;
   const keep = (messages: Message[]): Message[] => messages.filter((message) => message.messageId === messageId);
   // A conversation without threads holds the message under no thread at all.
   for (const within of [place, { conversationId }]) {
-    const listing = { ...historyListing(caller, within, {}, 'lookup'), keep };
-    const [message] = (await collect(paginate(caller, listing, { limit: 1 }))).records;
+    const listing = { ...historyListing(context, within, {}, 'lookup'), keep };
+    const [message] = (await collect(paginate(context, listing, { limit: 1 }))).records;
     if (!message?.createTime) continue;
     return {
       place: { conversationId, threadId: message.threadedReply ? message.threadId : undefined },
       from: timeOf(message),
     };
   }
-  throw new Problem(
-    Exit.notFound,
-    `There is no message ${messageId}.`,
-    'Copy its link again; it may have been deleted.',
-  );
+  throw new AppError('notFound', `There is no message ${messageId}.`, 'Copy its link again; it may have been deleted.');
+}
+
+/** All of them first, so that one mistyped name changes nothing. */
+async function resolveAll(chat: ChatContext, wheres: string[]): Promise<Place[]> {
+  const places: Place[] = [];
+  for (const where of wheres) places.push(await resolvePlace(chat, where, 'write'));
+  return places;
+}
+
+export async function markRead(chat: ChatContext, wheres: string[]): Promise<MarkResult> {
+  return mark(chat, markReadCalls(await resolveAll(chat, wheres)));
+}
+
+export async function markUnread(chat: ChatContext, wheres: string[], since: string | undefined): Promise<MarkResult> {
+  const time = since === undefined ? undefined : await parseTime(since, 'since', chat.clock.now());
+  const calls: ToolCall[] = [];
+  for (const [index, typed] of (await resolveAll(chat, wheres)).entries()) {
+    if (time === undefined && !typed.messageId) {
+      throw usageError(
+        `From where should "${wheres[index]}" be unread?`,
+        "Give a message's link, or add --since TIME.",
+      );
+    }
+    const { place, from } = time === undefined ? await locate(chat, typed) : { place: typed, from: time };
+    calls.push(markUnreadCall(place, from));
+  }
+  return mark(chat, calls);
 }

@@ -1,22 +1,42 @@
-import { type JsonObject, withoutEmpty } from '../base/json.ts';
-import { isMembership } from '../base/record-shapes.ts';
-import type { CallOptions } from '../base/tools.ts';
-import { type Caller, pageOf } from './caller.ts';
-import type { Listing } from './paging/listing.ts';
+import { isObject, type JsonObject, listOf, withoutEmpty } from '../base/json.ts';
+import { isMembership } from '../model/record-shapes.ts';
+import type { CallOptions, Page } from '../model/tools.ts';
+import { rejectsField, unreadable } from '../service/advice.ts';
+import type { ToolContext } from './context.ts';
+import type { Listing, PageRequest } from './paging/listing.ts';
+import { pageOf } from './paging/page.ts';
 
+function groupsIn({ groupMemberships }: JsonObject): JsonObject[] {
+  if (!Array.isArray(groupMemberships ?? [])) throw unreadable('its groups are not a list');
+  return listOf(groupMemberships).map((group) => ({ ...(isObject(group) ? group : { group }), isGroup: true }));
+}
+
+/** People and apps; and Google Groups too, unless the list is only wanted for its names. */
 export function memberListing(
-  caller: Caller,
+  context: ToolContext,
   conversationId: string,
   purpose?: CallOptions['purpose'],
 ): Listing<JsonObject> {
+  let includeGroups = !purpose;
+
+  async function fetch(request: PageRequest): Promise<Page<JsonObject>> {
+    const { token, size, signal } = request;
+    const args = withoutEmpty({ conversationId, includeGroups, pageSize: size, pageToken: token });
+    try {
+      const result = await context.tools.call({ name: 'list_memberships', arguments: args }, { signal, purpose });
+      const page = pageOf(result, 'memberships', isMembership);
+      return { ...page, records: [...page.records, ...groupsIn(result.data)] };
+    } catch (error) {
+      if (!args.includeGroups || !rejectsField(error, /include_?groups/i)) throw error;
+      includeGroups = false;
+      return fetch(request);
+    }
+  }
+
+  // No field is known to be a membership's ID.
   return {
-    async fetch({ token, size, signal }) {
-      const args = withoutEmpty({ conversationId, pageSize: size, pageToken: token });
-      const result = await caller.tools.call({ name: 'list_memberships', arguments: args }, { signal, purpose });
-      return pageOf(result, 'memberships', isMembership);
-    },
+    fetch,
     largestPage: 50,
-    // No field is known to be a membership's ID.
     idOf: (membership) => JSON.stringify(membership),
     query: ['members', conversationId],
   };

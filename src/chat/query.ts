@@ -1,12 +1,15 @@
-import { conversationIdOf } from '../base/links.ts';
-import { usageProblem } from '../base/problem.ts';
-import type { Message } from '../base/records.ts';
+import { usageError } from '../base/errors.ts';
 import { fold, grouped } from '../base/text.ts';
-import { parseRange } from '../base/time-input.ts';
-import type { Chat } from './chat.ts';
+import { conversationIdOf, type Place } from '../model/links.ts';
+import type { Message } from '../model/records.ts';
+import { parseRange } from '../model/time-input.ts';
+import type { Page, Pages } from '../model/tools.ts';
+import type { ChatContext } from './context.ts';
 import { notFromFilter, resolvePerson } from './names/people.ts';
-import { resolvePlace } from './names/places.ts';
-import type { Listing } from './paging/listing.ts';
+import { pagesAt, resolvePlace } from './names/places.ts';
+import { withContext } from './neighbours.ts';
+import type { Listing, ListOptions } from './paging/listing.ts';
+import { paginate } from './paging/paginate.ts';
 import { type SearchParameters, searchListing } from './search.ts';
 
 const LONGEST_KEYWORDS = 1000;
@@ -40,18 +43,18 @@ function isNamedLike(spaces: string[], displayName: string | undefined): boolean
 }
 
 /** From the service and not the cache: a space joined a minute ago may be the sixth. */
-async function spacesMatching(chat: Chat, spaces: string[]): Promise<string[]> {
+async function spacesMatching(chat: ChatContext, spaces: string[]): Promise<string[]> {
   const { listed, found } = await chat.directory.lookUp(spaces);
   const matches = [...listed.filter(({ displayName }) => isNamedLike(spaces, displayName)), ...found];
   return [...new Set(matches.map((match) => match.conversationId))];
 }
 
-function inSpacesNamed(chat: Chat, spaces: string[]): Filter {
+function inSpacesNamed(chat: ChatContext, spaces: string[]): Filter {
   return async (messages) => {
     const { book } = chat.directory;
     const ids = messages.map((message) => conversationIdOf(message.messageId));
     if (ids.some((id) => !book.knows(id))) {
-      await chat.directory.refresh('lookup', { again: true });
+      await chat.directory.refresh('lookup', 0);
       book.noteUnlisted(ids);
     }
     return messages.filter((message) =>
@@ -65,17 +68,17 @@ function inSpacesNamed(chat: Chat, spaces: string[]): Filter {
  * or, with `asOneSearch`, everything is searched and then filtered here.
  */
 export async function prepareSearch(
-  chat: Chat,
+  chat: ChatContext,
   filters: Filters,
-  { asOneSearch = false } = {},
+  { asOneSearch = false, place: given }: { asOneSearch?: boolean; place?: Place } = {},
 ): Promise<Listing<Message>> {
   const { keywords, spaces, hasAttachment } = filters;
   const length = [...keywords.join('')].length;
   if (length > LONGEST_KEYWORDS) {
-    throw usageProblem(`The keywords come to ${grouped(length)} characters.`, 'The service takes 1,000 at most.');
+    throw usageError(`The keywords come to ${grouped(length)} characters.`, 'The service takes 1,000 at most.');
   }
   if (filters.with?.toLowerCase() === 'me') {
-    throw usageProblem(
+    throw usageError(
       '--with me would match every direct message and group chat.',
       'Use --type dm --type group for that.',
     );
@@ -85,7 +88,7 @@ export async function prepareSearch(
   const notFrom = filters.notFrom.map((text) => resolvePerson(chat, text));
   const sender = filters.sender && resolvePerson(chat, filters.sender);
   const conversationIncludesUser = filters.with && resolvePerson(chat, filters.with);
-  const place = filters.conversation ? await resolvePlace(chat, filters.conversation, 'read') : undefined;
+  const place = given ?? (filters.conversation ? await resolvePlace(chat, filters.conversation, 'read') : undefined);
   const parameters: SearchParameters = {
     keywords,
     conversationId: place?.conversationId,
@@ -125,4 +128,16 @@ export async function prepareSearch(
     sources:
       isBeyondService && !asOneSearch ? matches.filter((id) => !place || id === place.conversationId) : undefined,
   };
+}
+
+export function searchMessages(
+  chat: ChatContext,
+  filters: Filters,
+  options: ListOptions & { context?: number },
+): Pages<Message> {
+  async function* hitsIn(place?: Place): AsyncGenerator<Page<Message>> {
+    yield* paginate(chat, await prepareSearch(chat, filters, { place }), options);
+  }
+  const hits = filters.conversation ? pagesAt(chat, filters.conversation, hitsIn) : hitsIn();
+  return options.context === undefined ? hits : withContext(chat, hits, options.context);
 }

@@ -1,20 +1,21 @@
-import type { Place } from '../base/links.ts';
-import { type Message, oldestFirst } from '../base/records.ts';
-import type { TypedRange } from '../base/time-input.ts';
-import type { Page } from '../base/tools.ts';
-import type { Caller } from './caller.ts';
+import { type Message, oldestFirst } from '../model/records.ts';
+import { parseRange } from '../model/time-input.ts';
+import type { Page } from '../model/tools.ts';
+import type { Times } from './client.ts';
+import type { ChatContext } from './context.ts';
 import { historyListing } from './history.ts';
+import { pagesAt } from './names/places.ts';
 import type { ListOptions } from './paging/listing.ts';
-import { paginate, salvage } from './paging/paginate.ts';
+import { collectPartial, paginate } from './paging/paginate.ts';
 
-/** The latest messages of a place, oldest first. The token goes on to earlier ones. */
 export async function* read(
-  caller: Caller,
-  place: Place,
-  range: TypedRange,
-  options: ListOptions,
+  chat: ChatContext,
+  where: string,
+  options: ListOptions & Times,
 ): AsyncGenerator<Page<Message>> {
-  const { failure, ...page } = await salvage(paginate(caller, historyListing(caller, place, range), options));
+  const range = await parseRange(options, chat.clock.now());
+  const pages = pagesAt(chat, where, (place) => paginate(chat, historyListing(chat, place, range), options));
+  const { failure, ...page } = await collectPartial(pages);
   yield { ...page, records: oldestFirst(page.records) };
   if (failure) throw failure;
 }

@@ -1,13 +1,14 @@
 import { type JsonObject, withoutEmpty } from '../base/json.ts';
-import { Exit, hasExitCode } from '../base/problem.ts';
-import { isMessage } from '../base/record-shapes.ts';
-import type { Message } from '../base/records.ts';
 import { formatBound } from '../base/time.ts';
-import type { TypedRange } from '../base/time-input.ts';
-import type { CallOptions, Page } from '../base/tools.ts';
-import { type Caller, pageOf } from './caller.ts';
+import { isMessage } from '../model/record-shapes.ts';
+import type { Message } from '../model/records.ts';
+import type { TypedRange } from '../model/time-input.ts';
+import type { CallOptions, Page } from '../model/tools.ts';
+import { rejectsField } from '../service/advice.ts';
+import type { ToolContext } from './context.ts';
 import { MESSAGE_FACTS } from './history.ts';
 import type { Listing, PageRequest } from './paging/listing.ts';
+import { pageOf } from './paging/page.ts';
 
 /** The service's search parameters, apart from the times. */
 export interface SearchParameters extends JsonObject {
@@ -23,13 +24,9 @@ export interface SearchParameters extends JsonObject {
   conversationTypes?: string[];
 }
 
-function rejectsAttachmentFilter(error: unknown): boolean {
-  return hasExitCode(error, Exit.usage) || (hasExitCode(error, Exit.failure) && /has_?attachment/i.test(error.message));
-}
-
 /** A search as the service runs it. Each source is one conversation, searched in place of the named spaces. */
 export function searchListing(
-  caller: Caller,
+  context: ToolContext,
   parameters: SearchParameters,
   range: TypedRange,
   purpose?: CallOptions['purpose'],
@@ -51,9 +48,9 @@ export function searchListing(
       arguments: withoutEmpty({ searchParameters, pageSize: size, pageToken: token }),
     };
     try {
-      return pageOf(await caller.tools.call(call, { signal, purpose }), 'messages', isMessage);
+      return pageOf(await context.tools.call(call, { signal, purpose }), 'messages', isMessage);
     } catch (error) {
-      if (!hasAttachment || !rejectsAttachmentFilter(error)) throw error;
+      if (!hasAttachment || !rejectsField(error, /has_?attachment/i)) throw error;
       sendsAttachmentFilter = false;
       return fetch(request);
     }

@@ -1,10 +1,10 @@
-import { Exit, hasExitCode, Problem } from '../base/problem.ts';
-import { type Message, oldestFirst, timeOf } from '../base/records.ts';
+import { AppError, hasKind } from '../base/errors.ts';
 import { withDeadline } from '../base/system.ts';
 import { DAY_MS, fromMs, type Instant, latest, MICROSECOND, MINUTE_MS, SECOND_MS, toMs } from '../base/time.ts';
-import type { Page } from '../base/tools.ts';
 import { retryAfterMs } from '../mcp/retry.ts';
-import type { Chat } from './chat.ts';
+import { type Message, oldestFirst, timeOf } from '../model/records.ts';
+import type { Page } from '../model/tools.ts';
+import type { ChatContext } from './context.ts';
 import { EVERYTHING, type Listing } from './paging/listing.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
@@ -51,11 +51,11 @@ class Pace {
 
 /** Gives each matching message once, oldest first, from the listing's `since` or else from now. */
 export async function* watch(
-  chat: Chat,
+  chat: ChatContext,
   listing: Listing<Message>,
   options: WatchOptions,
 ): AsyncGenerator<Page<Message>> {
-  const { clock, allowance } = chat;
+  const { clock, budget } = chat;
   const { since: floor = fromMs(options.startMs), until } = listing.range ?? {};
   const deadlineMs = options.startMs + (options.forMs ?? Number.POSITIVE_INFINITY);
   const endMs = Math.min(deadlineMs, until === undefined ? deadlineMs : toMs(until));
@@ -63,7 +63,7 @@ export async function* watch(
   const seen = new Map<string, Instant>();
   let since = floor;
   let wanted = options.limit;
-  let outage: Problem | undefined;
+  let outage: AppError | undefined;
   let hasPolled = false;
 
   async function poll(signal: AbortSignal): Promise<Page<Message>> {
@@ -89,14 +89,14 @@ export async function* watch(
     const isLastPoll = clock.now() >= endMs;
     try {
       const late = (): Error =>
-        outage ?? new Problem(Exit.temporary, 'The service did not answer in time.', 'Run it again.');
+        outage ?? new AppError('temporary', 'The service did not answer in time.', 'Run it again.');
       found = await withDeadline(chat.signal, Math.max(0, deadlineMs - clock.now()) + GRACE_MS, late, poll);
       if (outage) chat.notify('The service is answering again.');
       outage = undefined;
       hasPolled = true;
     } catch (error) {
       // A reply that makes no sense, from an endpoint that has worked, is what a network's login page looks like.
-      if (!hasExitCode(error, Exit.temporary, ...(hasPolled ? [Exit.failure] : [])) || allowance.remaining < 1)
+      if (!hasKind(error, 'temporary', ...(hasPolled ? (['failure'] as const) : [])) || budget.remaining < 1)
         throw error;
       if (!outage) chat.notify(`${error.message} Still watching; nothing will be missed.`);
       outage = error;
@@ -108,7 +108,7 @@ export async function* watch(
     if (wanted === 0) return;
     if (isLastPoll || (outage && clock.now() >= endMs)) break;
 
-    const paceMs = options.intervalMs ?? pace.waitAfter(records.length > 0, allowance.used, clock.now());
+    const paceMs = options.intervalMs ?? pace.waitAfter(records.length > 0, budget.used, clock.now());
     const askedMs = retryAfterMs(outage?.cause, clock.now()) ?? 0;
     await clock.sleep(Math.max(0, Math.min(Math.max(paceMs, askedMs), endMs - clock.now())), chat.signal);
   }

@@ -1,13 +1,12 @@
 import { type Account, canWrite, SOURCES } from '../auth/account.ts';
 import { cacheKeyOf, openCredentials, select, signedOut } from '../auth/credentials.ts';
 import { AccountStore } from '../auth/store.ts';
-import { shortScope } from '../base/google.ts';
+import { clearCache } from '../base/cache.ts';
+import { AppError, toAppError, usageError } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
-import { asProblem, Exit, Problem, usageProblem } from '../base/problem.ts';
 import { isEmail } from '../base/text.ts';
-import { forgetNames } from '../chat/names/cache.ts';
+import { chooseEndpoint, shortScope } from '../model/google.ts';
 import type { Run } from './shared/run.ts';
-import { showResult } from './shared/show.ts';
 
 interface LoginFlags {
   clientFile?: string;
@@ -19,14 +18,9 @@ interface LoginFlags {
 }
 
 /** Someone who adds --demo or --dry-run expects nothing to change. */
-function storeToChange({ flags, system }: Run): AccountStore {
-  if (flags.demo || flags.archive || flags.dryRun) {
-    throw usageProblem(
-      'This changes your real accounts, so it does not go with --demo, --archive or --dry-run.',
-      'Leave the flag out.',
-    );
-  }
-  return new AccountStore(system.env);
+function storeToChange(run: Run): AccountStore {
+  run.refuseOfflineFlags('This changes your real accounts');
+  return new AccountStore(run.system.env);
 }
 
 function warnIfOverridden({ system, diagnostics }: Run, email: string): void {
@@ -40,7 +34,7 @@ function warnIfOverridden({ system, diagnostics }: Run, email: string): void {
 export async function signIn(run: Run, { browser, subject, ...flags }: LoginFlags): Promise<void> {
   storeToChange(run);
   if (subject && !(flags.credentials && isEmail(subject))) {
-    throw usageProblem(
+    throw usageError(
       '--subject takes an e-mail address, and goes with a service account key.',
       'Use --credentials FILE --subject EMAIL.',
     );
@@ -48,7 +42,7 @@ export async function signIn(run: Run, { browser, subject, ...flags }: LoginFlag
   const { login } = await import('../auth/login.ts');
   const account = await login(run.authContext, {
     ...flags,
-    endpoint: run.endpoint,
+    endpoint: chooseEndpoint(run.flags.endpoint, run.system.env),
     email: run.flags.account,
     subject: subject?.toLowerCase(),
     quotaProject: run.flags.quotaProject,
@@ -90,7 +84,7 @@ export async function status(run: Run): Promise<void> {
   const current = accounts.find(({ value }) => value.active)?.value;
 
   if (usesToken || accounts.length > 0 || run.flags.json) {
-    await showResult(run, {
+    await run.output.result({
       value: {
         account: email ?? null,
         source: usesToken ? 'CHATMCP_TOKEN' : (current?.source ?? null),
@@ -111,7 +105,7 @@ export async function switchTo(run: Run, typed: string | undefined): Promise<voi
   const others = store.emails.filter((one) => one !== store.settings.active);
   const email = typed?.trim().toLowerCase() ?? run.flags.account ?? (others.length === 1 ? others[0] : undefined);
   if (!email && store.emails.length === 0) throw signedOut(run.system.env);
-  if (!email) throw usageProblem('Switch to which account?', `Give one of: ${store.emails.join(', ')}`);
+  if (!email) throw usageError('Switch to which account?', `Give one of: ${store.emails.join(', ')}`);
   store.load(email);
   await store.updateSettings({ active: email });
   run.diagnostics.say(`The active account is now ${email}.`);
@@ -119,7 +113,7 @@ export async function switchTo(run: Run, typed: string | undefined): Promise<voi
 }
 
 export async function printToken(run: Run): Promise<void> {
-  await run.stdout.write(`${await openCredentials(run.authContext, run.flags.account).token()}\n`);
+  await run.output.text(`${await openCredentials(run.authContext, run.flags.account).token()}\n`);
 }
 
 async function revokeGrant(run: Run, account: Account | undefined): Promise<void> {
@@ -127,15 +121,15 @@ async function revokeGrant(run: Run, account: Account | undefined): Promise<void
     return run.diagnostics.say('A service account has no grant to revoke. Delete its key in the Cloud console.');
   }
   try {
-    if (!account) throw new Problem(Exit.setup, 'Its file was damaged.', '');
+    if (!account) throw new AppError('setup', 'Its file was damaged.', '');
     await (await import('../auth/oauth.ts')).revoke(run.authContext, account.grant);
     run.diagnostics.say('Access was revoked. That covers every client in the Cloud project, on every machine.');
   } catch (error) {
-    const { exitCode, message } = asProblem(error);
+    const { kind, message } = toAppError(error);
     if (/invalid_token/.test(message))
       return run.diagnostics.say('Access had already been revoked, for every client in the Cloud project.');
-    throw new Problem(
-      exitCode,
+    throw new AppError(
+      kind,
       `Access could not be revoked. ${message}`,
       'Remove the app at https://myaccount.google.com/connections.',
     );
@@ -150,17 +144,16 @@ export async function signOut(run: Run, typed: string | undefined, flags: { revo
   const email = chosen && 'email' in chosen ? chosen.email : emails.length === 1 ? emails[0] : undefined;
   const ready = select(env, undefined);
   if (ready && 'token' in ready) {
-    forgetNames(env, cacheKeyOf(ready));
+    clearCache(env, cacheKeyOf(ready));
     run.diagnostics.say('CHATMCP_TOKEN is set, and is used until you unset it.');
   }
-  if (!email && emails.length > 0)
-    throw usageProblem('Sign out of which account?', `Give one of: ${emails.join(', ')}`);
+  if (!email && emails.length > 0) throw usageError('Sign out of which account?', `Give one of: ${emails.join(', ')}`);
   if (!email) return run.diagnostics.say('No account is signed in.');
   if (!emails.includes(email) && email !== store.settings.active) store.load(email);
 
   const account = store.tryLoad(email);
   await store.remove(email);
-  forgetNames(env, cacheKeyOf({ email }));
+  clearCache(env, cacheKeyOf({ email }));
   run.diagnostics.say(`Signed out of ${email}. Its tokens and cached names are deleted.`);
   if (!store.settings.active && store.emails.length > 0) run.diagnostics.say(signedOut(env).fix);
   if (flags.revoke) await revokeGrant(run, account);

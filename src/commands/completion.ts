@@ -13,7 +13,7 @@ export function addCompletion(program: Command, run: Run): void {
   )
     .description('print the script for tab completion')
     .addArgument(shell())
-    .action((name: Shell) => run.stdout.write(SCRIPTS[name]));
+    .action((name: Shell) => run.output.text(SCRIPTS[name]));
 
   program
     .command('__complete', { hidden: true })
@@ -22,6 +22,6 @@ export function addCompletion(program: Command, run: Run): void {
     .argument('[replaced]')
     .action(async (name: Shell, line: string, replaced?: string) => {
       const { answerCompletion } = await import('./completion/answer.ts');
-      await run.stdout.write(answerCompletion(program, run.system, name, line, replaced));
+      await run.output.text(answerCompletion(program, run.system, name, line, replaced));
     });
 }

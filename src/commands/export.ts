@@ -1,7 +1,67 @@
 import type { Command } from 'commander';
+import { AppError } from '../base/errors.ts';
+import { count } from '../base/text.ts';
+import type { ExportSummary } from '../chat/export/export.ts';
+import { choosePrinter } from '../output/choose-printer.ts';
+import { safeLine } from '../output/safe-text.ts';
 import { once, repeated, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
+
+interface Flags {
+  conversation?: string[];
+  since?: string;
+  refresh?: boolean;
+  pageSize?: number;
+}
+
+async function report(run: Run, folder: string, summary: ExportSummary, requests: number): Promise<void> {
+  const { conversations, messages, fetched } = summary;
+  const failed = summary.failed.map(({ conversation: { conversationId, displayName }, error }) => ({
+    conversationId,
+    displayName,
+    reason: error.message,
+  }));
+  const error = summary.error ?? summary.failed[0]?.error;
+  const holds = `${folder} holds ${count(messages, 'message')} from ${count(conversations, 'conversation')}`;
+  await run.output.result({
+    value: { folder, conversations, messages, fetched, requests, failed, complete: !error },
+    text: `${holds} (${count(fetched, 'message')} fetched with ${count(requests, 'request')}).`,
+  });
+
+  for (const { conversationId, displayName, reason } of failed) {
+    run.diagnostics.say(
+      `Not exported whole: ${safeLine(displayName ?? 'a conversation')} (${conversationId}). ${reason}`,
+    );
+  }
+  if (!error) return;
+  const message = summary.error?.message ?? `${count(failed.length, 'conversation')} failed.`;
+  throw new AppError(
+    error.kind,
+    `The export is incomplete. ${message}`,
+    `${error.fix} The same command goes on from here.`.trim(),
+    error,
+  );
+}
+
+async function exportChat(run: Run, folder: string, flags: Flags): Promise<void> {
+  const client = await run.openClient();
+  const summary = await client.export(folder, {
+    ...flags,
+    wheres: flags.conversation ?? [],
+    transcripts: run.output.format() === 'markdown',
+    async renderTranscript(messages) {
+      const setting = { labels: client.labels, terminal: run.output.terminal, nowMs: run.system.clock.now() };
+      const printer = await choosePrinter({ ...setting, key: 'messages', format: 'markdown', transcript: 'history' });
+      return printer.rows(printer.arrange?.(messages) ?? messages);
+    },
+    onStart(progress) {
+      run.diagnostics.describeWork = () =>
+        `${progress.done} of ${count(progress.due, 'conversation')}, ${count(progress.added, 'message')}, ${count(client.requestsMade, 'request')}`;
+    },
+  });
+  await report(run, folder, summary, client.requestsMade);
+}
 
 export function addExport(program: Command, run: Run): void {
   const command = program
@@ -13,7 +73,7 @@ export function addExport(program: Command, run: Run): void {
     .option('--all', 'every message, which is the default')
     .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
     .option('--refresh', 'read everything again, to pick up edits and deletions')
-    .action(async (folder: string, flags) => (await import('./export-run.ts')).exportTo(run, folder, flags));
+    .action((folder: string, flags: Flags) => exportChat(run, folder, flags));
   withExamples(
     command,
     'chatmcp export chat-backup',

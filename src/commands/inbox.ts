@@ -1,60 +1,60 @@
 import type { Command } from 'commander';
-import { usageProblem } from '../base/problem.ts';
+import { usageError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import type { Chat } from '../chat/chat.ts';
-import { clearInbox } from '../chat/clear-inbox.ts';
-import { type Inbox, loadInbox } from '../chat/inbox.ts';
-import { markProblem } from '../chat/marks.ts';
+import type { Client } from '../chat/client.ts';
+import type { Inbox } from '../chat/inbox.ts';
 import { unknownFields } from '../output/fields.ts';
-import { isForPeople } from '../output/printer.ts';
-import { connect } from './shared/connect.ts';
-import { addListFlags, type ListFlags, listOptions } from './shared/flags.ts';
+import { addListFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { listOptions } from './shared/list-options.ts';
+import { markError } from './shared/mark-error.ts';
+import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
-import { judgeList, type ListView, writeList } from './shared/show.ts';
 
 interface Flags extends ListFlags {
   markRead?: boolean;
 }
 
-async function markShown(run: Run, chat: Chat, { entries, shownWhole }: Inbox): Promise<void> {
-  if (run.flags.demo) {
-    return chat.notify(`Demo: this would mark ${count(shownWhole.length, 'conversation')} read. Nothing was sent.`);
-  }
-  const cleared = await clearInbox(chat, shownWhole);
+async function markShown(run: Run, client: Client, loaded: Inbox): Promise<void> {
+  const { entries, shownWhole } = loaded;
+  const cleared = await client.markShown(loaded);
   const marked = shownWhole.filter(([first]) =>
     cleared.marked.some((id) => first?.messageId.startsWith(`${id}/messages/`)),
   );
   const left = entries.length - shownWhole.length;
-  chat.notify(
+  run.diagnostics.say(
     `Marked ${count(marked.length, 'conversation')} read.${left > 0 ? ` Left ${left} unread, as not shown whole.` : ''}`,
   );
   if (cleared.reopened.length > 0)
-    chat.notify(`What arrived meanwhile stays unread in: ${cleared.reopened.join(', ')}`);
-  const problem = markProblem(cleared);
-  if (problem) throw problem;
+    run.diagnostics.say(`What arrived meanwhile stays unread in: ${cleared.reopened.join(', ')}`);
+  const error = markError(cleared);
+  if (error) throw error;
 }
 
 async function inbox(run: Run, flags: Flags): Promise<void> {
-  const chat = await connect(run);
-  const loaded = await loadInbox(chat, listOptions(flags), Boolean(flags.markRead));
+  const client = await run.openClient();
+  const loaded = await client.inbox({ ...listOptions(run, flags), toMark: flags.markRead });
   const { records } = loaded.shown;
   const mistyped = flags.markRead && records.length > 0 ? unknownFields(run.flags.fields ?? [], records) : [];
   if (mistyped.length > 0)
-    throw usageProblem(`Messages have no ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
-  if (isForPeople(run.format()))
-    await chat.directory.findParticipants(loaded.entries.map((entry) => entry.conversationId));
+    throw usageError(`Messages have no ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
 
   function* pages(): Generator<Inbox['shown']> {
     yield loaded.shown;
     if (loaded.failure) throw loaded.failure;
   }
   // Someone can leave a pager without having seen it all.
-  const view: ListView = { key: 'messages', transcript: 'inbox', inbox: loaded.entries, neverPage: flags.markRead };
-  const printed = await writeList(run, chat, view, pages());
+  const view: ListView = {
+    key: 'messages',
+    labels: client.labels,
+    transcript: 'inbox',
+    inbox: loaded.entries,
+    neverPage: flags.markRead,
+  };
+  const printed = await run.output.writeList(view, pages());
   if (flags.markRead && loaded.entries.length > 0 && printed.failure === loaded.failure)
-    await markShown(run, chat, loaded);
-  judgeList(run, view, printed, flags);
+    await markShown(run, client, loaded);
+  run.output.reportList(view, printed, flags);
 }
 
 export function addInbox(program: Command, run: Run): void {

@@ -1,27 +1,16 @@
 import type { Command } from 'commander';
-import type { JsonObject } from '../base/json.ts';
-import { memberOf } from '../base/records.ts';
-import type { Page } from '../base/tools.ts';
-import { memberListing } from '../chat/members.ts';
-import { resolvePlace } from '../chat/names/places.ts';
-import { paginate } from '../chat/paging/paginate.ts';
-import { connect } from './shared/connect.ts';
-import { addListFlags, type ListFlags, listOptions } from './shared/flags.ts';
+import { addListFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { listOptions } from './shared/list-options.ts';
 import type { Run } from './shared/run.ts';
-import { showList } from './shared/show.ts';
 
 async function members(run: Run, where: string, flags: ListFlags): Promise<void> {
-  const chat = await connect(run);
-  const { conversationId } = await resolvePlace(chat, where, 'read');
-
-  async function* noted(): AsyncGenerator<Page<JsonObject>> {
-    for await (const page of paginate(chat, memberListing(chat, conversationId), listOptions(flags))) {
-      for (const membership of page.records) chat.directory.book.notePerson(memberOf(membership), conversationId);
-      yield page;
-    }
-  }
-  await showList(run, chat, { key: 'memberships' }, noted(), flags);
+  const client = await run.openClient();
+  await run.output.list(
+    { key: 'memberships', labels: client.labels },
+    client.members(where, listOptions(run, flags)),
+    flags,
+  );
 }
 
 export function addMembers(program: Command, run: Run): void {

@@ -1,29 +1,22 @@
 import type { Command } from 'commander';
-import { withContext } from '../chat/context.ts';
-import { paginate } from '../chat/paging/paginate.ts';
-import { prepareSearch } from '../chat/query.ts';
-import { connect } from './shared/connect.ts';
-import { addListFlags, type ListFlags, listOptions, wholeNumber } from './shared/flags.ts';
+import { addListFlags, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { listOptions } from './shared/list-options.ts';
 import type { Run } from './shared/run.ts';
 import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-flags.ts';
-import { showList } from './shared/show.ts';
 
 interface Flags extends SearchFlags, ListFlags {
   context?: number;
 }
 
 async function messages(run: Run, words: string[], flags: Flags): Promise<void> {
-  const chat = await connect(run);
+  const client = await run.openClient();
   const filters = filtersOf(words, flags);
-  const hits = paginate(chat, await prepareSearch(chat, filters), listOptions(flags));
-  const pages = flags.context === undefined ? hits : withContext(chat, hits, flags.context);
+  const pages = client.search(filters, { ...listOptions(run, flags), context: flags.context });
   const transcript = flags.context === undefined ? undefined : 'context';
-  await showList(
-    run,
-    chat,
-    { key: 'messages', keywords: filters.keywords, transcript },
-    chat.directory.named(pages),
+  await run.output.list(
+    { key: 'messages', labels: client.labels, keywords: filters.keywords, transcript },
+    pages,
     flags,
   );
 }

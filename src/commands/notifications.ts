@@ -1,14 +1,8 @@
 import { type Command, Option } from 'commander';
-import { withoutEmpty } from '../base/json.ts';
-import { usageProblem } from '../base/problem.ts';
-import { resolvePlace } from '../chat/names/places.ts';
 import { wordFor } from '../output/words.ts';
-import { connect } from './shared/connect.ts';
 import { choiceOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
-import { showResult } from './shared/show.ts';
-import { beforeWriting } from './shared/writes.ts';
 
 const LEVELS = {
   all: 'ALL',
@@ -28,32 +22,16 @@ interface Flags {
 }
 
 async function notifications(run: Run, where: string, flags: Flags): Promise<void> {
-  const changes = withoutEmpty({
+  const client = await run.openClient();
+  const { data, shortfall } = await client.notifications(where, {
     notificationSetting: flags.level && LEVELS[flags.level],
-    muteSetting: flags.mute ? 'MUTED' : flags.unmute && 'UNMUTED',
-    followState: flags.follow ? 'FOLLOWED' : flags.unfollow && 'NOT_FOLLOWED',
+    muteSetting: flags.mute ? 'MUTED' : flags.unmute ? 'UNMUTED' : undefined,
+    followState: flags.follow ? 'FOLLOWED' : flags.unfollow ? 'NOT_FOLLOWED' : undefined,
   });
-  const isUpdate = Object.keys(changes).length > 0;
-  const chat = await connect(run);
-  const { conversationId, threadId } = await resolvePlace(chat, where, isUpdate ? 'write' : 'read');
-  if (isUpdate && Boolean(threadId) !== Boolean(changes.followState)) {
-    throw threadId
-      ? usageProblem(
-          'A thread has no level and cannot be muted.',
-          'Use --follow or --unfollow, or give its conversation.',
-        )
-      : usageProblem('Only a thread can be followed.', "Give a thread's link, or use --level, --mute or --unmute.");
-  }
-
-  const name = isUpdate ? 'update_notification_settings' : 'get_notification_settings';
-  const call = { name, arguments: { ...(threadId ? { threadId } : { conversationId }), ...changes } };
-  if (isUpdate) beforeWriting(run, [call]);
-  const { data, shortfall } = await chat.tools.call(call);
   const lines = Object.entries(TITLES).flatMap(([field, title]) =>
     data[field] ? `${title}: ${wordFor(data[field]) || 'default'}` : [],
   );
-  await showResult(run, { value: data, text: lines.join('\n') || 'The defaults apply.' });
-  if (shortfall) throw shortfall;
+  await run.output.result({ value: data, text: lines.join('\n') || 'The defaults apply.', shortfall });
 }
 
 export function addNotifications(program: Command, run: Run): void {

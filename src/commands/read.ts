@@ -1,12 +1,8 @@
 import type { Command } from 'commander';
-import { parseRange } from '../base/time-input.ts';
-import { resolvePlace } from '../chat/names/places.ts';
-import { read } from '../chat/read.ts';
-import { connect } from './shared/connect.ts';
-import { addListFlags, addTimeFlags, type ListFlags, listOptions } from './shared/flags.ts';
+import { addListFlags, addTimeFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { listOptions } from './shared/list-options.ts';
 import type { Run } from './shared/run.ts';
-import { showList } from './shared/show.ts';
 
 interface Flags extends ListFlags {
   since?: string;
@@ -14,11 +10,9 @@ interface Flags extends ListFlags {
 }
 
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
-  const range = await parseRange(flags, run.system.clock.now());
-  const chat = await connect(run);
-  const place = await resolvePlace(chat, where, 'read');
-  const pages = chat.directory.named(read(chat, place, range, listOptions(flags)));
-  await showList(run, chat, { key: 'messages', transcript: 'history' }, pages, flags);
+  const client = await run.openClient();
+  const pages = client.read(where, { ...flags, ...listOptions(run, flags) });
+  await run.output.list({ key: 'messages', labels: client.labels, transcript: 'history' }, pages, flags);
 }
 
 export function addRead(program: Command, run: Run): void {

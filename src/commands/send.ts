@@ -1,13 +1,9 @@
 import type { Command } from 'commander';
-import { messageOf, usageProblem } from '../base/problem.ts';
-import { send, sendCall } from '../chat/send.ts';
-import { connect } from './shared/connect.ts';
+import { messageOf, usageError } from '../base/errors.ts';
 import { once, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
-import { showResult } from './shared/show.ts';
-import { beforeWriting } from './shared/writes.ts';
 
 interface Flags {
   file?: string;
@@ -16,7 +12,7 @@ interface Flags {
 }
 
 async function textOf(run: Run, words: string[], { file }: Flags, command: Command): Promise<string> {
-  if (file && words.length > 0) throw usageProblem('The text was given twice.', 'Give it as arguments or with --file.');
+  if (file && words.length > 0) throw usageError('The text was given twice.', 'Give it as arguments or with --file.');
   if (words.length > 0 && words.join(' ') !== '-') return words.join(' ');
   if (!file && words.length === 0 && run.system.stdin.isTTY) command.help({ error: true });
   // The line break that ends a file is not part of the message.
@@ -29,19 +25,19 @@ async function sendMessage(
   text: string,
   { mention: mentions = [], raw }: Flags,
 ): Promise<void> {
-  const chat = await connect(run);
-  const call = await sendCall(chat, { where, text, mentions, raw });
-  beforeWriting(run, [call]);
-  const message = await send(chat, call);
+  const client = await run.openClient();
+  const message = await client.send({ where, text, mentions, raw });
   const result = {
     key: 'message',
     value: { ...message },
     text: message.url,
     columns: ['url', 'messageId', 'threadId'],
   };
-  await showResult(run, result).catch((error: unknown) => {
+  await run.output.result(result).catch((error: unknown) => {
     // An exit code of failure would invite a script to send it again.
-    chat.notify(`The message was sent, but its link could not be printed (${messageOf(error)}): ${message.url}`);
+    run.diagnostics.say(
+      `The message was sent, but its link could not be printed (${messageOf(error)}): ${message.url}`,
+    );
   });
 }
 

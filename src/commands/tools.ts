@@ -1,35 +1,21 @@
 import type { Command } from 'commander';
 import { textOf } from '../base/json.ts';
-import { Exit, Problem } from '../base/problem.ts';
-import { toolListing } from '../chat/catalogue.ts';
-import { EVERYTHING } from '../chat/paging/listing.ts';
-import { collect, paginate } from '../chat/paging/paginate.ts';
-import { connect } from './shared/connect.ts';
-import { addListFlags, type ListFlags, listOptions } from './shared/flags.ts';
+import { addListFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { listOptions } from './shared/list-options.ts';
 import type { Run } from './shared/run.ts';
-import { showList, showResult } from './shared/show.ts';
 
 async function tools(run: Run, name: string | undefined, flags: ListFlags): Promise<void> {
-  const chat = await connect(run);
-  const listing = toolListing(chat);
-  if (name === undefined)
-    return showList(run, chat, { key: 'tools' }, paginate(chat, listing, listOptions(flags)), flags);
+  const client = await run.openClient();
+  const view = { key: 'tools', labels: client.labels } as const;
+  if (name === undefined) return run.output.list(view, client.tools(listOptions(run, flags)), flags);
 
-  const { records } = await collect(paginate(chat, listing, EVERYTHING));
-  const tool = records.find((one) => one.name === name);
-  if (!tool) {
-    throw new Problem(
-      Exit.notFound,
-      `This Cloud project does not have the tool ${name}.`,
-      `It has: ${records.map((one) => one.name).join(', ')}`,
-    );
-  }
-  if (run.format() !== 'table') return showList(run, chat, { key: 'tools' }, [{ records: [tool] }], flags);
+  const tool = await client.tool(name);
+  if (run.output.format() !== 'table') return run.output.list(view, [{ records: [tool] }], flags);
   const schemas = Object.entries({ Input: tool.inputSchema, Output: tool.outputSchema }).flatMap(([title, schema]) =>
     schema ? `${title}:\n${JSON.stringify(schema, null, 2)}` : [],
   );
-  await showResult(run, {
+  await run.output.result({
     value: tool,
     text: [tool.name, textOf(tool.description) ?? [], schemas].flat().join('\n\n'),
   });

@@ -1,17 +1,14 @@
 import { type Command, Option } from 'commander';
-import { Exit, hasExitCode, Problem, usageProblem } from '../base/problem.ts';
-import type { ShownMessage } from '../base/records.ts';
+import { AppError, hasKind, usageError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import type { Page } from '../base/tools.ts';
-import { prepareSearch } from '../chat/query.ts';
-import { watch } from '../chat/watch.ts';
+import type { ShownMessage } from '../model/records.ts';
+import type { Page } from '../model/tools.ts';
 import type { Format } from '../output/printer.ts';
-import { connect } from './shared/connect.ts';
 import { duration, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-flags.ts';
-import { judgeList, type ListView, writeList } from './shared/show.ts';
 
 interface Flags extends SearchFlags {
   limit?: number;
@@ -23,49 +20,48 @@ interface Flags extends SearchFlags {
 
 /** A JSON document cannot be read until it ends, so an endless one is of no use. */
 function formatFor(run: Run, flags: Flags): Format {
-  const format = run.format('jsonl');
+  const format = run.output.format('jsonl');
   return format === 'json' && !flags.limit && !flags.for && !flags.until ? 'jsonl' : format;
 }
 
 async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
   if (run.flags.archive)
-    throw usageProblem('Nothing new arrives in an export.', 'Use `messages`, or leave out --archive.');
+    throw usageError('Nothing new arrives in an export.', 'Use `messages`, or leave out --archive.');
   const startMs = run.system.clock.now();
-  const chat = await connect(run, 0);
+  const client = await run.openClient({ maxRequests: 0 });
   const filters = filtersOf(words, flags);
-  const listing = await prepareSearch(chat, filters, { asOneSearch: true });
   const { limit = Number.POSITIVE_INFINITY, pageSize } = flags;
-  if (run.terminal.isTTY && !chat.isDryRun) chat.notify('Watching for new messages. Ctrl-C stops.');
+  if (run.output.terminal.isTTY && !run.flags.dryRun) run.diagnostics.say('Watching for new messages. Ctrl-C stops.');
 
   async function* arrivals(): AsyncGenerator<Page<ShownMessage>> {
     const options = { startMs, limit, pageSize, intervalMs: flags.interval, forMs: flags.for };
     let hasWarned = false;
-    for await (const page of chat.directory.named(watch(chat, listing, options))) {
-      if (page.shortfall && !hasWarned) chat.notify(page.shortfall.message);
+    for await (const page of client.watch(filters, { ...options, labels: run.output.showsLabels })) {
+      if (page.shortfall && !hasWarned) run.diagnostics.say(page.shortfall.message);
       hasWarned ||= Boolean(page.shortfall);
       yield page;
-      await chat.directory.save();
     }
   }
 
   const view: ListView = {
     key: 'messages',
+    labels: client.labels,
     format: formatFor(run, flags),
     transcript: 'live',
     keywords: filters.keywords,
     neverPage: true,
   };
-  const printed = await writeList(run, chat, view, arrivals());
+  const printed = await run.output.writeList(view, arrivals());
   // Ctrl-C is how a watch ends, and leaves nothing missing.
-  if (hasExitCode(printed.failure, Exit.interrupted)) throw printed.failure;
+  if (hasKind(printed.failure, 'interrupted')) throw printed.failure;
   if (!printed.failure && !printed.shortfall && flags.limit && printed.count < flags.limit) {
-    throw new Problem(
-      Exit.notFound,
+    throw new AppError(
+      'notFound',
       `The time ran out after ${count(printed.count, 'message')} of ${flags.limit}.`,
       'Allow longer with --for.',
     );
   }
-  judgeList(run, view, printed, flags);
+  run.output.reportList(view, printed, flags);
 }
 
 export function addWatch(program: Command, run: Run): void {

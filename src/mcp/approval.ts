@@ -1,6 +1,6 @@
 import type { Approver, Choice, Question } from '../base/approval.ts';
+import { AppError } from '../base/errors.ts';
 import { type JsonObject, listOf, objectOf, textOf } from '../base/json.ts';
-import { Exit, Problem } from '../base/problem.ts';
 
 export interface Answers {
   inputResponses: JsonObject;
@@ -34,8 +34,8 @@ function questionsOf(request: JsonObject): [field: string, question: Question][]
   ]);
   const isAnswerable = questions.length > 0 && questions.every(([, { choices }]) => choices.length > 0);
   if (request.method === 'elicitation/create' && isAnswerable) return questions;
-  throw new Problem(
-    Exit.approval,
+  throw new AppError(
+    'approval',
     'The service asks for an approval in a form that chatmcp cannot show.',
     'Do this once in another MCP client, and pick an "always" choice if one is offered.',
   );

@@ -1,33 +1,31 @@
 import pLimit from 'p-limit';
-import { version } from '../../package.json';
 import type { Approver } from '../base/approval.ts';
-import type { Credentials } from '../base/credentials.ts';
-import { isObject, type JsonObject, objectOf, textOf } from '../base/json.ts';
+import { AppError, messageOf } from '../base/errors.ts';
+import { NetworkError } from '../base/http.ts';
+import { isObject, type JsonObject, objectOf } from '../base/json.ts';
 import type { Network } from '../base/network.ts';
-import { Exit, messageOf, Problem } from '../base/problem.ts';
 import type { Clock } from '../base/system.ts';
 import { answer } from './approval.ts';
-import { Failure } from './failure.ts';
-import { type RpcReply, readReply } from './reply.ts';
+import { type Dialect, type Envelope, envelope, REVISION } from './dialect.ts';
+import { readResult } from './reply.ts';
 import { Retries } from './retry.ts';
+import { RPC, refusesProtocol, ServerError } from './server-error.ts';
 
-const REVISION = '2026-07-28';
-const META = {
-  'io.modelcontextprotocol/protocolVersion': REVISION,
-  'io.modelcontextprotocol/clientInfo': { name: 'chatmcp', version },
-  'io.modelcontextprotocol/clientCapabilities': { elicitation: { form: {} } },
-};
 const MOST_ROUNDS = 3;
 const PENDING_WAIT_MS = 500;
 
-export interface ClientSettings {
+export interface McpSettings {
   endpoint: URL;
   network: Network;
   clock: Clock;
-  credentials?: Pick<Credentials, 'token' | 'renew'>;
+  credentials?: { token(): Promise<string>; renew(refused: string): Promise<boolean> };
   quotaProject?: string;
+  /** Which form of request to try first. The client sets it when the other one proves right. */
+  memory: { dialect: Dialect };
   approver: Approver;
   trace(line: string): void;
+  /** Hears the server's Date header, and when by our clock the request left. */
+  onDate(date: string, sentMs: number): void;
 }
 
 export interface RequestOptions {
@@ -35,39 +33,42 @@ export interface RequestOptions {
   /** Whether it does no harm to make this request twice. */
   repeatable: boolean;
   /** Give up, rather than retry or ask the person. */
-  casual?: boolean;
+  bestEffort?: boolean;
+  /** Arguments that are repeated as headers. */
+  paramHeaders?: Record<string, string>;
   /** Awaited before each HTTP request. */
   admit?(): Promise<void>;
   onRetry?(error: unknown, waitMs: number): void;
 }
 
 /** A request that must not be repeated reached the server, and nothing shows that it was turned away. */
-export class UnknownOutcome extends Error {}
+export class UnknownOutcomeError extends Error {}
 
 function wasTurnedAway(error: unknown): boolean {
-  return error instanceof Failure && ['unauthenticated', 'throttled', 'rejected'].includes(error.kind);
+  const reason = error instanceof ServerError || error instanceof NetworkError ? error.reason : '';
+  return ['unauthenticated', 'throttled', 'rejected', 'refused'].includes(reason);
 }
 
 export class McpClient {
-  readonly #settings: ClientSettings;
+  readonly #settings: McpSettings;
   readonly #onePromptAtATime = pLimit(1);
   #lastId = 0;
 
-  constructor(settings: ClientSettings) {
+  constructor(settings: McpSettings) {
     this.#settings = settings;
   }
 
   /** Makes a request, through any rounds of approval that it meets. */
-  async request(method: string, params: JsonObject, options: RequestOptions): Promise<RpcReply> {
+  async request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     const { approver, clock } = this.#settings;
-    let reply = await this.#requestWithRetries(method, params, options);
+    let result = await this.#requestInEitherDialect(method, params, options);
 
-    for (let round = 1; reply.result.resultType === 'input_required'; round++) {
-      if (round > MOST_ROUNDS || options.casual) {
-        throw new Problem(Exit.approval, 'The service is still waiting for an approval.', 'Run the command again.');
+    for (let round = 1; result.resultType === 'input_required'; round++) {
+      if (round > MOST_ROUNDS || options.bestEffort) {
+        throw new AppError('approval', 'The service is still waiting for an approval.', 'Run the command again.');
       }
-      const { requestState } = reply.result;
-      const questions = objectOf(reply.result.inputRequests);
+      const { requestState } = result;
+      const questions = objectOf(result.inputRequests);
       const { inputResponses, refused } =
         Object.keys(questions).length > 0
           ? await this.#onePromptAtATime(() => answer(questions, approver, options.signal))
@@ -75,22 +76,48 @@ export class McpClient {
               .sleep(PENDING_WAIT_MS, options.signal)
               .then(() => ({ inputResponses: undefined, refused: false }));
 
-      const next = this.#requestWithRetries(method, { ...params, requestState, inputResponses }, options);
+      const next = this.#requestInEitherDialect(method, { ...params, requestState, inputResponses }, options);
       if (refused) {
         // The service words a refusal in the user's language, so the choice itself is the surer sign.
         await next.catch(() => {});
-        throw new Problem(
-          Exit.approval,
+        throw new AppError(
+          'approval',
           'You refused the approval, so nothing was done.',
           'Run it again to be asked again.',
         );
       }
-      reply = await next;
+      result = await next;
     }
-    return reply;
+    return result;
   }
 
-  async #requestWithRetries(method: string, params: JsonObject, options: RequestOptions): Promise<RpcReply> {
+  /** A request that was refused for its form has not run, so even a send may be made again in the other form. */
+  async #requestInEitherDialect(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const { memory } = this.#settings;
+    const first = memory.dialect;
+    try {
+      return await this.#requestWithRetries(first, method, params, options);
+    } catch (error) {
+      if (!refusesProtocol(error)) throw error;
+      const { revisions, rpcCode, text } = error.evidence;
+      // A bare status is not clear enough to post again on.
+      if (!options.repeatable && !rpcCode && !text) throw error;
+      // The revision is right and a header is missing, which the caller can mend.
+      if (first === 'current' && rpcCode === RPC.headerMismatch && !options.paramHeaders) throw error;
+      const second = first === 'plain' || revisions?.includes(REVISION) ? 'current' : 'plain';
+      const result = await this.#requestWithRetries(second, method, params, options);
+      // The catalogue is open to requests that a call is not.
+      if (second !== first && method === 'tools/call') memory.dialect = second;
+      return result;
+    }
+  }
+
+  async #requestWithRetries(
+    dialect: Dialect,
+    method: string,
+    params: JsonObject,
+    options: RequestOptions,
+  ): Promise<JsonObject> {
     const { credentials, clock } = this.#settings;
     const retries = new Retries();
     let hasRenewed = false;
@@ -101,18 +128,18 @@ export class McpClient {
       let wasSent = false;
       try {
         token = await credentials?.token();
-        return await this.#post(method, params, token, options.signal, () => {
+        return await this.#post(envelope(dialect, method, params, options.paramHeaders), token, options.signal, () => {
           wasSent = true;
         });
       } catch (error) {
         if (wasSent && !options.repeatable && !wasTurnedAway(error)) {
-          throw new UnknownOutcome(messageOf(error), { cause: error });
+          throw new UnknownOutcomeError(messageOf(error), { cause: error });
         }
-        if (token && !hasRenewed && error instanceof Failure && error.kind === 'unauthenticated') {
+        if (token && !hasRenewed && error instanceof ServerError && error.reason === 'unauthenticated') {
           hasRenewed = true;
           if (await credentials?.renew(token)) continue;
         }
-        const waitMs = options.casual ? undefined : retries.waitAfter(error, clock.now());
+        const waitMs = options.bestEffort ? undefined : retries.waitAfter(error, clock.now());
         if (waitMs === undefined) throw error;
         options.onRetry?.(error, waitMs);
         await clock.sleep(waitMs, options.signal);
@@ -121,31 +148,32 @@ export class McpClient {
   }
 
   #post(
-    method: string,
-    params: JsonObject,
+    { method, params, headers: mcpHeaders }: Envelope,
     token: string | undefined,
     signal: AbortSignal,
     onSend: () => void,
-  ): Promise<RpcReply> {
-    const { endpoint, network, quotaProject, clock, trace } = this.#settings;
+  ): Promise<JsonObject> {
+    const { endpoint, network, quotaProject, clock, trace, onDate } = this.#settings;
     const id = ++this.#lastId;
-    const name = textOf(params.name);
     const headers = {
       'content-type': 'application/json',
       accept: 'application/json, text/event-stream',
-      'mcp-protocol-version': REVISION,
-      'mcp-method': method,
-      ...(name && { 'mcp-name': name }),
+      ...mcpHeaders,
       ...(token && { authorization: `Bearer ${token}` }),
       ...(quotaProject && { 'x-goog-user-project': quotaProject }),
     };
-    const body = JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, _meta: META } });
+    const body = JSON.stringify({ jsonrpc: '2.0', id, method, params });
 
-    const startedMs = clock.now();
-    trace(`> ${id} ${name ?? method}${isObject(params.arguments) ? ` ${JSON.stringify(params.arguments)}` : ''}`);
-    return network.post({ url: endpoint, headers, body, signal, onSend }, (reply) => {
-      trace(`< ${id} HTTP ${reply.status} after ${clock.now() - startedMs} ms`);
-      return readReply(reply, id);
+    const sentMs = clock.now();
+    trace(
+      `> ${id} ${params.name ?? method}${isObject(params.arguments) ? ` ${JSON.stringify(params.arguments)}` : ''}`,
+    );
+    return network.post({ url: endpoint, headers, body, signal, onSend }, async (reply) => {
+      trace(`< ${id} HTTP ${reply.status} after ${clock.now() - sentMs} ms`);
+      const result = await readResult(reply, id);
+      // Only now, since an error page may carry a proxy's time.
+      onDate(reply.header('date') ?? '', sentMs);
+      return result;
     });
   }
 }

@@ -1,9 +1,10 @@
-import { NetworkProblem } from '../base/network.ts';
-import { Failure, shows } from './failure.ts';
+import { NetworkError } from '../base/http.ts';
+import { ServerError, shows } from './server-error.ts';
 
 /** The waits double from `firstWaitMs`. Those for a quota add up to about the minute in which it is counted. */
 const POLICY = {
   connection: { retries: 3, firstWaitMs: 250 },
+  refused: { retries: 3, firstWaitMs: 50 },
   timeout: { retries: 1, firstWaitMs: 250 },
   unavailable: { retries: 3, firstWaitMs: 400 },
   throttled: { retries: 6, firstWaitMs: 1_000 },
@@ -12,21 +13,21 @@ const LONGEST_TOTAL_WAIT_MS = 90_000;
 
 type Cause = keyof typeof POLICY;
 
-export function isDailyQuota(failure: Failure): boolean {
-  return shows(failure.evidence, /per day|daily/i);
+export function isDailyQuota(error: ServerError): boolean {
+  return shows(error.evidence, /per day|daily/i);
 }
 
 export function retryAfterMs(error: unknown, nowMs: number): number | undefined {
-  const header = error instanceof Failure ? error.evidence.retryAfter?.trim() : undefined;
+  const header = error instanceof ServerError ? error.evidence.retryAfter?.trim() : undefined;
   if (!header) return undefined;
   const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - nowMs;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
 function causeOf(error: unknown): Cause | undefined {
-  if (error instanceof Failure && error.kind === 'throttled' && isDailyQuota(error)) return undefined;
-  const kind = error instanceof Failure || error instanceof NetworkProblem ? error.kind : '';
-  return kind in POLICY ? (kind as Cause) : undefined;
+  if (error instanceof ServerError && error.reason === 'throttled' && isDailyQuota(error)) return undefined;
+  const reason = error instanceof ServerError || error instanceof NetworkError ? error.reason : '';
+  return reason in POLICY ? (reason as Cause) : undefined;
 }
 
 /** The retries of one call. */

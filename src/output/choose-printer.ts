@@ -1,6 +1,6 @@
 import type { JsonObject } from '../base/json.ts';
-import { driveUrl } from '../base/links.ts';
-import { memberOf, type ShownMessage } from '../base/records.ts';
+import { driveUrl } from '../model/links.ts';
+import { memberOf, type ShownMessage } from '../model/records.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
 import type { ListKey, Printer, View } from './printer.ts';
 import { tsvPrinter } from './tsv.ts';
@@ -57,8 +57,8 @@ export async function choosePrinter(view: View): Promise<Printer<object>> {
   if (format === 'jsonl') return jsonLinesPrinter(view);
 
   let printer: Printer<object>;
-  if (format === 'table') printer = (await import('./people/for-terminal.ts')).terminalPrinter(view);
-  else if (format === 'markdown') printer = (await import('./people/markdown.ts')).markdownPrinter(view);
+  if (format === 'table') printer = (await import('./render/for-terminal.ts')).terminalPrinter(view);
+  else if (format === 'markdown') printer = (await import('./render/markdown.ts')).markdownPrinter(view);
   else
     printer = await delimitedPrinter(
       format,

@@ -75,7 +75,7 @@ export class Diagnostics {
   }
 
   #write(text: string): void {
-    this.#sink ??= streamSink(this.#system.stderr);
+    this.#sink ??= streamSink(this.#system.stderr, this.#system.interrupt);
     // With stderr gone there is nowhere left to complain.
     this.#written = this.#sink.write(text).catch(() => {});
   }

@@ -8,8 +8,12 @@ export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<obj
   const indent = terminal.isTTY ? 2 : undefined;
   const opening = `{"${key}": [`;
   let isEmpty = true;
+  // The service keeps groups in a list of their own, and so does the document.
+  const groups: object[] = [];
   return {
-    rows(records) {
+    rows(all) {
+      const records =
+        key === 'memberships' ? all.filter((record) => !('isGroup' in record && groups.push(pick(record)))) : all;
       if (records.length === 0) return '';
       const text = records.map((record) => safeJson(pick(record), indent)).join(',\n');
       const before = isEmpty ? opening : ',';
@@ -17,9 +21,11 @@ export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<obj
       return `${before}\n${indent ? text.replace(/^/gm, '  ') : text}`;
     },
     end(ending) {
-      const members = Object.entries({ conversations: inbox, ...ending }).flatMap(([name, value]) =>
-        value === undefined ? [] : `, "${name}": ${safeJson(value)}`,
-      );
+      const members = Object.entries({
+        conversations: inbox,
+        groupMemberships: groups.length > 0 ? groups : undefined,
+        ...ending,
+      }).flatMap(([name, value]) => (value === undefined ? [] : `, "${name}": ${safeJson(value)}`));
       return `${isEmpty ? opening : '\n'}]${members.join('')}}\n`;
     },
   };

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { Exit, Problem } from '../base/problem.ts';
+import { AppError } from '../base/errors.ts';
 import type { Env } from '../base/system.ts';
 import type { Diagnostics } from './diagnostics.ts';
 import { type Sink, streamSink } from './sink.ts';
@@ -27,11 +27,7 @@ async function startPager(command: string, env: Env, diagnostics: Diagnostics): 
       child.stdin.end();
       const [code] = await exited.finally(release);
       if (SHELL_FAILURES.includes(code)) {
-        throw new Problem(
-          Exit.failure,
-          `The pager could not be run: ${command}`,
-          'Correct PAGER, or set it to nothing.',
-        );
+        throw new AppError('failure', `The pager could not be run: ${command}`, 'Correct PAGER, or set it to nothing.');
       }
     },
   };

@@ -1,5 +1,4 @@
-import type { Problem } from '../base/problem.ts';
-import type { Pages } from '../base/tools.ts';
+import type { Pages, Shortfall } from '../model/tools.ts';
 import type { Printer } from './printer.ts';
 import { ReaderGone, type Sink } from './sink.ts';
 
@@ -9,7 +8,7 @@ const ROWS_AT_A_TIME = 200;
 export interface Printed {
   count: number;
   next?: string;
-  shortfall?: Problem;
+  shortfall?: Shortfall;
   failure?: unknown;
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.ts';
-import type { InboxEntry, Labels } from '../base/records.ts';
+import type { InboxEntry, Labels } from '../model/records.ts';
 import type { Terminal } from './terminal.ts';
 
 export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv'] as const;

@@ -2,10 +2,10 @@ import { closeSync, openSync, writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import type { Choice, Question } from '../base/approval.ts';
-import { Exit, Problem } from '../base/problem.ts';
+import { AppError } from '../base/errors.ts';
 import { abortable } from '../base/system.ts';
-import { parseBody } from './people/body.ts';
-import { Painter } from './people/painter.ts';
+import { parseBody } from './render/body.ts';
+import { Painter } from './render/painter.ts';
 import { safeLine } from './safe-text.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -16,8 +16,8 @@ function openTerminal(): { keyboard: ReadStream; screen: number } {
   try {
     return { keyboard: new ReadStream(openSync(KEYBOARD, 'r+')), screen: openSync(SCREEN, 'r+') };
   } catch {
-    throw new Problem(
-      Exit.approval,
+    throw new AppError(
+      'approval',
       'Google asks for your approval, and there is no terminal to ask on. Nothing was done.',
       'Run the command once by hand in a terminal, and pick an "always" choice if one is offered.',
     );
@@ -58,8 +58,8 @@ export async function askOnTerminal(
       writeSync(screen, `Choose 1-${choices.length}: `);
       const answer = await abortable(answers.next(), signal);
       if (answer.done)
-        throw new Problem(
-          Exit.approval,
+        throw new AppError(
+          'approval',
           'The approval got no answer, so nothing was done.',
           'Run it again to be asked again.',
         );

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { Exit, errorCode, messageOf, Problem } from '../base/problem.ts';
+import { AppError, errorCode, messageOf } from '../base/errors.ts';
 
 /** Whoever was reading has had enough, as `head` does. That is no failure. */
 export class ReaderGone extends Error {}
@@ -10,7 +10,10 @@ export interface Sink {
   close(): Promise<void>;
 }
 
-export function streamSink(stream: Writable): Sink {
+/** After an interrupt, a reader that takes nothing for this long is not waited for. */
+const GRACE_MS = 200;
+
+export function streamSink(stream: Writable, interrupt?: AbortSignal): Sink {
   let failure: Error | undefined;
   // Errors reach the callback of each write; without a listener they would also crash the process.
   stream.on('error', () => {});
@@ -19,12 +22,23 @@ export function streamSink(stream: Writable): Sink {
       new Promise((resolve, reject) => {
         if (failure) return reject(failure);
         if (!text) return resolve();
+        let timer: NodeJS.Timeout | undefined;
+        const giveUpSoon = (): void => {
+          timer = setTimeout(() => {
+            failure = interrupt?.reason;
+            reject(failure);
+          }, GRACE_MS);
+        };
+        if (interrupt?.aborted) giveUpSoon();
+        interrupt?.addEventListener('abort', giveUpSoon);
         stream.write(text, (error) => {
+          clearTimeout(timer);
+          interrupt?.removeEventListener('abort', giveUpSoon);
           if (!error) return resolve();
           failure = /EPIPE|ECONNRESET|EOF|ERR_STREAM_DESTROYED/.test(errorCode(error) ?? '')
             ? new ReaderGone()
-            : new Problem(
-                Exit.failure,
+            : new AppError(
+                'failure',
                 `The output could not be written: ${messageOf(error)}.`,
                 'Check the free space where it goes.',
               );

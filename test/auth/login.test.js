@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { READ_SCOPES } from '../../src/base/google.ts';
+import { READ_SCOPES } from '../../src/model/google.ts';
 import { assertFails, fakeClock, filesIn, ROOT } from '../support/cli.js';
 import { ANA, SAM } from '../support/data.js';
 import { CONSENT_LINK, setUpOAuth, signIn } from '../support/oauth-server.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { filesIn } from '../support/cli.js';
 import { history, message, space } from '../support/data.js';
-import { World } from '../support/world.js';
+import { World } from '../support/world/world.js';
 import { chatmcp, medians, printTable, ratio, time, withServer } from './measure.js';
 
 const IDS = ['A', 'B', 'C', 'D', 'E'];

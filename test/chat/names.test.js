@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { test } from 'node:test';
-import { parsePlace } from '../../src/base/links.ts';
+import { parsePlace } from '../../src/model/links.ts';
 import { assertFails, fakeClock, filesIn, setUp } from '../support/cli.js';
 import { direct, message, SAM, shortIds, space } from '../support/data.js';
 import { reply, TOKEN } from '../support/server.js';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { timeOf } from '../../src/base/records.ts';
 import { isNewestFirst } from '../../src/base/time.ts';
+import { timeOf } from '../../src/model/records.ts';
 import { assertFails, fakeClock, setUp } from '../support/cli.js';
 import { ANA, at, BEN, history, idsOf, message, series, space } from '../support/data.js';
 import { reply } from '../support/server.js';
-import { World } from '../support/world.js';
+import { World } from '../support/world/world.js';
 
 const conversations = [space('A', 'Ops')];
 

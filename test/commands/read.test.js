@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { assertFails, setUp } from '../support/cli.js';
 import { at, BEN, BOT, message, series, shortIds, space } from '../support/data.js';
 import { reply } from '../support/server.js';
-import { World } from '../support/world.js';
+import { World } from '../support/world/world.js';
 
 const conversations = [space('A', 'Ops')];
 const DAY = 86_400;

@@ -8,9 +8,7 @@ const LINK = 'https://console.developers.google.com/apis/api/chatmcp.googleapis.
 const challenge = (value) => ({ 'www-authenticate': value });
 const googleError = (code, status, text, details) =>
   reply.raw(code, JSON.stringify({ error: { code, status, message: text, details } }));
-const rpcError =
-  (status, code, text) =>
-  ({ id }) => ({ status, body: JSON.stringify({ jsonrpc: '2.0', id, error: { code, message: text } }) });
+const { rpcError } = reply;
 const withReason = (reason) =>
   reply.error('Nein.', 200, {}, { _meta: { 'google.com/error': { details: [{ reason }] } } });
 
@@ -66,7 +64,7 @@ const CASES = {
   "a proxy's login page": [reply.raw(200, '<html>Log in</html>', { 'content-type': 'text/html' }), 1, /web page/],
   'a refusal': [withReason('UserDeniedAction'), 5, /refused/],
   'a policy block': [withReason('AdminPolicyBlock'), 5, /policy/],
-  'another revision': [rpcError(400, -32022, 'Unsupported'), 1, /revision/],
+  "a proxy's refusal": [reply.raw(403, '<html>Blocked</html>', { 'content-type': 'text/html' }), 6, /web page/],
   'a missing tool': [
     rpcError(200, -32602, 'Tool search_messages not found'),
     4,

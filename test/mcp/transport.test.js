@@ -103,7 +103,7 @@ test('a token never follows a redirect', async (t) => {
   assert.equal(other.requests.length, 0);
 });
 
-test('TLS: HTTP/2, an untrusted certificate, HTTPS_PROXY and NO_PROXY', needsOpenssl, async (t) => {
+test('TLS: an untrusted certificate, HTTPS_PROXY and NO_PROXY', needsOpenssl, async (t) => {
   const scratch = new User();
   t.after(() => scratch.remove());
   const { path, tls } = makeCertificate(scratch.home);
@@ -129,7 +129,7 @@ test('TLS: HTTP/2, an untrusted certificate, HTTPS_PROXY and NO_PROXY', needsOpe
       .length,
     30,
   );
-  assert.deepEqual([server.requests[0].version, tunnels], ['2.0', []]);
+  assert.deepEqual([server.requests[0].version, tunnels], ['1.1', []]);
   assert.equal((await user.ok(SEARCH, { env })).json.messages.length, 25);
   assert.deepEqual(tunnels, [`Basic ${btoa('me:proxy-password')}`]);
 

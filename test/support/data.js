@@ -1,5 +1,5 @@
 // Made-up records, and seeded histories of them.
-import { formatInstant, fromMs } from '../../src/base/time.ts';
+import { timestamp } from './world/time.js';
 
 const person = (id, displayName, name) => ({
   userId: `users/${id}`,
@@ -16,7 +16,7 @@ export const BOT = { userId: 'users/900', displayName: 'Pipeline', userType: 'AP
 export const START_MS = Date.UTC(2026, 2, 1, 12);
 
 /** The time so many seconds after START_MS, to the microsecond. */
-export const at = (seconds) => formatInstant(fromMs(START_MS) + BigInt(Math.round(seconds * 1e6)) * 1000n);
+export const at = (seconds) => timestamp(START_MS, seconds * 1e6);
 
 export const space = (id, displayName) => ({
   conversationId: `spaces/${id}`,

@@ -1,12 +1,14 @@
 // The world behind the official MCP server library, on loopback, with faults to inject.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { createSecureServer } from 'node:http2';
+import { constants, createSecureServer } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { createMcpHandler, inputRequired, Server } from '@modelcontextprotocol/server';
-import { FIELDS, SEARCH_FIELDS, World } from './world.js';
+import { FIELDS, SEARCH_FIELDS } from './world/schema.js';
+import { World } from './world/world.js';
 
 export const TOKEN = 'ya29.made-up-token';
 
@@ -51,8 +53,19 @@ export const reply = {
     ({ id }) => ({ status, headers, body: JSON.stringify({ jsonrpc: '2.0', id, result }) }),
   data: (structuredContent) => reply.result({ content: [], structuredContent }),
   error: (words, status, headers, extra) => reply.result(errorResult(words, extra), status, headers),
+  rpcError:
+    (status, code, message, data) =>
+    ({ id }) => ({ status, body: JSON.stringify({ jsonrpc: '2.0', id, error: { code, message, data } }) }),
   raw: (status, body, headers) => () => ({ status, headers, body }),
   drop: () => () => ({ drop: true }),
+  /** Over HTTP/2: turns the stream away without running the call. */
+  refuse: () => () => ({ refuse: true }),
+  /** Over HTTP/2: says that the connection is closing, and then answers. */
+  goAway: () => async (request, real) => {
+    request.session?.goaway();
+    await sleep(5);
+    return real();
+  },
   stall: () => () => new Promise(() => {}),
   /** Runs the call, and then fails anyway. */
   after: (fault) => async (request, real) => {
@@ -66,11 +79,12 @@ export const reply = {
   },
 };
 
-/** Options beyond the world's: `stream`, `gzip`, `tls`, `latencyMs`, `tools`, `needsApproval`, `accepts`. */
+/** Options beyond the world's: `stream`, `gzip`, `tls`, `onlyHttp1`, `latencyMs`, `tools`, `needsApproval`, `accepts`. */
 export async function startServer({
   stream,
   gzip,
   tls,
+  onlyHttp1,
   latencyMs,
   tools = Object.keys(FIELDS),
   needsApproval = [],
@@ -138,6 +152,8 @@ export async function startServer({
       params,
       headers: incoming.headers,
       version: incoming.httpVersion,
+      session: incoming.stream?.session,
+      socket: incoming.socket,
     };
     server.requests.push(request);
     const real = async () => {
@@ -160,26 +176,32 @@ export async function startServer({
   let atOnce = 0;
   async function onRequest(incoming, outgoing) {
     server.mostAtOnce = Math.max(server.mostAtOnce, ++atOnce);
+    // Under HTTP/2, destroying `socket` would end only this stream.
+    const { remotePort } = incoming.socket;
+    const hangUp = () => [...sockets].find((socket) => socket.remotePort === remotePort)?.destroy();
     const delay = server.latencyMs && sleep(server.latencyMs);
-    const { status, headers, body, drop, cutAt, keepOpen } = await answer(
+    const { status, headers, body, drop, refuse, cutAt, keepOpen } = await answer(
       incoming,
       await text(incoming).catch(() => ''),
     );
     await delay;
     atOnce--;
-    if (drop) return incoming.socket.destroy();
+    if (refuse) return incoming.stream.on('error', () => {}).close(constants.NGHTTP2_REFUSED_STREAM);
+    if (drop) return hangUp();
     const { connection, 'content-length': length, ...kept } = headers ?? {};
     const bytes = gzip ? gzipSync(body) : Buffer.from(body);
     outgoing.writeHead(status, {
       'content-type': 'application/json',
+      date: new Date(server.world.now()).toUTCString(),
       ...kept,
       ...(gzip && { 'content-encoding': 'gzip' }),
     });
-    if (cutAt) outgoing.write(bytes.subarray(0, bytes.length * cutAt), () => incoming.socket.destroy());
+    if (cutAt) outgoing.write(bytes.subarray(0, bytes.length * cutAt), hangUp);
     else outgoing[keepOpen ? 'write' : 'end'](bytes);
   }
 
-  const listener = tls ? createSecureServer({ ...tls, allowHTTP1: true }, onRequest) : createServer(onRequest);
+  const secure = onlyHttp1 ? createHttpsServer : createSecureServer;
+  const listener = tls ? secure({ ...tls, allowHTTP1: true }, onRequest) : createServer(onRequest);
   listener.on('connection', (socket) => {
     server.connections++;
     sockets.add(socket.on('close', () => sockets.delete(socket)));

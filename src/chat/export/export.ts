@@ -1,142 +1,65 @@
-import pLimit from 'p-limit';
-import type { ExportWriter } from '../../archive/writer.ts';
-import { NetworkProblem } from '../../base/network.ts';
-import { asProblem, Exit, errorCode, Problem } from '../../base/problem.ts';
-import type { Conversation } from '../../base/records.ts';
-import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
-import type { Page } from '../../base/tools.ts';
-import { Failure } from '../../mcp/failure.ts';
-import { OutOfRequests } from '../allowance.ts';
-import type { Chat } from '../chat.ts';
-import { resolvePlace } from '../names/places.ts';
-import { Ledger } from '../paging/cutting.ts';
-import { fill } from './fill.ts';
-import { type Job, planJob } from './plan.ts';
-import { wakeQuietConversations } from './quiet-replies.ts';
+import { checkFolder, ExportWriter } from '../../archive/writer.ts';
+import { usageError } from '../../base/errors.ts';
+import { writePrivateFile } from '../../base/private-files.ts';
+import { type Conversation, oldestFirst, type ShownMessage } from '../../model/records.ts';
+import { parseRange } from '../../model/time-input.ts';
+import type { ChatContext } from '../context.ts';
+import { type ExportProgress, type ExportResult, exportConversations, selectConversations } from './update.ts';
 
-export interface ExportProgress {
-  /** Conversations that need reading, and how many of them are done. */
-  due: number;
-  done: number;
-  added: number;
+export interface ExportOptions {
+  /** Only these conversations. */
+  wheres: string[];
+  since?: string;
+  refresh?: boolean;
+  pageSize?: number;
+  /** Writes a transcript of every conversation. Those that exist are kept up to date anyway. */
+  transcripts?: boolean;
+  renderTranscript(messages: ShownMessage[]): Promise<string>;
+  /** Gets the counters once, which then keep moving. */
+  onStart?(progress: ExportProgress): void;
 }
 
-export interface ExportResult {
-  failed: { conversation: Conversation; problem: Problem }[];
-  /** What ended the run early, or left the list of conversations short. */
-  problem?: Problem;
+export interface ExportSummary extends ExportResult {
+  conversations: number;
+  messages: number;
+  fetched: number;
 }
 
-/** Whether the next conversation would only meet the same error. */
-function stopsEverything(error: unknown): boolean {
-  if (!(error instanceof Problem) || error instanceof OutOfRequests) return true;
-  const { cause, exitCode } = error;
-  if (error instanceof NetworkProblem)
-    return /CONNREFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(errorCode(cause) ?? '');
-  if (cause instanceof Failure)
-    return cause.kind === 'throttled' || cause.kind === 'unauthenticated' || Boolean(cause.evidence.challenge);
-  return exitCode === Exit.setup || exitCode === Exit.approval || exitCode === Exit.interrupted;
-}
-
-export async function selectConversations(chat: Chat, wheres: string[]): Promise<Page<Conversation>> {
-  const listed = await chat.directory.refresh(undefined);
-  if (wheres.length === 0) return listed;
-  const chosen = new Map<string, Conversation>();
-  for (const where of wheres) {
-    const { conversationId } = await resolvePlace(chat, where, 'read');
-    const found = listed.records.find((conversation) => conversation.conversationId === conversationId);
-    if (!found && !listed.shortfall) {
-      throw new Problem(
-        Exit.notFound,
-        `You are not in ${conversationId}.`,
-        '`chatmcp conversations` lists the ones that you are in.',
-      );
-    }
-    chosen.set(conversationId, found ?? { conversationId });
-  }
-  return { records: [...chosen.values()] };
-}
-
-/** Brings the chosen conversations up to date. One that fails does not stop the others. */
-export async function exportConversations(
-  chat: Chat,
+async function writeTranscripts(
+  { directory, signal }: ChatContext,
   writer: ExportWriter,
-  { records: conversations, shortfall }: Page<Conversation>,
-  options: { since?: Instant; refresh?: boolean; pageSize?: number },
-  progress: ExportProgress,
-): Promise<ExportResult> {
-  const { manifest } = writer;
-  const refresh = options.refresh ? (manifest.refresh ?? formatInstant(fromMs(chat.clock.now()))) : undefined;
-  const lastActivity = latest(...conversations.map((conversation) => parseInstant(conversation.lastActiveTimestamp)));
-  const ids = new Set(conversations.map((conversation) => conversation.conversationId));
-  const unfinished = new Set(manifest.unfinished.filter((id) => !ids.has(id)));
-  const result: ExportResult = { failed: [] };
-  const ledger = new Ledger();
-  const plan = (some: Conversation[]): Job[] =>
-    some.flatMap((one) => planJob(writer, one, options.since, refresh) ?? []);
-
-  async function runJob(job: Job): Promise<void> {
-    const { conversation } = job;
-    try {
-      if (result.problem) return;
-      const heldBack = await fill(chat, writer, job, { ledger, pageSize: options.pageSize }, (count) => {
-        progress.added += count;
-      });
-      if (heldBack) return void result.failed.push({ conversation, problem: heldBack });
-      unfinished.delete(conversation.conversationId);
-      progress.done++;
-    } catch (error) {
-      if (stopsEverything(error)) result.problem ??= asProblem(error);
-      else result.failed.push({ conversation, problem: asProblem(error) });
-    } finally {
-      ledger.lanesTaken--;
-    }
+  conversations: Conversation[],
+  { transcripts = false, renderTranscript }: ExportOptions,
+): Promise<void> {
+  for (const { conversationId } of conversations) {
+    const state = writer.states.get(conversationId);
+    const path = state?.copy.missing.length === 0 && writer.staleTranscript(state, transcripts);
+    if (!state || !path) continue;
+    signal.throwIfAborted();
+    const messages = oldestFirst(writer.messagesOf(state));
+    directory.book.noteMessages(messages);
+    await writePrivateFile(path, await renderTranscript(directory.withKnownNames(messages)));
   }
+}
 
-  async function runJobs(jobs: Job[]): Promise<void> {
-    for (const { conversation, slot } of jobs) if (slot === 'copy') unfinished.add(conversation.conversationId);
-    await writer.saveManifest({ unfinished: [...unfinished] });
-    progress.due += jobs.length;
-    ledger.lanesTaken += jobs.length;
-    // Work that an earlier run left comes first, so that a small --max-requests gets there in the end.
-    const isTopUp = ({ state }: Job): number =>
-      Number(writer.states.get(state.conversationId)?.copy.missing.length === 0);
-    await pLimit(chat.allowance.concurrency).map(
-      jobs.toSorted((a, b) => isTopUp(a) - isTopUp(b)),
-      runJob,
-    );
-  }
+export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
+  if (chat.source === 'archive')
+    throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
+  if (!folder.trim()) throw usageError('The folder is empty.', 'Give the path of a folder.');
+  const { since } = await parseRange(options, chat.clock.now());
+  const exporter = { ...chat.identity, isDemo: chat.source === 'demo' };
+  checkFolder(folder, exporter);
+  const selected = await selectConversations(chat, options.wheres);
 
-  await writer.saveManifest({
-    refresh: refresh ?? manifest.refresh,
-    checkedTo: manifest.checkedTo ?? formatBound(lastActivity),
-  });
-  await writer.saveConversations(conversations);
-  manifest.listed = !shortfall;
+  const writer = new ExportWriter(folder, exporter);
   try {
-    const jobs = plan(conversations);
-    const due = new Set(jobs.map((job) => job.conversation));
-    const idle = conversations.filter((conversation) => !due.has(conversation));
-    const readsEveryNewest =
-      [...writer.states.keys()].every((id) => ids.has(id)) && idle.length === 0 && !manifest.unfinished.length;
-    await runJobs(jobs);
-
-    const checkedTo = parseInstant(manifest.checkedTo);
-    if (!result.problem && idle.length > 0 && checkedTo !== undefined) {
-      const woken = await wakeQuietConversations(chat, writer, checkedTo, idle.length);
-      await runJobs(plan(idle.filter((conversation) => woken.has(conversation.conversationId))));
-    } else if (readsEveryNewest && unfinished.size === 0) {
-      manifest.checkedTo = formatBound(latest(checkedTo, lastActivity));
-    }
-  } catch (error) {
-    result.problem ??= asProblem(error);
+    const progress = { due: 0, done: 0, added: 0 };
+    options.onStart?.(progress);
+    const result = await exportConversations(chat, writer, selected, { ...options, since }, progress);
+    if (!chat.signal.aborted) await writeTranscripts(chat, writer, selected.records, options);
+    const messages = [...writer.states.values()].reduce((sum, { copy }) => sum + copy.count, 0);
+    return { ...result, conversations: writer.states.size, messages, fetched: progress.added };
+  } finally {
+    writer.close();
   }
-
-  const isRefreshOver = refresh && !result.problem;
-  await writer
-    .saveManifest({ unfinished: [...unfinished], refresh: isRefreshOver ? undefined : manifest.refresh })
-    .catch((error: unknown) => {
-      result.problem ??= asProblem(error);
-    });
-  return { ...result, problem: result.problem ?? shortfall };
 }

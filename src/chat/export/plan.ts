@@ -1,7 +1,7 @@
 import { type ConversationState, type Copy, fileNameFor } from '../../archive/format.ts';
 import type { ExportWriter, Slot } from '../../archive/writer.ts';
-import type { Conversation } from '../../base/records.ts';
 import { formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
+import type { Conversation } from '../../model/records.ts';
 
 /** Messages sent at nearly the same time can be stored out of order, so the newest few are asked for again. */
 const OVERLAP = fromMs(5 * SECOND_MS);

@@ -1,6 +1,4 @@
 import type { ExportWriter } from '../../archive/writer.ts';
-import { conversationIdOf } from '../../base/links.ts';
-import { timeOf } from '../../base/records.ts';
 import {
   formatInstant,
   fromMs,
@@ -10,7 +8,9 @@ import {
   MINUTE_MS,
   parseInstant,
 } from '../../base/time.ts';
-import type { Caller } from '../caller.ts';
+import { conversationIdOf } from '../../model/links.ts';
+import { timeOf } from '../../model/records.ts';
+import type { ToolContext } from '../context.ts';
 import { Chain } from '../paging/chain.ts';
 import { searchListing } from '../search.ts';
 
@@ -21,12 +21,12 @@ const INDEX_DELAY = fromMs(5 * MINUTE_MS);
  * messages that the export lacks, and their conversations stop counting as idle. Returns those conversations.
  */
 export async function wakeQuietConversations(
-  caller: Caller,
+  context: ToolContext,
   writer: ExportWriter,
   checkedTo: Instant,
   idleCount: number,
 ): Promise<Set<string>> {
-  const listing = searchListing(caller, {}, { since: checkedTo - INDEX_DELAY });
+  const listing = searchListing(context, {}, { since: checkedTo - INDEX_DELAY });
   const chain = new Chain(listing, {});
   let woken = new Set<string>();
   let reached = checkedTo;
@@ -37,7 +37,7 @@ export async function wakeQuietConversations(
       woken = new Set(writer.states.keys());
       break;
     }
-    const { records } = await chain.advance(listing.largestPage, caller.signal);
+    const { records } = await chain.advance(listing.largestPage, context.signal);
     for (const message of records) {
       const copy = writer.states.get(conversationIdOf(message.messageId))?.copy;
       const heldTo = parseInstant(copy?.newest ?? copy?.since) ?? 0n;

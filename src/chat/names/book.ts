@@ -1,6 +1,7 @@
-import { conversationIdOf } from '../../base/links.ts';
-import { CONVERSATION_TYPES, type Conversation, type Labels, type Message, type User } from '../../base/records.ts';
-import type { Identity } from '../../base/tools.ts';
+import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
+import { conversationIdOf } from '../../model/links.ts';
+import { CONVERSATION_TYPES, type Conversation, type Labels, type Message, type User } from '../../model/records.ts';
+import type { Identity } from '../../model/tools.ts';
 
 const PEOPLE_KEPT = 8;
 const PEOPLE_NAMED = 3;
@@ -8,7 +9,8 @@ const PEOPLE_NAMED = 3;
 export interface KnownConversation extends Pick<Conversation, 'conversationId' | 'displayName' | 'conversationType'> {
   /** For one with no name: the people seen in it. */
   userIds?: string[];
-  membersAsked?: boolean;
+  /** When its members were last asked for. */
+  membersAt?: number;
   /** For a direct message: the address that found it. */
   directWith?: string;
 }
@@ -29,7 +31,7 @@ export interface BookContents {
 /** The names of conversations and people seen so far. It never holds message text. */
 export class NameBook implements Labels {
   isChanged = false;
-  readonly #contents: BookContents;
+  #contents: BookContents;
   readonly #identity: Identity;
   readonly #conversations: Map<string, KnownConversation>;
   readonly #people: Map<string, KnownPerson>;
@@ -60,6 +62,15 @@ export class NameBook implements Labels {
   get me(): Identity {
     const userId = this.#contents.myUserId ?? this.#identity.userId;
     return { userId, email: this.#identity.email ?? this.#people.get(userId ?? '')?.email };
+  }
+
+  /** Forgets everything once the oldest entry has been kept for as long as is allowed. */
+  expire(nowMs: number): void {
+    if (nowMs - this.#contents.createdAt < CACHE_LIFETIME_MS) return;
+    this.#contents = { createdAt: nowMs, conversations: [], people: [] };
+    this.#conversations.clear();
+    this.#people.clear();
+    this.isChanged = true;
   }
 
   knows(conversationId: string): boolean {
@@ -113,8 +124,8 @@ export class NameBook implements Labels {
     }
   }
 
-  noteMembers(conversationId: string, members: User[]): void {
-    this.#update(this.#entry(conversationId), { membersAsked: true });
+  noteMembers(conversationId: string, members: User[], nowMs: number): void {
+    this.#update(this.#entry(conversationId), { membersAt: nowMs });
     for (const member of members) this.notePerson(member, conversationId);
   }
 

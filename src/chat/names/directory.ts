@@ -1,5 +1,6 @@
-import { chatUrl, conversationIdOf } from '../../base/links.ts';
-import { messageOf } from '../../base/problem.ts';
+import { asError, messageOf } from '../../base/errors.ts';
+import { DAY_MS, fromMs, MINUTE_MS, SECOND_MS } from '../../base/time.ts';
+import { chatUrl, conversationIdOf } from '../../model/links.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -7,10 +8,9 @@ import {
   memberOf,
   type ShownMessage,
   timeOf,
-} from '../../base/records.ts';
-import { DAY_MS, fromMs, MINUTE_MS } from '../../base/time.ts';
-import type { CallOptions, Identity, Page, Pages } from '../../base/tools.ts';
-import type { Caller } from '../caller.ts';
+} from '../../model/records.ts';
+import type { CallOptions, Identity, Page, Pages } from '../../model/tools.ts';
+import type { ToolContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
 import { memberListing } from '../members.ts';
 import { Chain } from '../paging/chain.ts';
@@ -18,51 +18,72 @@ import type { Listing } from '../paging/listing.ts';
 import { NameBook } from './book.ts';
 import type { NameStore } from './cache.ts';
 
-/** After this long a renamed space is noticed. */
-const LIST_FRESH_MS = DAY_MS;
-/** A run lists the conversations once; only one that goes on for this long may list them again. */
-const RELIST_AFTER_MS = 10 * MINUTE_MS;
+/** Cached names label results for this long, and are a first guess at what a typed name means. */
+const LABELS_FRESH_MS = DAY_MS;
+/** A list this recent serves as the service's present word. */
+const JUST_LISTED_MS = 5 * SECOND_MS;
+/** A look-up that failed is left alone for this long, unless the work depends on it. */
+const RETRY_AFTER_MS = MINUTE_MS;
 
-interface Listed {
+interface ListRequest {
   result: Promise<Page<Conversation>>;
   purpose: CallOptions['purpose'];
-  atMs: number;
+  startedMs: number;
+  endedMs?: number;
+  hasFailed?: boolean;
 }
 
 /** Keeps the name book filled, with as few requests as will do. */
 export class Directory {
   readonly book: NameBook;
-  readonly #caller: Caller;
+  readonly #context: ToolContext;
   readonly #store: NameStore;
-  #listed: Listed | undefined;
-  #hasFailed = false;
+  #listed: ListRequest | undefined;
+  #hasWarned = false;
+  readonly #membersFailedMs = new Map<string, number>();
 
-  constructor(caller: Caller, store: NameStore, identity: Identity) {
-    this.#caller = caller;
+  constructor(context: ToolContext, store: NameStore, identity: Identity) {
+    this.#context = context;
     this.#store = store;
     this.book = new NameBook(store.load(), identity);
   }
 
   get isFresh(): boolean {
-    const age = this.#caller.clock.now() - (this.book.listedAt ?? Number.NEGATIVE_INFINITY);
-    return age >= 0 && age < LIST_FRESH_MS;
+    return this.isListedWithin(LABELS_FRESH_MS);
   }
 
-  /** The conversations as the service lists them in this run. */
-  async refresh(purpose: CallOptions['purpose'], { again = false } = {}): Promise<Page<Conversation>> {
-    const { clock } = this.#caller;
+  isListedWithin(ms: number): boolean {
+    const age = this.#context.clock.now() - (this.book.listedAt ?? Number.NEGATIVE_INFINITY);
+    return age >= 0 && age < ms;
+  }
+
+  /** The conversations as the service lists them. A request that is under way, or younger than `maxAgeMs`, is shared. */
+  async refresh(purpose: CallOptions['purpose'], maxAgeMs = JUST_LISTED_MS): Promise<Page<Conversation>> {
+    const { clock } = this.#context;
     const earlier = this.#listed;
-    if (earlier && !again && clock.now() - earlier.atMs < RELIST_AFTER_MS) {
-      // A nicety gives up easily, so its failure is not the last word for a caller that needs the list.
-      if (earlier.purpose !== 'nicety' || purpose === 'nicety') return earlier.result;
+    const ageMs = clock.now() - (earlier?.endedMs ?? Number.POSITIVE_INFINITY);
+    if (earlier?.hasFailed && purpose === 'bestEffort' && ageMs < RETRY_AFTER_MS) return earlier.result;
+    if (earlier && !earlier.hasFailed && ageMs < maxAgeMs) {
+      // A best-effort request gives up easily, so its failure is not the last word for a caller that needs the list.
+      if (earlier.purpose !== 'bestEffort' || purpose === 'bestEffort') return earlier.result;
       const page = await earlier.result.catch(() => undefined);
       if (page) return page;
     }
-    const result = allConversations(this.#caller, {}, purpose).then((page) => {
-      this.book.noteListing(page.records, !page.shortfall, clock.now());
-      return page;
-    });
-    this.#listed = { result, purpose, atMs: clock.now() };
+
+    const result = allConversations(this.#context, {}, purpose).then(
+      (page) => {
+        request.endedMs = clock.now();
+        this.book.expire(clock.now());
+        this.book.noteListing(page.records, !page.shortfall, clock.now());
+        return page;
+      },
+      (error: unknown) => {
+        Object.assign(request, { endedMs: clock.now(), hasFailed: true });
+        throw error;
+      },
+    );
+    const request: ListRequest = { result, purpose, startedMs: clock.now() };
+    this.#listed = request;
     return result;
   }
 
@@ -71,8 +92,8 @@ export class Directory {
     const { records: listed, shortfall } = await this.refresh('lookup');
     let found: Conversation[] = [];
     for (const query of shortfall ? names : []) {
-      const page = await allConversations(this.#caller, { query }, 'lookup');
-      if (page.shortfall) throw page.shortfall;
+      const page = await allConversations(this.#context, { query }, 'lookup');
+      if (page.shortfall) throw asError(page.shortfall);
       found = found.concat(page.records);
     }
     this.book.noteConversations(found);
@@ -86,7 +107,7 @@ export class Directory {
       fetch: async (request) => {
         const page = await listing.fetch(request);
         const isWhole = isUnfiltered && !request.token && !page.next && !page.shortfall;
-        if (isWhole) this.book.noteListing(page.records, true, this.#caller.clock.now());
+        if (isWhole) this.book.noteListing(page.records, true, this.#context.clock.now());
         else this.book.noteConversations(page.records);
         return page;
       },
@@ -95,7 +116,7 @@ export class Directory {
 
   /** Starts the look-up that a cold cache needs, to run beside the request that has just begun. */
   warm(): void {
-    if (!this.isFresh) setImmediate(() => this.refresh('nicety').catch(() => {}));
+    if (!this.isFresh) setImmediate(() => this.refresh('bestEffort').catch(() => {}));
   }
 
   /** Adds chatmcp's own fields, looking the conversations up if any is new. */
@@ -124,21 +145,20 @@ export class Directory {
 
   /** Finds who is in the conversations that have no name and no known sender, at one request each. */
   async findParticipants(conversationIds: string[]): Promise<void> {
+    const { clock, signal } = this.#context;
+    const isWithin = (atMs: number | undefined, ms: number): boolean => atMs !== undefined && clock.now() - atMs < ms;
     const nameless = [...new Set(conversationIds)].filter((id) => {
-      const { displayName, participants, membersAsked, conversationType } = this.book.conversation(id);
-      return (
-        !displayName &&
-        !participants &&
-        !membersAsked &&
-        conversationType &&
-        conversationType !== CONVERSATION_TYPES.space
-      );
+      const { displayName, participants, membersAt, conversationType } = this.book.conversation(id);
+      if (displayName || participants || !conversationType || conversationType === CONVERSATION_TYPES.space)
+        return false;
+      return !isWithin(membersAt, LABELS_FRESH_MS) && !isWithin(this.#membersFailedMs.get(id), RETRY_AFTER_MS);
     });
-    await Promise.allSettled(
+    await Promise.all(
       nameless.map(async (id) => {
-        const listing = memberListing(this.#caller, id, 'nicety');
-        const { records } = await new Chain(listing, {}).advance(listing.largestPage, this.#caller.signal);
-        this.book.noteMembers(id, records.map(memberOf));
+        const listing = memberListing(this.#context, id, 'bestEffort');
+        const page = await new Chain(listing, {}).advance(listing.largestPage, signal).catch(() => undefined);
+        if (page) this.book.noteMembers(id, page.records.map(memberOf), clock.now());
+        else this.#membersFailedMs.set(id, clock.now());
       }),
     );
   }
@@ -150,17 +170,17 @@ export class Directory {
   }
 
   async #learn(unknown: Message[]): Promise<void> {
-    // A list from earlier in the run says nothing about a conversation that has appeared since.
-    const listedAt = this.#listed && fromMs(this.#listed.atMs);
-    const again = !this.#hasFailed && listedAt !== undefined && unknown.some((message) => timeOf(message) >= listedAt);
+    // An earlier list says nothing about a conversation that has appeared since.
+    const listedAt = fromMs(this.#listed?.startedMs ?? 0);
+    const isOutdated = unknown.some((message) => timeOf(message) >= listedAt);
     try {
-      await this.refresh('nicety', { again });
+      await this.refresh('bestEffort', isOutdated ? 0 : RETRY_AFTER_MS);
       this.book.noteUnlisted(unknown.map((message) => conversationIdOf(message.messageId)));
-      this.#hasFailed = false;
+      this.#hasWarned = false;
     } catch (error) {
-      const { signal, notify } = this.#caller;
-      if (!this.#hasFailed && !signal.aborted) notify(`Names of conversations may be missing. ${messageOf(error)}`);
-      this.#hasFailed = true;
+      const { signal, notify } = this.#context;
+      if (!this.#hasWarned && !signal.aborted) notify(`Names of conversations may be missing. ${messageOf(error)}`);
+      this.#hasWarned = true;
     }
   }
 }

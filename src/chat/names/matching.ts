@@ -1,4 +1,4 @@
-import { type Problem, usageProblem } from '../../base/problem.ts';
+import { type AppError, usageError } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 
 const MOST_LISTED = 15;
@@ -25,8 +25,8 @@ export function bestMatches(text: string, candidates: Candidate[]): Candidate[] 
   return exact.length > 0 || !wanted ? exact : candidates.filter(({ name }) => plain(name).includes(wanted));
 }
 
-export function chooseAmong(message: string, candidates: Candidate[]): Problem {
+export function chooseAmong(message: string, candidates: Candidate[]): AppError {
   const lines = candidates.slice(0, MOST_LISTED).map(({ name, id }) => `  ${id}  ${name.replace(/\s+/g, ' ')}`);
   if (candidates.length > MOST_LISTED) lines.push(`  and ${candidates.length - MOST_LISTED} more`);
-  return usageProblem(message, ['Say which, by its whole name or its ID:', ...lines].join('\n'));
+  return usageError(message, ['Say which, by its whole name or its ID:', ...lines].join('\n'));
 }

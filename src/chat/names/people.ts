@@ -1,8 +1,8 @@
-import { usageProblem } from '../../base/problem.ts';
-import type { Message, User } from '../../base/records.ts';
+import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
-import type { Identity } from '../../base/tools.ts';
-import type { Chat } from '../chat.ts';
+import type { Message, User } from '../../model/records.ts';
+import type { Identity } from '../../model/tools.ts';
+import type { ChatContext } from '../context.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { searchListing } from '../search.ts';
 import type { KnownPerson } from './book.ts';
@@ -10,13 +10,13 @@ import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
 
 export const ME = 'users/me';
 
-function knownPeople({ tools, directory: { book } }: Chat): KnownPerson[] {
+function knownPeople({ tools, directory: { book } }: ChatContext): KnownPerson[] {
   for (const sender of tools.senders?.() ?? []) book.notePerson(sender);
   return book.people;
 }
 
 /** The service matches an address more reliably than an ID. */
-export function personCandidates(chat: Chat): Candidate[] {
+export function personCandidates(chat: ChatContext): Candidate[] {
   return knownPeople(chat).flatMap(({ displayName, email, userId }) =>
     displayName ? { name: displayName, id: email ?? userId } : [],
   );
@@ -29,7 +29,7 @@ export function emailIn(text: string): string | undefined {
 }
 
 /** An e-mail address, `users/ID` or `users/me`. */
-export function resolvePerson(chat: Chat, text: string): string {
+export function resolvePerson(chat: ChatContext, text: string): string {
   if (/^(users\/|@)?me$/i.test(text)) return ME;
   if (/^users\/[\w.@+'-]+$/.test(text)) return text;
   const email = emailIn(text);
@@ -39,23 +39,23 @@ export function resolvePerson(chat: Chat, text: string): string {
   const [match] = matches;
   if (matches.length > 1) throw chooseAmong(`"${text}" could be any of ${matches.length} people.`, matches);
   if (!match)
-    throw usageProblem(`Nobody called "${text}" has appeared in earlier results.`, 'Give their e-mail address.');
+    throw usageError(`Nobody called "${text}" has appeared in earlier results.`, 'Give their e-mail address.');
   chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
   return match.id;
 }
 
 /** For the parameter that takes addresses only. Undefined for the user, who is in every conversation. */
-export function resolveParticipant(chat: Chat, text: string): string | undefined {
+export function resolveParticipant(chat: ChatContext, text: string): string | undefined {
   const person = resolvePerson(chat, text);
   if (person === ME || person === chat.directory.book.me.email) return undefined;
   const email =
     emailIn(person.replace(/^users\//, '')) ?? knownPeople(chat).find(({ userId }) => userId === person)?.email;
   if (email) return email;
-  throw usageProblem(`No e-mail address is known for ${person}.`, '--participant needs one: give their address.');
+  throw usageError(`No e-mail address is known for ${person}.`, '--participant needs one: give their address.');
 }
 
 /** A bare token does not say whose it is, but the sender of the user's own messages does. */
-export async function findMe(chat: Chat): Promise<Identity> {
+export async function findMe(chat: ChatContext): Promise<Identity> {
   const { book } = chat.directory;
   if (!book.me.userId && !book.me.email) {
     const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, 'lookup'), { limit: 1 }));
@@ -65,7 +65,7 @@ export async function findMe(chat: Chat): Promise<Identity> {
   return book.me;
 }
 
-export function notFromFilter(chat: Chat, people: string[]): (messages: Message[]) => Promise<Message[]> {
+export function notFromFilter(chat: ChatContext, people: string[]): (messages: Message[]) => Promise<Message[]> {
   const bare = (person: string | undefined): string => person?.replace(/^users\//, '').toLowerCase() ?? '';
   const sendersSeen = new Set<string | undefined>();
 

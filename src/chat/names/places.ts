@@ -1,11 +1,16 @@
-import { looksLikePlace, type Place, parsePlace } from '../../base/links.ts';
-import { Exit, Problem, usageProblem } from '../../base/problem.ts';
-import { CONVERSATION_TYPES, type Conversation, placeName } from '../../base/records.ts';
-import type { Chat } from '../chat.ts';
+import { AppError, asError, messageOf, usageError } from '../../base/errors.ts';
+import { MINUTE_MS } from '../../base/time.ts';
+import { looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
+import { CONVERSATION_TYPES, type Conversation, placeName } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
+import type { ChatContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
 import type { NameBook } from './book.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches } from './matching.ts';
 import { emailIn, personCandidates } from './people.ts';
+
+/** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
+const NAME_TRUSTED_MS = 5 * MINUTE_MS;
 
 export type Intent = 'read' | 'write';
 
@@ -26,15 +31,15 @@ function shownNames(book: NameBook, text: string): Candidate[] {
 }
 
 /** People whose direct message can be found. */
-function addressBook(chat: Chat): Candidate[] {
+function addressBook(chat: ChatContext): Candidate[] {
   return personCandidates(chat).filter(({ id }) => emailIn(id));
 }
 
-async function directMessageWith(chat: Chat, email: string, intent: Intent): Promise<string> {
+async function directMessageWith(chat: ChatContext, email: string, intent: Intent): Promise<string> {
   const { book } = chat.directory;
   // The user takes part in every direct message, so their own address could find anyone's.
   if (email === book.me.email?.toLowerCase())
-    throw usageProblem(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
+    throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
   const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
   if (cached) return cached.conversationId;
 
@@ -53,12 +58,8 @@ async function directMessageWith(chat: Chat, email: string, intent: Intent): Pro
   }
   if (!direct) {
     throw (
-      shortfall ??
-      new Problem(
-        Exit.notFound,
-        `You have no direct message with ${email}.`,
-        'Check the address, or start one in Chat.',
-      )
+      (shortfall && asError(shortfall)) ??
+      new AppError('notFound', `You have no direct message with ${email}.`, 'Check the address, or start one in Chat.')
     );
   }
   book.noteDirectMessage(direct, email);
@@ -66,7 +67,7 @@ async function directMessageWith(chat: Chat, email: string, intent: Intent): Pro
 }
 
 /** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
-async function currentNames(chat: Chat, text: string): Promise<Candidate[]> {
+async function currentNames(chat: ChatContext, text: string): Promise<Candidate[]> {
   const { listed, found } = await chat.directory.lookUp([text]);
   return named([...new Map([...listed, ...found].map((one) => [one.conversationId, one])).values()]);
 }
@@ -75,14 +76,14 @@ function theOne(text: string, matches: Candidate[]): Candidate {
   const [match] = matches;
   if (matches.length > 1) throw chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
   if (match) return match;
-  throw new Problem(
-    Exit.notFound,
+  throw new AppError(
+    'notFound',
     `No conversation is called "${text}".`,
     "The `conversations` command lists them. For a direct message, give the person's e-mail address.",
   );
 }
 
-async function nameToWrite(chat: Chat, text: string): Promise<string> {
+async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
   const names = await currentNames(chat, text);
   const exact = exactMatches(text, names);
   const near = exact.length > 0 ? [] : bestMatches(text, [...names, ...addressBook(chat)]);
@@ -91,13 +92,21 @@ async function nameToWrite(chat: Chat, text: string): Promise<string> {
   return theOne(text, exact).id;
 }
 
-async function nameToRead(chat: Chat, text: string): Promise<string> {
-  const { book } = chat.directory;
-  let matches = chat.directory.isFresh ? bestMatches(text, shownNames(book, text)) : [];
-  if (matches.length !== 1) {
-    await currentNames(chat, text);
-    matches = bestMatches(text, shownNames(book, text));
+function cachedMatch({ directory }: ChatContext, text: string): Candidate | undefined {
+  const matches = directory.isFresh ? bestMatches(text, shownNames(directory.book, text)) : [];
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+async function nameToRead(chat: ChatContext, text: string): Promise<string> {
+  const { directory } = chat;
+  if (cachedMatch(chat, text) && !directory.isListedWithin(NAME_TRUSTED_MS)) {
+    await directory.refresh(chat.isDryRun ? 'lookup' : 'bestEffort').catch((error: unknown) => {
+      chat.signal.throwIfAborted();
+      chat.notify(`Going by a cached name, since "${text}" could not be checked. ${messageOf(error)}`);
+    });
   }
+  if (!cachedMatch(chat, text)) await currentNames(chat, text);
+  let matches = bestMatches(text, shownNames(directory.book, text));
   if (matches.length === 0) matches = bestMatches(text, addressBook(chat));
 
   const match = theOne(text, matches);
@@ -108,14 +117,14 @@ async function nameToRead(chat: Chat, text: string): Promise<string> {
 }
 
 /** Resolves a resource name, a link, an e-mail address or a display name. */
-export async function resolvePlace(chat: Chat, typed: string, intent: Intent): Promise<Place> {
+export async function resolvePlace(chat: ChatContext, typed: string, intent: Intent): Promise<Place> {
   const text = typed.trim();
-  if (!text) throw usageProblem('The conversation is empty.', 'Give a name, an e-mail address, an ID or a link.');
+  if (!text) throw usageError('The conversation is empty.', 'Give a name, an e-mail address, an ID or a link.');
   const unwrapped = text.replace(/^<(.*)>$/, '$1');
   if (looksLikePlace(unwrapped)) {
     const place = parsePlace(unwrapped);
     if (place) return place;
-    throw usageProblem(
+    throw usageError(
       `"${text}" is not a Chat link or resource name.`,
       'Use "Copy link" in Chat, or an ID such as spaces/AAAA1234.',
     );
@@ -123,4 +132,31 @@ export async function resolvePlace(chat: Chat, typed: string, intent: Intent): P
   const email = emailIn(text);
   if (email) return { conversationId: await directMessageWith(chat, email, intent) };
   return { conversationId: await (intent === 'write' ? nameToWrite(chat, text) : nameToRead(chat, text)) };
+}
+
+/** Does a read at a place. With a cached name, the read starts beside the check, and starts again if that disagrees. */
+export async function atPlace<T>(chat: ChatContext, where: string, read: (place: Place) => Promise<T>): Promise<T> {
+  const isName = !looksLikePlace(where.trim()) && !emailIn(where.trim());
+  const guess = isName && !chat.directory.isListedWithin(NAME_TRUSTED_MS) ? cachedMatch(chat, where) : undefined;
+  const early = guess && read({ conversationId: guess.id });
+  early?.catch(() => {});
+  const place = await resolvePlace(chat, where, 'read');
+  return early && place.conversationId === guess?.id ? early : read(place);
+}
+
+export async function* pagesAt<T>(
+  chat: ChatContext,
+  where: string,
+  read: (place: Place) => AsyncGenerator<Page<T>>,
+): AsyncGenerator<Page<T>> {
+  const { pages, first } = await atPlace(chat, where, async (place) => {
+    const started = read(place);
+    return { pages: started, first: await started.next() };
+  });
+  try {
+    if (!first.done) yield first.value;
+    yield* pages;
+  } finally {
+    await pages.return(undefined);
+  }
 }

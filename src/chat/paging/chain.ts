@@ -1,6 +1,6 @@
 import { contains, latest, MICROSECOND, type Range } from '../../base/time.ts';
-import type { Page } from '../../base/tools.ts';
-import { unreadable } from '../advice.ts';
+import type { Page } from '../../model/tools.ts';
+import { unreadable } from '../../service/advice.ts';
 import type { Listing, Position } from './listing.ts';
 
 /** New messages push old ones onto the next page, so repeats are always recent ones. */

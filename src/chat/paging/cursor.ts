@@ -1,21 +1,21 @@
+import { usageError } from '../../base/errors.ts';
 import { listOf, objectOf, parseJson, textOf } from '../../base/json.ts';
-import { usageProblem } from '../../base/problem.ts';
 import { digest } from '../../base/text.ts';
 import { loadRange, type Range, type StoredRange, storeRange } from '../../base/time.ts';
 import type { Listing, Position } from './listing.ts';
 
 const PREFIX = 'chatmcp1.';
-const MARK_LENGTH = 10;
+const DIGEST_LENGTH = 10;
 
 export interface Progress {
   /** The chains that are not finished. */
   positions: Position[];
-  /** Marks of records that lie ahead and were already given out. Unlike an offset, they hold when the list shifts. */
+  /** Digests of records that lie ahead and were already given out. Unlike an offset, they hold when the list shifts. */
   given: Iterable<string>;
 }
 
-export function markOf(id: string): string {
-  return digest(id, MARK_LENGTH);
+export function idDigest(id: string): string {
+  return digest(id, DIGEST_LENGTH);
 }
 
 export function storePosition({ window, ...rest }: Position): StoredRange & Omit<Position, 'window'> {
@@ -28,7 +28,12 @@ function rangeIn(stored: unknown): Range {
 
 export function loadPosition(stored: unknown): Position {
   const { source, token, pages } = objectOf(stored);
-  return { source: textOf(source), window: rangeIn(stored), token: textOf(token), pages: Number(pages) || undefined };
+  return {
+    source: textOf(source),
+    window: rangeIn(stored),
+    token: typeof token === 'string' ? token : undefined,
+    pages: Number(pages) || undefined,
+  };
 }
 
 const fingerprint = (listing: Listing<unknown>): string => digest(JSON.stringify(listing.query), 6);
@@ -37,14 +42,16 @@ const fingerprint = (listing: Listing<unknown>): string => digest(JSON.stringify
 export function resumeToken<T>(listing: Listing<T>, { positions, given }: Progress): string | undefined {
   const [first] = positions;
   if (!first) return undefined;
-  const marks = [...given].join('');
+  const digests = [...given].join('');
   const isWhole = !first.source && first.window?.since === undefined && first.window?.until === undefined;
-  if (positions.length === 1 && isWhole && first.token && !marks && !listing.range?.moving) return first.token;
+  if (positions.length === 1 && isWhole && first.token && !digests && !listing.range?.moving) return first.token;
 
   const cursor = { query: fingerprint(listing), ...storeRange(listing.range ?? {}), at: positions.map(storePosition) };
   return (
     PREFIX +
-    [Buffer.from(JSON.stringify(cursor)), Buffer.from(marks, 'hex')].map((part) => part.toString('base64url')).join('.')
+    [Buffer.from(JSON.stringify(cursor)), Buffer.from(digests, 'hex')]
+      .map((part) => part.toString('base64url'))
+      .join('.')
   );
 }
 
@@ -57,12 +64,12 @@ export function resume<T>(listing: Listing<T>, token: string): Progress & { list
     .split('.')
     .map((part) => Buffer.from(part, 'base64url'));
   const cursor = objectOf(parseJson(String(head)));
-  const marks = tail?.toString('hex');
-  if (listOf(cursor.at).length === 0 || marks === undefined || marks.length % MARK_LENGTH !== 0) {
-    throw usageProblem('The --page-token is damaged.', 'Give the nextPageToken whole, exactly as it was printed.');
+  const digests = tail?.toString('hex');
+  if (listOf(cursor.at).length === 0 || digests === undefined || digests.length % DIGEST_LENGTH !== 0) {
+    throw usageError('The --page-token is damaged.', 'Give the nextPageToken whole, exactly as it was printed.');
   }
   if (cursor.query !== fingerprint(listing)) {
-    throw usageProblem(
+    throw usageError(
       'The --page-token comes from another query.',
       'Give it with the same command and filters as before.',
     );
@@ -70,6 +77,6 @@ export function resume<T>(listing: Listing<T>, token: string): Progress & { list
   return {
     listing: { ...listing, range: { ...rangeIn(cursor), moving: true } },
     positions: listOf(cursor.at).map(loadPosition),
-    given: marks.match(new RegExp(`.{${MARK_LENGTH}}`, 'g')) ?? [],
+    given: digests.match(new RegExp(`.{${DIGEST_LENGTH}}`, 'g')) ?? [],
   };
 }

@@ -1,5 +1,5 @@
 import { compareInstants, type Instant, isNewestFirst, latest, MICROSECOND, type Range } from '../../base/time.ts';
-import type { Allowance } from '../allowance.ts';
+import type { RequestBudget } from '../../service/request-budget.ts';
 
 // Where to cut a window of time. Nothing here can change the results, only how many requests and round trips they take.
 // A cut wastes the pages that the window had fetched, and about half a page for each new window. The numbers come from
@@ -44,7 +44,7 @@ export interface Sample {
 }
 
 /** The lanes and waste of fetches that run side by side. */
-export class Ledger {
+export class FetchTotals {
   /** One for each fetch that is running or waiting to. */
   lanesTaken = 0;
   requests = 0;
@@ -53,25 +53,25 @@ export class Ledger {
 
 const span = (newer: Instant | undefined, older: Instant | undefined): number => Number((newer ?? 0n) - (older ?? 0n));
 
-export class Cutter {
-  readonly #allowance: Allowance;
+export class WindowSplitter {
+  readonly #budget: RequestBudget;
   readonly #range: Range;
   readonly #pageSize: number;
-  readonly #ledger: Ledger;
+  readonly #totals: FetchTotals;
   readonly #recentPaces: number[] = [];
   #pagesSeen = 0;
   #silences = 0;
 
-  constructor(allowance: Allowance, range: Range, pageSize: number, ledger = new Ledger()) {
-    this.#allowance = allowance;
+  constructor(budget: RequestBudget, range: Range, pageSize: number, totals = new FetchTotals()) {
+    this.#budget = budget;
     this.#range = range;
     this.#pageSize = pageSize;
-    this.#ledger = ledger;
+    this.#totals = totals;
   }
 
   observe({ piece, pages }: Sample, page: Instant[], isLast: boolean): void {
-    this.#ledger.requests++;
-    if (isLast && pages === 1 && page.length === 0 && piece.series) this.#ledger.waste += 0.5;
+    this.#totals.requests++;
+    if (isLast && pages === 1 && page.length === 0 && piece.series) this.#totals.waste += 0.5;
     if (isLast && piece.role === 'sized' && piece.series) piece.series.pages += pages - 0.5 - PAGES_IN_A_WINDOW;
     if (page.length < 2) return;
 
@@ -86,8 +86,8 @@ export class Cutter {
   /** Pieces that cover the window between them, newest first; none if it is better left alone. */
   propose(sample: Sample, openWindows: number): Piece[] {
     const { piece, pages, times } = sample;
-    const { concurrency, remaining } = this.#allowance;
-    const { lanesTaken, requests, waste } = this.#ledger;
+    const { concurrency, remaining } = this.#budget;
+    const { lanesTaken, requests, waste } = this.#totals;
     const spareLanes = concurrency - openWindows - Math.max(0, lanesTaken - 1);
     const allowed = WASTE.allowed + WASTE.perUsefulPage * (requests - waste);
     const isAffordable = pages === 1 || waste + pages <= allowed;
@@ -113,7 +113,7 @@ export class Cutter {
   commit({ piece, pages }: Sample, pieces: Piece[]): void {
     const series = pieces[0]?.series;
     if (series) series.pages += (pieces.length - 1) * PAGES_IN_A_WINDOW;
-    this.#ledger.waste += pages + (pieces.length - 1) / 2 + Number(piece.role === 'first');
+    this.#totals.waste += pages + (pieces.length - 1) / 2 + Number(piece.role === 'first');
   }
 
   /** Newest first: lays windows further into the past, at the pace of the messages so far. */

@@ -1,7 +1,6 @@
-import type { Problem } from '../../base/problem.ts';
-import type { Page } from '../../base/tools.ts';
+import type { Page, Shortfall } from '../../model/tools.ts';
 import { Chain } from './chain.ts';
-import { markOf, type Progress, resumeToken } from './cursor.ts';
+import { idDigest, type Progress, resumeToken } from './cursor.ts';
 import type { Listing, ListOptions, Position } from './listing.ts';
 
 /** One chain, and what is left of its current page. */
@@ -39,17 +38,17 @@ export async function* inOrder<T>(
 ): AsyncGenerator<Page<T>> {
   const readers = start.positions.map((position) => new Reader(listing, position));
   const given = new Set(start.given);
-  const mark = (record: T): string => markOf(listing.idOf(record));
+  const digestOf = (record: T): string => idDigest(listing.idOf(record));
   const headTime = ({ waiting: [head] }: Reader<T>): bigint => (head && listing.timeOf?.(head)) ?? 0n;
   let wanted = limit;
 
-  async function refill(reader: Reader<T>): Promise<Problem | undefined> {
+  async function refill(reader: Reader<T>): Promise<Shortfall | undefined> {
     // Asking for no more than is wanted ends the list on a page's edge, where the service's token is enough.
     const size = pageSize ?? (listing.keep || given.size > 0 ? listing.largestPage : wanted);
     const page = await reader.nextPage(Math.min(size, listing.largestPage), signal);
     const passed: T[] = [];
     const fresh = page.records.filter(
-      (record) => !(given.size > 0 && given.delete(mark(record)) && passed.push(record)),
+      (record) => !(given.size > 0 && given.delete(digestOf(record)) && passed.push(record)),
     );
     reader.waiting = (await listing.keep?.(fresh)) ?? fresh;
     reader.passed = passed;
@@ -74,7 +73,7 @@ export async function* inOrder<T>(
 
     const passed = readers.flatMap((reader) => (reader.waiting.length > 0 ? reader.passed : []));
     const positions = readers.flatMap((reader) => reader.position ?? []);
-    const next = resumeToken(listing, { positions, given: [...given, ...passed.map(mark)] });
+    const next = resumeToken(listing, { positions, given: [...given, ...passed.map(digestOf)] });
     yield { records, next, shortfall: shortfalls.find(Boolean) };
   }
 }

@@ -1,6 +1,6 @@
 import type { Instant, Range } from '../../base/time.ts';
-import type { TypedRange } from '../../base/time-input.ts';
-import type { Page } from '../../base/tools.ts';
+import type { TypedRange } from '../../model/time-input.ts';
+import type { Page } from '../../model/tools.ts';
 
 export interface PageRequest {
   range: Range;

@@ -1,6 +1,5 @@
-import type { Problem } from '../../base/problem.ts';
-import type { Page, Pages } from '../../base/tools.ts';
-import type { Caller } from '../caller.ts';
+import type { Page, Pages, Shortfall } from '../../model/tools.ts';
+import type { ToolContext } from '../context.ts';
 import { type Progress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
 import type { Listing, ListOptions } from './listing.ts';
@@ -13,26 +12,30 @@ function begin<T>(listing: Listing<T>, pageToken: string | undefined): Progress 
 }
 
 /** The records of a listing, a page at a time. Each page says how to go on from it. */
-export async function* paginate<T>(caller: Caller, query: Listing<T>, options: ListOptions): AsyncGenerator<Page<T>> {
+export async function* paginate<T>(
+  context: ToolContext,
+  query: Listing<T>,
+  options: ListOptions,
+): AsyncGenerator<Page<T>> {
   const { listing, ...start } = begin(query, options.pageToken);
   const isBulk =
     options.limit === Number.POSITIVE_INFINITY &&
-    caller.allowance.concurrency > 1 &&
+    context.budget.concurrency > 1 &&
     listing.timeOf &&
     !start.positions.some((position) => position.source);
-  if (!isBulk) return yield* inOrder(listing, start, options, caller.signal);
+  if (!isBulk) return yield* inOrder(listing, start, options, context.signal);
 
-  for await (const { records, shortfall, rest } of inWindows(caller, listing, start, options)) {
+  for await (const { records, shortfall, rest } of inWindows(context, listing, start, options)) {
     const next = resumeToken(listing, rest);
     yield { records: (await listing.keep?.(records)) ?? records, shortfall, next };
   }
 }
 
 /** All the pages as one, with the failure that ended them early if there was one. */
-export async function salvage<T>(pages: Pages<T>): Promise<Page<T> & { failure?: unknown }> {
+export async function collectPartial<T>(pages: Pages<T>): Promise<Page<T> & { failure?: unknown }> {
   const batches: T[][] = [];
   let next: string | undefined;
-  let shortfall: Problem | undefined;
+  let shortfall: Shortfall | undefined;
   try {
     for await (const page of pages) {
       batches.push(page.records);
@@ -47,7 +50,7 @@ export async function salvage<T>(pages: Pages<T>): Promise<Page<T> & { failure?:
 
 /** All the pages as one, or the failure. */
 export async function collect<T>(pages: Pages<T>): Promise<Page<T>> {
-  const { failure, ...page } = await salvage(pages);
+  const { failure, ...page } = await collectPartial(pages);
   if (failure) throw failure;
   return page;
 }

@@ -1,11 +1,10 @@
-import type { Problem } from '../../base/problem.ts';
 import { childOf } from '../../base/system.ts';
 import type { Instant } from '../../base/time.ts';
-import type { Page } from '../../base/tools.ts';
-import type { Caller } from '../caller.ts';
+import type { Page, Shortfall } from '../../model/tools.ts';
+import type { ToolContext } from '../context.ts';
 import { Chain } from './chain.ts';
-import { markOf, type Progress } from './cursor.ts';
-import { Cutter, type Ledger, MOST_PAGES_TO_REDO, type Piece, type Sample } from './cutting.ts';
+import { idDigest, type Progress } from './cursor.ts';
+import { type FetchTotals, MOST_PAGES_TO_REDO, type Piece, type Sample, WindowSplitter } from './cutting.ts';
 import type { Listing, Position } from './listing.ts';
 
 /** Records fetched ahead of the reader. It bounds memory, and the requests lost when a reader stops early. */
@@ -16,14 +15,14 @@ const USUAL_LENGTH = 800;
 export interface WindowOptions {
   pageSize?: number;
   /** Shared by fetches that run side by side. */
-  ledger?: Ledger;
+  totals?: FetchTotals;
   /** The reader drops records that it already has, so a chain taken up half-way may start over. */
   dropsRepeats?: boolean;
 }
 
 export interface Batch<T> {
   records: T[];
-  shortfall?: Problem;
+  shortfall?: Shortfall;
   /** What is still to come after these records. */
   rest: Progress;
 }
@@ -63,19 +62,19 @@ class Window<T> implements Sample {
  * It is replaced by smaller windows that cover all of it, and records that come a second time are dropped.
  */
 export async function* inWindows<T>(
-  caller: Caller,
+  context: ToolContext,
   listing: Listing<T>,
   start: Progress,
-  { pageSize = listing.largestPage, ledger, dropsRepeats }: WindowOptions,
+  { pageSize = listing.largestPage, totals, dropsRepeats }: WindowOptions,
 ): AsyncGenerator<Batch<T>> {
-  const { allowance } = caller;
+  const { budget } = context;
   const size = Math.min(pageSize, listing.largestPage);
   const windows = start.positions.map((position) => new Window(listing, position));
   // A chain taken up half-way cannot start over: what it gave out before is not known.
   for (const window of windows) if (window.rest?.token && !dropsRepeats) window.times = undefined;
   const given = new Set(start.given);
-  const cutter = new Cutter(allowance, listing.range ?? {}, size, ledger);
-  const stop = childOf(caller.signal);
+  const splitter = new WindowSplitter(budget, listing.range ?? {}, size, totals);
+  const stop = childOf(context.signal);
   let wake = (): void => {};
 
   function occupy(window: Window<T>, work: Promise<void>): void {
@@ -105,12 +104,12 @@ export async function* inWindows<T>(
     window.times =
       pages <= MOST_PAGES_TO_REDO && times.length === page.records.length ? window.times?.concat(times) : undefined;
     window.hasNews = true;
-    cutter.observe(window, times, !position);
+    splitter.observe(window, times, !position);
   }
 
   function replace(window: Window<T>, pieces: Piece[]): void {
-    cutter.commit(window, pieces);
-    for (const id of window.givenIds) given.add(markOf(id));
+    splitter.commit(window, pieces);
+    for (const id of window.givenIds) given.add(idDigest(id));
     windows.splice(
       windows.indexOf(window),
       1,
@@ -129,7 +128,7 @@ export async function* inWindows<T>(
   function considerCuts(): void {
     for (const window of windows.filter(({ hasNews, isOpen, isBusy }) => hasNews && isOpen && !isBusy)) {
       window.hasNews = false;
-      const pieces = cutter.propose(window, windows.filter(({ isOpen }) => isOpen).length);
+      const pieces = splitter.propose(window, windows.filter(({ isOpen }) => isOpen).length);
       if (pieces.length === 0) continue;
       if (window.piece.role === 'first') occupy(window, scoutThenReplace(window, pieces));
       else replace(window, pieces);
@@ -143,10 +142,10 @@ export async function* inWindows<T>(
     const hasRoom = ahead.reduce((sum, page) => sum + page.weight, 0) < MOST_RECORDS_AHEAD;
 
     for (const [index, window] of windows.entries()) {
-      if (window.failure || busy >= allowance.concurrency) break;
+      if (window.failure || busy >= budget.concurrency) break;
       const isAwaited = index === 0 && window.fetched.length === 0;
       // Near the cap on requests, pages fetched ahead might never be reached.
-      const mayRunAhead = hasRoom && ahead.length + busy < allowance.remaining;
+      const mayRunAhead = hasRoom && ahead.length + busy < budget.remaining;
       if (!window.isOpen || window.isBusy || !(isAwaited || mayRunAhead)) continue;
       busy++;
       occupy(window, fetchPage(window));
@@ -160,7 +159,7 @@ export async function* inWindows<T>(
     head.rest = pages.at(-1)?.after;
     if (!head.rest) windows.shift();
     return {
-      records: records.filter((record) => given.size === 0 || !given.delete(markOf(listing.idOf(record)))),
+      records: records.filter((record) => given.size === 0 || !given.delete(idDigest(listing.idOf(record)))),
       shortfall: pages.find((page) => page.shortfall)?.shortfall,
       rest: { positions: windows.flatMap((window) => window.rest ?? []), given: [...given] },
     };

@@ -1,11 +1,12 @@
 import type { Argument, Command, Option } from 'commander';
 import { cacheKeyOf, select } from '../../auth/credentials.ts';
 import { AccountStore } from '../../auth/store.ts';
-import { chooseEndpoint } from '../../base/address.ts';
+import { openCache } from '../../base/cache.ts';
 import type { System } from '../../base/system.ts';
-import { KNOWN_TOOLS } from '../../base/tools.ts';
 import { NameBook } from '../../chat/names/book.ts';
 import { nameCache } from '../../chat/names/cache.ts';
+import { chooseEndpoint } from '../../model/google.ts';
+import { KNOWN_TOOLS } from '../../model/tools.ts';
 
 export interface Candidates {
   kind: 'words' | 'file' | 'folder';
@@ -18,7 +19,9 @@ const TIMES = ['today', 'yesterday', 'monday', '1h', '2d', '7d', '2w'];
 function cachedNames({ env, clock }: System, given: Map<string, string>): NameBook | undefined {
   const selection = select(env, given.get('account'));
   const endpoint = chooseEndpoint(given.get('endpoint'), env);
-  return selection && new NameBook(nameCache(env, clock, cacheKeyOf(selection), endpoint).load(), {});
+  return (
+    selection && new NameBook(nameCache(openCache(env, clock, cacheKeyOf(selection), endpoint.href), clock).load(), {})
+  );
 }
 
 /** A flag's or argument's placeholder, such as `<where>`, says what it takes. */

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { CONVERSATION_TYPES } from '../../base/records.ts';
-import { parseDuration } from '../../base/time-input.ts';
-import type { ListOptions } from '../../chat/paging/listing.ts';
+import { CONVERSATION_TYPES } from '../../model/records.ts';
+import { parseDuration } from '../../model/time-input.ts';
 import { FORMATS, type Format } from '../../output/printer.ts';
 
-const DEFAULT_LIMIT = 25;
+export const DEFAULT_LIMIT = 25;
 
 export interface GlobalFlags {
   format?: Format;
@@ -99,8 +98,25 @@ export function typeOption(): Option {
   return new Option('--type <type>', 'only this kind of conversation; repeatable').choices(names).argParser(parse);
 }
 
-export function addGlobalFlags(program: Command): Command {
-  return program
+/**
+ * Lets the flags stand before or after a command. Each command parses the words that follow it by itself: if the
+ * program picked its own flags out of them first, it would take a value such as `-k --verbose` for one.
+ */
+function handDown(parent: Command, options: readonly Option[]): void {
+  parent.enablePositionalOptions().hook('preSubcommand', (_, command) => {
+    for (const option of options) {
+      const key = option.attributeName();
+      command.addOption(option);
+      const source = parent.getOptionValueSource(key);
+      if (source) command.setOptionValueWithSource(key, parent.getOptionValue(key), source);
+    }
+    handDown(command, options);
+  });
+}
+
+/** Fills in `flags` before a command runs. */
+export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
+  program
     .addOption(choiceOption('--format <format>', 'table on a terminal, json in a pipe', FORMATS))
     .option('--json', 'the same as --format json')
     .option('--fields <fields>', 'columns or fields to keep: createTime,sender.email', fieldList)
@@ -118,6 +134,12 @@ export function addGlobalFlags(program: Command): Command {
     .option('--concurrency <n>', 'requests at once; 1 pages one by one (default: 16)', wholeNumber(1, 64))
     .option('--verbose', 'log each request, and the stack of an error')
     .option('--no-color', 'no colours or links');
+  const options = program.options.filter((option) => option.long !== '--version');
+  handDown(program, options);
+  program.hook('preAction', (_, command) => {
+    const keys = options.map((option) => option.attributeName()).filter((key) => command.getOptionValueSource(key));
+    Object.assign(flags, Object.fromEntries(keys.map((key) => [key, command.getOptionValue(key)])));
+  });
 }
 
 export function addListFlags(command: Command): Command {
@@ -133,8 +155,4 @@ export function addTimeFlags(command: Command): Command {
   return command
     .option('--since <time>', 'from this time on: 2h, 7d, yesterday, 2026-03-01', once)
     .option('--until <time>', 'before this time; a whole day is included', once);
-}
-
-export function listOptions({ all, limit = DEFAULT_LIMIT, pageSize, pageToken }: ListFlags): ListOptions {
-  return { limit: all ? Number.POSITIVE_INFINITY : limit, pageSize, pageToken };
 }

@@ -1,41 +1,38 @@
 import type { AuthContext } from '../../auth/account.ts';
-import { chooseEndpoint } from '../../base/address.ts';
+import { usageError } from '../../base/errors.ts';
+import { listOf } from '../../base/json.ts';
 import { Network } from '../../base/network.ts';
-import { usageProblem } from '../../base/problem.ts';
 import { childOf, DONE, type System } from '../../base/system.ts';
+import { count } from '../../base/text.ts';
 import { SECOND_MS } from '../../base/time.ts';
+import { Client } from '../../chat/client.ts';
+import type { ClientSettings } from '../../chat/settings.ts';
 import { Diagnostics } from '../../output/diagnostics.ts';
-import { FORMATS, type Format } from '../../output/printer.ts';
-import { type Sink, streamSink } from '../../output/sink.ts';
-import { describeTerminal, type Terminal } from '../../output/terminal.ts';
+import { describeTerminal } from '../../output/terminal.ts';
 import type { GlobalFlags } from './flags.ts';
+import { Output } from './output.ts';
 
-const DEFAULT_TIMEOUT_MS = 30 * SECOND_MS;
+/** Shorter waits pass without a word. */
+const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 
 /** One run of the program. It opens nothing until a command asks, so help works whatever state the machine is in. */
 export class Run {
   readonly system: System;
-  readonly flags: GlobalFlags;
+  /** Fills in as the command line is parsed. */
+  readonly flags: GlobalFlags = { color: true };
   readonly diagnostics: Diagnostics;
-  readonly stdout: Sink;
+  readonly output: Output;
   readonly #stop: AbortController;
-  readonly #cleanups: (() => Promise<void>)[] = [];
+  #client: Client | undefined;
   #network: Network | undefined;
+  #messagesFetched = 0;
+  #quietUntilMs = 0;
 
-  /** `flags` fills in as the command line is parsed. */
-  constructor(system: System, flags: GlobalFlags) {
+  constructor(system: System) {
     this.system = system;
-    this.flags = flags;
     this.diagnostics = new Diagnostics(system);
+    this.output = new Output(system, this.flags, this.diagnostics);
     this.#stop = childOf(system.interrupt);
-    const sink = streamSink(system.stdout);
-    this.stdout = {
-      ...sink,
-      write: (text) => {
-        if (text) this.diagnostics.clearStatus();
-        return sink.write(text);
-      },
-    };
   }
 
   /** Aborts on Ctrl-C, and when the run is over. */
@@ -43,42 +40,72 @@ export class Run {
     return this.#stop.signal;
   }
 
-  get terminal(): Terminal {
-    return describeTerminal(this.system.stdout, this.system.env, this.flags.color);
-  }
-
-  get endpoint(): URL {
-    return chooseEndpoint(this.flags.endpoint, this.system.env);
-  }
-
   get authContext(): AuthContext {
     const { env, clock } = this.system;
-    this.#network ??= new Network(env, this.flags.timeout ?? DEFAULT_TIMEOUT_MS);
+    this.#network ??= new Network(env, this.flags.timeout);
     return { env, clock, network: this.#network, signal: this.signal, notify: (text) => this.diagnostics.say(text) };
   }
 
-  format(inPipe: Format = 'json'): Format {
-    const { format, json } = this.flags;
-    if (json && format && format !== 'json')
-      throw usageProblem(`--json and --format ${format} disagree.`, 'Give one of them.');
-    if (json || format) return format ?? 'json';
-    const variable = this.system.env.CHATMCP_FORMAT?.trim().toLowerCase();
-    if (!variable) return this.system.stdout.isTTY ? 'table' : inPipe;
-    const known = FORMATS.find((name) => name === variable);
-    if (!known)
-      throw usageProblem(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
-    return known;
+  get clientSettings(): ClientSettings {
+    const { flags, system, diagnostics } = this;
+    return {
+      ...flags,
+      timeoutMs: flags.timeout,
+      env: system.env,
+      clock: system.clock,
+      signal: this.signal,
+      notify: (text) => diagnostics.say(text),
+      trace: (line) => flags.verbose && diagnostics.say(line),
+      onWait: (reason, ms) => this.#sayWaiting(reason, ms),
+      onRequest: (result) =>
+        diagnostics.during(result).then(
+          ({ data }) => {
+            this.#messagesFetched += listOf(data.messages).length;
+          },
+          () => {},
+        ),
+      async approver(question, signal) {
+        const { askOnTerminal } = await import('../../output/prompt.ts');
+        const terminal = describeTerminal(system.stderr, system.env, flags.color);
+        return askOnTerminal(question, terminal, signal).finally(diagnostics.hold());
+      },
+    };
   }
 
-  onClose(cleanup: () => Promise<void>): void {
-    this.#cleanups.push(cleanup);
+  /** `defaults` apply where no flag says otherwise. */
+  async openClient(defaults: Partial<ClientSettings> = {}): Promise<Client> {
+    // A bad format must not come to light only after a message has gone.
+    this.output.format();
+    const client = await Client.open({ ...defaults, ...this.clientSettings });
+    this.#client = client;
+    if (this.flags.demo) this.diagnostics.say('Demo: this is made-up sample data.');
+    this.diagnostics.describeWork = () =>
+      this.#messagesFetched > 0
+        ? `${count(this.#messagesFetched, 'message')}, ${count(client.requestsMade, 'request')}`
+        : 'Waiting for Google Chat';
+    return client;
+  }
+
+  /** For commands that have nothing to pretend with. */
+  refuseOfflineFlags(reason: string): void {
+    const { demo, archive, dryRun } = this.flags;
+    if (demo || archive || dryRun) {
+      throw usageError(`${reason}, so it does not go with --demo, --archive or --dry-run.`, 'Leave the flag out.');
+    }
   }
 
   async close(): Promise<void> {
-    for (const cleanup of this.#cleanups) await cleanup();
+    await this.#client?.close();
     this.#stop.abort(DONE);
-    // A process that exits now need not say goodbye to the server first.
-    setImmediate(() => this.#network?.close());
+    await this.#network?.close();
     await this.diagnostics.close();
+  }
+
+  #sayWaiting(reason: string, ms: number): void {
+    const nowMs = this.system.clock.now();
+    // Requests that run side by side wait together, and one line speaks for them all.
+    if (!this.flags.verbose && (ms < NOTICEABLE_WAIT_MS || nowMs < this.#quietUntilMs)) return;
+    this.#quietUntilMs = nowMs + ms;
+    this.diagnostics.say(`${reason} Waiting ${Math.ceil(ms / SECOND_MS)} s.`);
   }
 }

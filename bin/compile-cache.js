@@ -1,0 +1,57 @@
+// What Node 22 has built in, for Node 20: V8's compiled code, kept between runs.
+const fs = require('node:fs');
+const { basename, join } = require('node:path');
+const { Script } = require('node:vm');
+const { crc32 } = require('node:zlib');
+
+/** V8 checks only the length of the source, and crashes on damaged code. So a cache file starts with a sum of both. */
+function checksum(source, code) {
+  return Buffer.from(new Uint32Array([crc32(code, crc32(source))]).buffer);
+}
+
+function readCode(path, source) {
+  try {
+    const stored = fs.readFileSync(path);
+    const code = stored.subarray(4);
+    return checksum(source, code).equals(stored.subarray(0, 4)) ? code : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const compile = (source, options) => new Script(`(function (module) {\n${source}\n})`, { lineOffset: -1, ...options });
+
+function saveCode(folder, path, source, filename) {
+  try {
+    fs.mkdirSync(folder, { recursive: true });
+    fs.accessSync(folder, fs.constants.W_OK);
+    // Every function, so that the cache serves other commands as well as the one that happened to come first.
+    const { setFlagsFromString } = require('node:v8');
+    setFlagsFromString('--no-lazy');
+    // Under another name, or V8 would hand back the script that it already has.
+    const script = compile(source, { filename: `${filename} ` });
+    // V8 takes cached code only under the flags that it was saved with.
+    setFlagsFromString('--lazy');
+    const code = script.createCachedData();
+    fs.writeFileSync(`${path}.${process.pid}`, Buffer.concat([checksum(source, code), code]));
+    fs.renameSync(`${path}.${process.pid}`, path);
+  } catch {}
+}
+
+/** A `require` for files that require nothing themselves. */
+exports.cachingRequire = (folder) => {
+  const unsaved = [];
+  process.on('exit', () => {
+    for (const [path, source, filename] of unsaved) saveCode(folder, path, source, filename);
+  });
+  return (filename) => {
+    const path = join(folder, `${basename(filename)}.${process.version}.${process.arch}`);
+    const source = fs.readFileSync(filename);
+    const cachedData = readCode(path, source);
+    const script = compile(source, { filename, cachedData });
+    if (!cachedData || script.cachedDataRejected) unsaved.push([path, source, filename]);
+    const loaded = {};
+    script.runInThisContext()(loaded);
+    return loaded.exports;
+  };
+};

@@ -1,0 +1,65 @@
+import { rmSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseJson } from './json.ts';
+import { namesIn, readIfPresent, userFolder, writePrivateFile } from './private-files.ts';
+import type { Clock, Env } from './system.ts';
+import { digest } from './text.ts';
+import { DAY_MS } from './time.ts';
+
+/** Google's terms let a tool keep derived data for 30 days. */
+export const CACHE_LIFETIME_MS = 30 * DAY_MS;
+
+/** A JSON file that only saves work, so no trouble with it is an error. */
+export interface CacheFile {
+  read(): unknown;
+  /** False if it could not be written. The file's lifetime counts from `createdMs`. */
+  write(value: unknown, createdMs?: number): Promise<boolean>;
+}
+
+/** Opens a file by the folder that it is in and a name. */
+export type Cache = (topic: string, name?: string) => CacheFile;
+
+export const NO_CACHE: Cache = () => ({ read: () => undefined, write: async () => false });
+
+const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
+
+function cacheFile(folder: string, path: string, clock: Clock): CacheFile {
+  return {
+    read() {
+      try {
+        return parseJson(readIfPresent(path) ?? '');
+      } catch {
+        return undefined;
+      }
+    },
+    async write(value, createdMs = clock.now()) {
+      try {
+        await writePrivateFile(path, JSON.stringify(value), { flush: false });
+        // Dated by its oldest entry, so that the files of tokens long gone can be dropped unopened.
+        utimesSync(path, new Date(), new Date(createdMs));
+        for (const file of namesIn(folder).map((name) => join(folder, name))) {
+          const ageMs = clock.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+          if (ageMs >= CACHE_LIFETIME_MS) rmSync(file, { force: true });
+        }
+        return true;
+      } catch {
+        return false;
+      }
+    },
+  };
+}
+
+/** Keeps each owner's files apart, and within them each source's. */
+export function openCache(env: Env, clock: Clock, owner: string, source: string): Cache {
+  const root = userFolder('cache', env);
+  const stem = prefixOf(owner) + digest(source, 8);
+  return (topic, name = '') => cacheFile(join(root, topic), join(root, topic, `${stem}${name}.json`), clock);
+}
+
+export function clearCache(env: Env, owner: string): void {
+  const root = userFolder('cache', env);
+  for (const folder of namesIn(root).map((topic) => join(root, topic))) {
+    for (const name of namesIn(folder))
+      if (name.startsWith(prefixOf(owner))) rmSync(join(folder, name), { force: true });
+  }
+}

@@ -1,0 +1,121 @@
+import type { ArchiveStore } from '../archive/store.ts';
+import type { AuthContext, Credentials } from '../auth/account.ts';
+import { openCredentials } from '../auth/credentials.ts';
+import { type Cache, NO_CACHE, openCache } from '../base/cache.ts';
+import { AppError } from '../base/errors.ts';
+import { Network } from '../base/network.ts';
+import { realClock } from '../base/system.ts';
+import { chooseEndpoint } from '../model/google.ts';
+import type { Identity, ToolResult, Tools } from '../model/tools.ts';
+import { EndpointMemory } from '../service/endpoint-memory.ts';
+import { RequestBudget } from '../service/request-budget.ts';
+import { Service } from '../service/service.ts';
+import type { ToolContext } from './context.ts';
+import type { ClientSettings } from './settings.ts';
+
+/** Where a client's answers come from. */
+export interface Backend {
+  tools: Tools;
+  identity: Identity;
+  cache: Cache;
+  close(): Promise<void>;
+}
+
+const ignore = (): void => {};
+
+async function nobodyToAsk(): Promise<never> {
+  throw new AppError('approval', 'Google asks for an approval, and there is nobody to ask.', 'Do this once by hand.');
+}
+
+/** All that it takes to reach the service, apart from credentials. */
+export class ServiceLink {
+  readonly endpoint: URL;
+  readonly auth: AuthContext;
+  readonly memory: EndpointMemory;
+  readonly #settings: ClientSettings;
+  readonly #budget: RequestBudget;
+
+  constructor(settings: ClientSettings, { budget, clock, signal, notify }: Omit<ToolContext, 'tools'>) {
+    const { env } = settings;
+    this.#settings = settings;
+    this.#budget = budget;
+    this.endpoint = chooseEndpoint(settings.endpoint, env);
+    this.auth = { env, clock, signal, notify, network: new Network(env, settings.timeoutMs) };
+    this.memory = new EndpointMemory(openCache(env, clock, 'everyone', this.endpoint.href)('endpoints'), clock);
+  }
+
+  service(credentials: Credentials | undefined): Service {
+    const {
+      quotaProject = credentials?.quotaProject,
+      trace = ignore,
+      onWait = ignore,
+      approver = nobodyToAsk,
+    } = this.#settings;
+    const { endpoint, memory } = this;
+    return new Service({
+      ...this.auth,
+      endpoint,
+      memory,
+      budget: this.#budget,
+      credentials,
+      quotaProject,
+      trace,
+      onWait,
+      approver,
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.memory.flush();
+    // A process that exits now need not say goodbye to the server first.
+    setImmediate(() => this.auth.network.close());
+  }
+}
+
+function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Backend {
+  const link = new ServiceLink(settings, context);
+  const credentials = openCredentials(link.auth, settings.account, link.endpoint);
+  const service = link.service(credentials);
+  function announced(result: Promise<ToolResult>): Promise<ToolResult> {
+    settings.onRequest?.(result);
+    return result;
+  }
+  return {
+    tools: {
+      call: (call, options) => announced(service.call(call, options)),
+      catalogue: (cursor, options) => announced(service.catalogue(cursor, options)),
+    },
+    identity: credentials.identity,
+    cache: openCache(settings.env, context.clock, credentials.cacheKey, link.endpoint.href),
+    close: () => link.close(),
+  };
+}
+
+function offline(tools: Tools, identity: Identity): Backend {
+  return { tools, identity, cache: NO_CACHE, close: async () => {} };
+}
+
+export async function openBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Promise<Backend> {
+  if (settings.archive || settings.demo) {
+    const { Archive } = await import('../archive/archive.ts');
+    const store: ArchiveStore = settings.archive
+      ? (await import('../archive/folder.ts')).openFolder(settings.archive)
+      : (await import('../archive/demo/store.ts')).openDemo(context.clock.now());
+    return offline(new Archive(store), store.owner);
+  }
+  try {
+    return serviceBackend(settings, context);
+  } catch (error) {
+    if (!settings.dryRun) throw error;
+    // A dry run needs a sign-in only if it has to look something up.
+    const refuse = (): Promise<never> => Promise.reject(error);
+    return offline({ call: refuse, catalogue: refuse }, {});
+  }
+}
+
+/** The part of a context that needs no sign-in. */
+export function baseContext(settings: ClientSettings, signal: AbortSignal): Omit<ToolContext, 'tools'> {
+  const { clock = realClock, notify = ignore } = settings;
+  const limits = settings.archive || settings.demo ? { ...settings, concurrency: 1 } : settings;
+  return { budget: new RequestBudget(limits, clock), clock, signal, notify };
+}

@@ -1,0 +1,142 @@
+import pLimit from 'p-limit';
+import type { ExportWriter } from '../../archive/writer.ts';
+import { AppError, asError, errorCode, toAppError } from '../../base/errors.ts';
+import { NetworkError } from '../../base/http.ts';
+import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
+import { ServerError } from '../../mcp/server-error.ts';
+import type { Conversation } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
+import { BudgetExhausted } from '../../service/request-budget.ts';
+import type { ChatContext } from '../context.ts';
+import { resolvePlace } from '../names/places.ts';
+import { FetchTotals } from '../paging/cutting.ts';
+import { fill } from './fill.ts';
+import { type Job, planJob } from './plan.ts';
+import { wakeQuietConversations } from './quiet-replies.ts';
+
+export interface ExportProgress {
+  /** Conversations that need reading, and how many of them are done. */
+  due: number;
+  done: number;
+  added: number;
+}
+
+export interface ExportResult {
+  failed: { conversation: Conversation; error: AppError }[];
+  /** What ended the run early, or left the list of conversations short. */
+  error?: AppError;
+}
+
+/** Whether the next conversation would only meet the same error. */
+function stopsEverything(error: unknown): boolean {
+  if (!(error instanceof AppError) || error instanceof BudgetExhausted) return true;
+  const { cause, kind } = error;
+  if (error instanceof NetworkError)
+    return /CONNREFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(errorCode(cause) ?? '');
+  if (cause instanceof ServerError)
+    return cause.reason === 'throttled' || cause.reason === 'unauthenticated' || Boolean(cause.evidence.challenge);
+  return kind === 'setup' || kind === 'approval' || kind === 'interrupted';
+}
+
+export async function selectConversations(chat: ChatContext, wheres: string[]): Promise<Page<Conversation>> {
+  const listed = await chat.directory.refresh(undefined);
+  if (wheres.length === 0) return listed;
+  const chosen = new Map<string, Conversation>();
+  for (const where of wheres) {
+    const { conversationId } = await resolvePlace(chat, where, 'read');
+    const found = listed.records.find((conversation) => conversation.conversationId === conversationId);
+    if (!found && !listed.shortfall) {
+      throw new AppError(
+        'notFound',
+        `You are not in ${conversationId}.`,
+        '`chatmcp conversations` lists the ones that you are in.',
+      );
+    }
+    chosen.set(conversationId, found ?? { conversationId });
+  }
+  return { records: [...chosen.values()] };
+}
+
+/** Brings the chosen conversations up to date. One that fails does not stop the others. */
+export async function exportConversations(
+  chat: ChatContext,
+  writer: ExportWriter,
+  { records: conversations, shortfall }: Page<Conversation>,
+  options: { since?: Instant; refresh?: boolean; pageSize?: number },
+  progress: ExportProgress,
+): Promise<ExportResult> {
+  const { manifest } = writer;
+  const refresh = options.refresh ? (manifest.refresh ?? formatInstant(fromMs(chat.clock.now()))) : undefined;
+  const lastActivity = latest(...conversations.map((conversation) => parseInstant(conversation.lastActiveTimestamp)));
+  const ids = new Set(conversations.map((conversation) => conversation.conversationId));
+  const unfinished = new Set(manifest.unfinished.filter((id) => !ids.has(id)));
+  const result: ExportResult = { failed: [] };
+  const totals = new FetchTotals();
+  const plan = (some: Conversation[]): Job[] =>
+    some.flatMap((one) => planJob(writer, one, options.since, refresh) ?? []);
+
+  async function runJob(job: Job): Promise<void> {
+    const { conversation } = job;
+    try {
+      if (result.error) return;
+      const heldBack = await fill(chat, writer, job, { totals, pageSize: options.pageSize }, (count) => {
+        progress.added += count;
+      });
+      if (heldBack) return void result.failed.push({ conversation, error: asError(heldBack) });
+      unfinished.delete(conversation.conversationId);
+      progress.done++;
+    } catch (error) {
+      if (stopsEverything(error)) result.error ??= toAppError(error);
+      else result.failed.push({ conversation, error: toAppError(error) });
+    } finally {
+      totals.lanesTaken--;
+    }
+  }
+
+  async function runJobs(jobs: Job[]): Promise<void> {
+    for (const { conversation, slot } of jobs) if (slot === 'copy') unfinished.add(conversation.conversationId);
+    await writer.saveManifest({ unfinished: [...unfinished] });
+    progress.due += jobs.length;
+    totals.lanesTaken += jobs.length;
+    // Work that an earlier run left comes first, so that a small --max-requests gets there in the end.
+    const isTopUp = ({ state }: Job): number =>
+      Number(writer.states.get(state.conversationId)?.copy.missing.length === 0);
+    await pLimit(chat.budget.concurrency).map(
+      jobs.toSorted((a, b) => isTopUp(a) - isTopUp(b)),
+      runJob,
+    );
+  }
+
+  await writer.saveManifest({
+    refresh: refresh ?? manifest.refresh,
+    checkedTo: manifest.checkedTo ?? formatBound(lastActivity),
+  });
+  await writer.saveConversations(conversations);
+  manifest.listed = !shortfall;
+  try {
+    const jobs = plan(conversations);
+    const due = new Set(jobs.map((job) => job.conversation));
+    const idle = conversations.filter((conversation) => !due.has(conversation));
+    const readsEveryNewest =
+      [...writer.states.keys()].every((id) => ids.has(id)) && idle.length === 0 && !manifest.unfinished.length;
+    await runJobs(jobs);
+
+    const checkedTo = parseInstant(manifest.checkedTo);
+    if (!result.error && idle.length > 0 && checkedTo !== undefined) {
+      const woken = await wakeQuietConversations(chat, writer, checkedTo, idle.length);
+      await runJobs(plan(idle.filter((conversation) => woken.has(conversation.conversationId))));
+    } else if (readsEveryNewest && unfinished.size === 0) {
+      manifest.checkedTo = formatBound(latest(checkedTo, lastActivity));
+    }
+  } catch (error) {
+    result.error ??= toAppError(error);
+  }
+
+  const isRefreshOver = refresh && !result.error;
+  await writer
+    .saveManifest({ unfinished: [...unfinished], refresh: isRefreshOver ? undefined : manifest.refresh })
+    .catch((error: unknown) => {
+      result.error ??= toAppError(error);
+    });
+  return { ...result, error: result.error ?? (shortfall && asError(shortfall)) };
+}

@@ -1,0 +1,24 @@
+import type { JsonObject } from '../../base/json.ts';
+import type { Shape } from '../../model/record-shapes.ts';
+import type { Page, ToolResult } from '../../model/tools.ts';
+import { unreadable } from '../../service/advice.ts';
+
+const PAGE_FIELDS = ['nextPageToken', 'nextCursor', 'omittedContent', 'groupMemberships'];
+
+/** An empty result is `{}`. One that holds only some other list or an error must not pass for that. */
+function looksMisplaced(data: JsonObject): boolean {
+  const isContent = (value: unknown): boolean => Array.isArray(value) && value.length > 0;
+  return 'error' in data || Object.entries(data).some(([key, value]) => !PAGE_FIELDS.includes(key) && isContent(value));
+}
+
+export function pageOf<T>({ data, shortfall }: ToolResult, key: string, isRecord: Shape<T>): Page<T> {
+  const records = data[key] ?? [];
+  // Google's empty token is the end, while MCP's empty cursor is a cursor.
+  const next = (data.nextPageToken === '' ? undefined : data.nextPageToken) ?? data.nextCursor ?? undefined;
+  if (!Array.isArray(records) || !records.every(isRecord))
+    throw unreadable(`its ${key} are not in the documented form`);
+  if (next !== undefined && typeof next !== 'string') throw unreadable('its page token is not text');
+  if (!(key in data) && next === undefined && looksMisplaced(data))
+    throw unreadable(`it holds something other than ${key}`);
+  return { records, next, shortfall };
+}

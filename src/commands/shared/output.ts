@@ -1,0 +1,143 @@
+import { AppError, usageError, type Warning } from '../../base/errors.ts';
+import type { System } from '../../base/system.ts';
+import { count } from '../../base/text.ts';
+import type { Page, Pages } from '../../model/tools.ts';
+import { choosePrinter } from '../../output/choose-printer.ts';
+import type { Diagnostics } from '../../output/diagnostics.ts';
+import { unknownFields } from '../../output/fields.ts';
+import { type Printed, printList } from '../../output/print-list.ts';
+import { FORMATS, type Format, isForPeople, type Printer, type View } from '../../output/printer.ts';
+import { type Result, resultPrinter } from '../../output/result.ts';
+import { type Sink, streamSink } from '../../output/sink.ts';
+import { describeTerminal, type Terminal } from '../../output/terminal.ts';
+import type { GlobalFlags, ListFlags } from './flags.ts';
+
+const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
+
+export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'keywords' | 'inbox'> {
+  format?: Format;
+  /** For output that never ends, or that has to have reached the screen when the command goes on. */
+  neverPage?: boolean;
+}
+
+/** All that a run writes to stdout. Lists, single results and plain text take the same way out. */
+export class Output {
+  readonly #system: System;
+  readonly #flags: GlobalFlags;
+  readonly #diagnostics: Diagnostics;
+  readonly #stdout: Sink;
+
+  constructor(system: System, flags: GlobalFlags, diagnostics: Diagnostics) {
+    this.#system = system;
+    this.#flags = flags;
+    this.#diagnostics = diagnostics;
+    const sink = streamSink(system.stdout, system.interrupt);
+    this.#stdout = {
+      ...sink,
+      write(text) {
+        if (text) diagnostics.clearStatus();
+        return sink.write(text);
+      },
+    };
+  }
+
+  get terminal(): Terminal {
+    return describeTerminal(this.#system.stdout, this.#system.env, this.#flags.color);
+  }
+
+  format(inPipe: Format = 'json'): Format {
+    const { format, json } = this.#flags;
+    if (json && format && format !== 'json')
+      throw usageError(`--json and --format ${format} disagree.`, 'Give one of them.');
+    if (json || format) return format ?? 'json';
+    const variable = this.#system.env.CHATMCP_FORMAT?.trim().toLowerCase();
+    if (!variable) return this.#system.stdout.isTTY ? 'table' : inPipe;
+    const known = FORMATS.find((name) => name === variable);
+    if (!known) throw usageError(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
+    return known;
+  }
+
+  /** Whether conversations will be shown by the names of the people in them. */
+  get showsLabels(): boolean {
+    return isForPeople(this.format()) && !this.#flags.fields;
+  }
+
+  text(text: string): Promise<void> {
+    return this.#one({ rows: () => text, end: () => '' }, {});
+  }
+
+  async result(result: Result, format: Format = this.format()): Promise<void> {
+    await this.#one(await resultPrinter(result, format, this.#flags.fields, this.terminal), result.value);
+    if (result.shortfall instanceof AppError) throw result.shortfall;
+    if (result.shortfall) this.#warn(result.shortfall);
+  }
+
+  async list<T extends object>(view: ListView, pages: Pages<T>, flags: ListFlags): Promise<void> {
+    this.reportList(view, await this.writeList(view, pages), flags);
+  }
+
+  /** Writes a list, and leaves it to `reportList` to say how it ended. */
+  async writeList<T extends object>(view: ListView, pages: Pages<T>): Promise<Printed> {
+    const { format = this.format() } = view;
+    const { stdout, env, clock, interrupt } = this.#system;
+    const printer = await choosePrinter({
+      ...view,
+      format,
+      fields: this.#flags.fields,
+      terminal: this.terminal,
+      nowMs: clock.now(),
+    });
+    const sink =
+      stdout.isTTY && stdout.rows && !view.neverPage
+        ? (await import('../../output/pager.ts')).pagedSink(this.#stdout, stdout.rows, env, this.#diagnostics)
+        : this.#stdout;
+    return printList(sink, printer, this.#checkingFields(pages), interrupt).finally(() => sink.close());
+  }
+
+  /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
+  reportList(view: ListView, { count: shown, next, shortfall, failure }: Printed, flags: ListFlags): void {
+    const { format = this.format() } = view;
+    const say = (text: string): void => this.#diagnostics.say(text);
+    const noun = NOUNS[view.key];
+    const goOn = next && !isForPeople(format) && format !== 'json' ? ` To go on from here: --page-token ${next}` : '';
+    if (failure && (shown > 0 || next)) say(`The output is incomplete: it stops after ${count(shown, noun)}.${goOn}`);
+    if (failure && shortfall) say(shortfall.message);
+    if (failure) throw failure;
+
+    if (next && flags.limit === undefined)
+      say(`There are more ${noun}s than these. Raise --limit, or use --all.${goOn}`);
+    if (shortfall instanceof AppError)
+      throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
+    if (shortfall) this.#warn(shortfall);
+    if (shown > 0) return;
+    const nothing = view.transcript === 'inbox' ? 'Nothing is unread.' : `No ${noun}s found.`;
+    if (flags.failEmpty) throw new AppError('notFound', nothing, '');
+    if (isForPeople(format) && !shortfall) say(nothing);
+  }
+
+  #warn({ message, fix }: Warning): void {
+    this.#diagnostics.say(`${message}\n${fix}`);
+  }
+
+  async #one(printer: Printer<object>, record: object): Promise<void> {
+    const { failure } = await printList(this.#stdout, printer, [{ records: [record] }], this.#system.interrupt);
+    if (failure) throw failure;
+  }
+
+  async *#checkingFields<T extends object>(pages: Pages<T>): AsyncGenerator<Page<T>> {
+    let { fields } = this.#flags;
+    for await (const page of pages) {
+      const [first] = page.records;
+      if (fields && first) {
+        const unknown = unknownFields(fields, page.records);
+        if (unknown.length > 0) {
+          this.#diagnostics.say(
+            `These records have no ${unknown.join(', ')}. They have: ${Object.keys(first).join(', ')}`,
+          );
+        }
+        fields = undefined;
+      }
+      yield page;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { isObject, type JsonObject } from '../base/json.ts';
+import { compareInstants, type Instant, parseInstant } from '../base/time.ts';
+
+// The service leaves out empty values and adds fields without notice. Records keep whatever they came with.
+
+/** Protocol buffers print a value that they have no name for as its number. */
+export type EnumValue = string | number;
+
+export interface User {
+  userId?: string;
+  displayName?: string;
+  email?: string;
+  userType?: EnumValue;
+}
+
+export interface Attachment {
+  attachmentId?: string;
+  filename?: string;
+  mimeType?: string;
+  source?: EnumValue;
+  driveFileId?: string;
+}
+
+export interface Quote {
+  messageId?: string;
+  quoteType?: EnumValue;
+  sender?: string;
+  plaintextBody?: string;
+  attachments?: Attachment[];
+  forwardedMetadata?: { conversationId?: string; conversationDisplayName?: string };
+}
+
+export interface Message {
+  messageId: string;
+  threadId?: string;
+  plaintextBody?: string;
+  sender?: User;
+  createTime?: string;
+  threadedReply?: boolean;
+  attachments?: Attachment[];
+  reactionSummaries?: { emoji?: string; count?: number | string }[];
+  quotedMessageMetadata?: Quote;
+}
+
+/** A message with the fields that chatmcp adds. */
+export interface ShownMessage extends Message {
+  conversationId: string;
+  conversationName?: string;
+  url: string;
+  /** Under `--context`: whether it matched, and the run of neighbours that it belongs to. */
+  hit?: boolean;
+  stretch?: number;
+  /** In the inbox. */
+  mentionsMe?: boolean;
+}
+
+export interface Conversation {
+  conversationId: string;
+  displayName?: string;
+  conversationType?: EnumValue;
+  lastActiveTimestamp?: string;
+  url?: string;
+}
+
+export interface InboxEntry {
+  conversationId: string;
+  conversationName?: string;
+  section: 'mentions' | 'direct' | 'spaces';
+  unread: number;
+  mentions: number;
+}
+
+export interface ToolDescription extends JsonObject {
+  name: string;
+}
+
+/** What is known of the names behind IDs. */
+export interface Labels {
+  /** `participants` are the other people, for a conversation with no name of its own. */
+  conversation(conversationId: string): { displayName?: string; participants?: string; conversationType?: EnumValue };
+  person(userId: string): string | undefined;
+}
+
+export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
+
+/** A membership's shape is not documented, so its user is looked for under each likely name. */
+export function memberOf(membership: JsonObject): User {
+  const holders = [membership.member, membership.user, membership.group, membership.groupMember];
+  const user = holders.find(isObject) ?? membership;
+  const text = (...values: unknown[]): string | undefined => values.find((value) => typeof value === 'string');
+  return {
+    userId: text(user.userId, user.groupId, user.name, ...holders),
+    displayName: text(user.displayName),
+    email: text(user.email),
+    userType: membership.isGroup ? 'GROUP' : text(user.userType, user.type),
+  };
+}
+
+/** Chat gives every message a time; one without sorts as the oldest. */
+export function timeOf(message: Message): Instant {
+  return parseInstant(message.createTime) ?? 0n;
+}
+
+/** Takes messages in the service's order, newest first, so that those of one instant end up in the order sent. */
+export function oldestFirst<T extends Message>(messages: T[]): T[] {
+  return messages
+    .map((message) => ({ message, time: timeOf(message) }))
+    .reverse()
+    .sort((a, b) => compareInstants(a.time, b.time))
+    .map(({ message }) => message);
+}
+
+/** The name that a conversation is shown by, and can be typed as. */
+export function placeName(conversationId: string, labels: Labels): string {
+  const { displayName, participants, conversationType } = labels.conversation(conversationId);
+  if (displayName) return displayName;
+  if (conversationType === CONVERSATION_TYPES.dm) return participants ? `DM: ${participants}` : 'Direct message';
+  if (conversationType === CONVERSATION_TYPES.group) return participants ? `Group: ${participants}` : 'Group chat';
+  return conversationId;
+}

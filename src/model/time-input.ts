@@ -1,0 +1,167 @@
+import { type AppError, usageError } from '../base/errors.ts';
+import {
+  DAY_MS,
+  fromMs,
+  HOUR_MS,
+  type Instant,
+  MINUTE_MS,
+  nanosOfFraction,
+  parseInstant,
+  type Range,
+  SECOND_MS,
+} from '../base/time.ts';
+
+type Edge = keyof Range;
+
+export interface TypedRange extends Range {
+  /** The same words will mean another time later, as `2h` does. */
+  moving?: boolean;
+}
+
+const UNITS: [name: RegExp, ms: number][] = [
+  [/^ms$/, 1],
+  [/^(s|secs?|seconds?)$/, SECOND_MS],
+  [/^(m|mins?|minutes?)$/, MINUTE_MS],
+  [/^(h|hrs?|hours?)$/, HOUR_MS],
+  [/^(d|days?)$/, DAY_MS],
+  [/^(w|wks?|weeks?)$/, 7 * DAY_MS],
+];
+const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+const YEAR_FIRST =
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?)?$/;
+const DAY_AND_MONTH = /(?<![\d:/.-])(\d\d?)[-/.](\d\d?)(?:[-/.](\d+))?(?![\d:])/;
+const LONGEST_TIME_TEXT = 100;
+const FORMS = 'Use a form such as 2026-03-01, "2026-03-01 14:00", 90m, 7d, yesterday, monday or "3 days ago".';
+
+function tidy(text: string): string {
+  return text
+    .normalize('NFKC')
+    .trim()
+    .replace(/\s+/g, ' ')
+    .replace(/[\u2010-\u2015\u2212]/g, '-');
+}
+
+/** The milliseconds in `90m`, `1h30m` or `3 days`. */
+function spanOf(text: string): number | undefined {
+  let total = 0;
+  const rest = text.replace(/(\d+(?:\.\d+)?) ?([a-z]+) ?/gy, (_, amount: string, unit: string) => {
+    total += Number(amount) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? Number.NaN);
+    return '';
+  });
+  return text && !rest && Number.isFinite(total) ? total : undefined;
+}
+
+export function parseDuration(text: string, flag: string): number {
+  const words = tidy(text).toLowerCase();
+  const ms = spanOf(/^[\d.]+$/.test(words) ? `${words}s` : words);
+  if (ms) return ms;
+  throw usageError(`${flag} "${text}" is not a length of time.`, 'Use 30s, 10m, 2h, or a number of seconds above 0.');
+}
+
+/** Built from calendar fields, so that a day on which the clocks change keeps its real length. */
+function edgeOfDay(year: number, monthIndex: number, day: number, edge: Edge): Instant {
+  return fromMs(new Date(year, monthIndex, day + (edge === 'until' ? 1 : 0)).getTime());
+}
+
+function fromYearFirst(match: RegExpExecArray, edge: Edge): Instant | undefined {
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match.slice(1, 7).map((n) => Number(n ?? 0));
+  const fields = new Date(Date.UTC(year, month - 1, day, hour, minute, second));
+  const exists =
+    fields.getUTCFullYear() === year && fields.getUTCMonth() === month - 1 && hour < 24 && minute < 60 && second < 60;
+  if (!exists) return undefined;
+  if (match[4] === undefined) return edgeOfDay(year, month - 1, day, edge);
+
+  const zone = match[8];
+  if (!zone) return fromMs(new Date(year, month - 1, day, hour, minute, second).getTime()) + nanosOfFraction(match[7]);
+  const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(3).replace(':', '') || '00'}` : 'Z';
+  return parseInstant(`${fields.toISOString().slice(0, 19)}.${match[7] ?? 0}${offset}`);
+}
+
+function daysBackOf(words: string, now: Date): number | undefined {
+  if (words === 'today') return 0;
+  if (words === 'yesterday') return 1;
+  const weekday = WEEKDAYS.findIndex((name) => words.length >= 3 && name.startsWith(words));
+  return weekday < 0 ? undefined : (now.getDay() - weekday + 7) % 7;
+}
+
+function isAmbiguous(words: string): boolean {
+  const [, first, second, year] = DAY_AND_MONTH.exec(words) ?? [];
+  if (!first || !second) return false;
+  const eitherOrder = Number(first) <= 12 && Number(second) <= 12 && Number(first) !== Number(second);
+  return eitherOrder || year?.length !== 4;
+}
+
+async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+  const { casual } = await import('chrono-node/en');
+  const [result] = casual.parse(phrase, now);
+  if (!result || result.end || result.text.length !== phrase.length) return undefined;
+
+  const { start } = result;
+  const has = start.isCertain.bind(start);
+  const get = (field: Parameters<typeof start.get>[0]): number => start.get(field) ?? 0;
+  // "Last week" could be seven days or a calendar week, and "this morning" has no edge.
+  const isExact = has('hour') || has('weekday') || /\d|\bago$/i.test(phrase) || /^\p{L}+$/u.test(phrase);
+  if (!isExact || (!has('hour') && /morning|afternoon|evening|night|weekend/i.test(phrase))) return undefined;
+  if (/\bago$|^(last|past) \d/i.test(phrase)) return fromMs(start.date().getTime());
+
+  // Chat holds no future messages, so a date with no year is the latest one that has begun.
+  const isAhead = has('month') && !has('year') && new Date(get('year'), get('month') - 1, get('day')) > now;
+  const year = get('year') - (isAhead ? 1 : 0);
+  const monthIndex = get('month') - 1;
+  const isComingWeekday = has('weekday') && !has('day') && new Date(year, monthIndex, get('day')) > now;
+  const isComingHour = edge === 'since' && !has('day') && !has('weekday') && has('hour') && start.date() > now;
+  const day = get('day') - (isComingWeekday && !/next|this/i.test(phrase) ? 7 : Number(isComingHour));
+  if (has('hour')) {
+    const fields = [year, monthIndex, day, get('hour'), get('minute'), get('second'), get('millisecond')] as const;
+    const hasZone = has('timezoneOffset');
+    return fromMs(hasZone ? Date.UTC(...fields) - get('timezoneOffset') * MINUTE_MS : new Date(...fields).getTime());
+  }
+  if (has('day') || has('weekday')) return edgeOfDay(year, monthIndex, day, edge);
+  return has('month') ? edgeOfDay(year, monthIndex + (edge === 'until' ? 1 : 0), 1, 'since') : undefined;
+}
+
+async function interpret(text: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+  const words = text.toLowerCase();
+  const yearFirst = YEAR_FIRST.exec(words);
+  if (yearFirst) return fromYearFirst(yearFirst, edge);
+  if (words === 'now') return fromMs(now.getTime());
+
+  // "3M" might be months.
+  const span = /\dM$/.test(text) ? undefined : spanOf(words.replace(/ ago$/, ''));
+  if (span !== undefined) return fromMs(now.getTime() - span);
+
+  const daysBack = daysBackOf(words, now);
+  if (daysBack !== undefined) return edgeOfDay(now.getFullYear(), now.getMonth(), now.getDate() - daysBack, edge);
+
+  if (isAmbiguous(words)) throw timeError(text, edge, 'is ambiguous: the day, month and year could be read two ways');
+  // The phrase parser would read `3M` and `1y` as times to come.
+  const isOddSpan = /^[+-]|^\d+ ?(?![ap]m$)[a-z]{1,2}$/.test(words);
+  return isOddSpan ? undefined : fromPhrase(text, edge, now);
+}
+
+function timeError(text: string, edge: Edge, fault: string): AppError {
+  return usageError(`--${edge} "${text.slice(0, LONGEST_TIME_TEXT)}" ${fault}.`, FORMS);
+}
+
+export async function parseTime(text: string, edge: Edge, nowMs: number): Promise<Instant> {
+  const instant = text.length > LONGEST_TIME_TEXT ? undefined : await interpret(tidy(text), edge, new Date(nowMs));
+  if (instant === undefined) throw timeError(text, edge, 'is not a time that can be understood whole');
+  if (instant < fromMs(Date.UTC(1900, 0)) || instant > fromMs(Date.UTC(9999, 11))) {
+    throw timeError(text, edge, 'is outside the years 1900 to 9999');
+  }
+  return instant;
+}
+
+export async function parseRange(typed: { since?: string; until?: string }, nowMs: number): Promise<TypedRange> {
+  const range: TypedRange = {};
+  for (const edge of ['since', 'until'] as const) {
+    const text = typed[edge];
+    if (text === undefined) continue;
+    range[edge] = await parseTime(text, edge, nowMs);
+    range.moving ||= !YEAR_FIRST.test(tidy(text).toLowerCase());
+  }
+  if (range.since !== undefined && range.until !== undefined && range.since >= range.until) {
+    throw usageError(`--since ${typed.since} is not before --until ${typed.until}.`, 'Swap them, or widen the range.');
+  }
+  return range;
+}

@@ -1,0 +1,93 @@
+import type { AppError, Warning } from '../base/errors.ts';
+import type { JsonObject } from '../base/json.ts';
+import type { User } from './records.ts';
+
+export interface ToolCall {
+  name: string;
+  arguments: JsonObject;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /**
+   * A `lookup` turns what the user typed into an ID, so even a dry run makes it.
+   * A `bestEffort` call only improves the display: it is tried once, briefly, and never asks for approval.
+   */
+  purpose?: 'lookup' | 'bestEffort';
+  /** Takes a result that holds no JSON object as it came, where it would otherwise be an error. */
+  raw?: boolean;
+}
+
+/** Why a result is less than was asked for. */
+export type Shortfall = AppError | Warning;
+
+export interface ToolResult {
+  data: JsonObject;
+  shortfall?: Shortfall;
+}
+
+/** Where answers come from: the service, or an archive. */
+export interface Tools {
+  call(call: ToolCall, options?: CallOptions): Promise<ToolResult>;
+  /** One page of the catalogue, as `{tools, nextCursor}`. */
+  catalogue(cursor?: string, options?: CallOptions): Promise<ToolResult>;
+  /** Everyone who wrote, where that is known without asking. */
+  senders?(): User[];
+}
+
+export interface Page<T> {
+  records: T[];
+  /** Set while more may follow: the token that goes on from the end of this page. */
+  next?: string;
+  shortfall?: Shortfall;
+}
+
+export type Pages<T> = AsyncIterable<Page<T>> | Iterable<Page<T>>;
+
+export interface Identity {
+  email?: string;
+  userId?: string;
+}
+
+interface ToolFacts {
+  /** `post` must never be repeated; a `setting` comes out the same however often it is made. */
+  effect: 'read' | 'setting' | 'post';
+  /** Every input field that chatmcp may send. */
+  sends: string[];
+}
+
+const PAGING = ['pageSize', 'pageToken'];
+const SEARCH_PARAMETERS = [
+  'keywords',
+  'conversationId',
+  'sender',
+  'isUnread',
+  'hasLink',
+  'mentionsMe',
+  'hasAttachment',
+  'startTime',
+  'endTime',
+  'conversationIncludesUser',
+  'spaceDisplayNames',
+  'conversationTypes',
+].map((field) => `searchParameters.${field}`);
+
+export const KNOWN_TOOLS: ReadonlyMap<string, ToolFacts> = new Map<string, ToolFacts>([
+  ['search_conversations', { effect: 'read', sends: ['spaceNameQuery', 'participants', ...PAGING] }],
+  ['search_messages', { effect: 'read', sends: [...SEARCH_PARAMETERS, ...PAGING] }],
+  ['list_messages', { effect: 'read', sends: ['conversationId', 'threadId', 'startTime', 'endTime', ...PAGING] }],
+  ['list_memberships', { effect: 'read', sends: ['conversationId', 'includeGroups', ...PAGING] }],
+  ['get_notification_settings', { effect: 'read', sends: ['conversationId', 'threadId'] }],
+  ['send_message', { effect: 'post', sends: ['conversationId', 'messageText', 'threadId'] }],
+  ['mark_as_read', { effect: 'setting', sends: ['conversationIds', 'threadIds'] }],
+  ['mark_as_unread', { effect: 'setting', sends: ['conversationId', 'threadId', 'lastReadTime'] }],
+  [
+    'update_notification_settings',
+    { effect: 'setting', sends: ['conversationId', 'threadId', 'notificationSetting', 'muteSetting', 'followState'] },
+  ],
+]);
+
+/** A tool that we do not know gets the most careful treatment. */
+export function effectOf(tool: string): ToolFacts['effect'] {
+  return KNOWN_TOOLS.get(tool)?.effect ?? 'post';
+}

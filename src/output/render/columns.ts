@@ -1,0 +1,77 @@
+import { type JsonObject, objectOf, textOf } from '../../base/json.ts';
+import { type Conversation, memberOf, type ToolDescription } from '../../model/records.ts';
+import { fieldReader } from '../fields.ts';
+import type { View } from '../printer.ts';
+import { wordFor } from '../words.ts';
+import { plainLines } from './body.ts';
+import { clockTime, dateOf, fullTime, shortDay } from './dates.ts';
+import { type Line, line, type Style, safeHref, span } from './rich-text.ts';
+
+export interface Column<T> {
+  title: string;
+  cell(record: T): Line[];
+  /** Wraps beyond this, to leave room for the last column. */
+  widest?: number;
+  /** At least this wide, as later pages may need more than the first did. */
+  narrowest?: number;
+}
+
+const text = (value: string | undefined, ...styles: Style[]): Line[] => [line(span(value ?? '', ...styles))];
+
+function conversationColumns({ labels, nowMs, format }: View): Column<Conversation>[] {
+  const when = (date: Date | undefined): string =>
+    !date ? '' : format === 'markdown' ? fullTime(date) : `${shortDay(date, nowMs)} ${clockTime(date)}`;
+  return [
+    {
+      title: 'Name',
+      cell({ conversationId, displayName, url }) {
+        const name = displayName || labels.conversation(conversationId).participants;
+        return [line({ ...span(name ?? conversationId, name ? 'person' : 'faint'), href: safeHref(url) })];
+      },
+    },
+    { title: 'Type', cell: ({ conversationType }) => text(wordFor(conversationType)) },
+    { title: 'Last active', cell: ({ lastActiveTimestamp }) => text(when(dateOf(lastActiveTimestamp)), 'faint') },
+  ];
+}
+
+const MEMBER_COLUMNS: Column<JsonObject>[] = [
+  {
+    title: 'Name',
+    cell: (record) => text(memberOf(record).displayName || memberOf(record).userId || 'Unknown', 'person'),
+  },
+  { title: 'Role', cell: (record) => text(wordFor(record.role)), narrowest: 7 },
+  {
+    title: 'E-mail',
+    cell(record) {
+      const { userType, email } = memberOf(record);
+      if (userType === 'GROUP') return [line(span(email ? `${email} ` : ''), span('(group)', 'faint'))];
+      return userType === 'APP' ? text('(app)', 'faint') : text(email);
+    },
+  },
+];
+
+const TOOL_COLUMNS: Column<ToolDescription>[] = [
+  { title: 'Tool', cell: ({ name }) => text(name, 'person') },
+  { title: 'Access', cell: ({ annotations }) => text(objectOf(annotations).readOnlyHint ? 'read' : 'write') },
+  {
+    title: 'Description',
+    cell: ({ description }) =>
+      text(
+        textOf(description)
+          ?.trim()
+          .split(/(?<=\.)\s|\n/)[0],
+      ),
+  },
+];
+
+/** Undefined for messages, which each format lays out in its own way unless fields are chosen. */
+export function columnsFor(view: View): Column<never>[] | undefined {
+  if (view.fields) {
+    return view.fields.map((title) => {
+      const read = fieldReader(title);
+      return { title, cell: (record) => plainLines(read(record)) };
+    });
+  }
+  if (view.key === 'conversations') return conversationColumns(view);
+  return view.key === 'memberships' ? MEMBER_COLUMNS : view.key === 'tools' ? TOOL_COLUMNS : undefined;
+}

@@ -1,0 +1,59 @@
+import { placeName, type ShownMessage } from '../../model/records.ts';
+import type { Printer, View } from '../printer.ts';
+import { type Column, columnsFor } from './columns.ts';
+import { clockTime, dateOf, shortDay } from './dates.ts';
+import { contentLines, senderSpans } from './message.ts';
+import { Painter } from './painter.ts';
+import { type Line, line, safeHref, span } from './rich-text.ts';
+import { tablePrinter } from './table.ts';
+import { transcriptPrinter } from './transcript.ts';
+
+const WIDE = 110;
+const NARROW = 60;
+
+/** The narrower the terminal, the more facts share a column, so that the text keeps its room. */
+function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: Painter): Column<ShownMessage>[] {
+  function when({ createTime, url }: ShownMessage, separate: boolean): Line[] {
+    const date = dateOf(createTime);
+    const parts = date ? [shortDay(date, nowMs), clockTime(date)] : [];
+    return (separate ? parts : [parts.join(' ')]).map((text) => line({ ...span(text, 'faint'), href: safeHref(url) }));
+  }
+  const who = (message: ShownMessage): Line[] => [line(...senderSpans(message, labels))];
+  const where = ({ conversationId, threadedReply }: ShownMessage): Line[] => [
+    line(span(placeName(conversationId, labels), 'place'), span(threadedReply ? ' ↳' : '', 'faint')),
+  ];
+  const text = { title: 'Message', cell: (message: ShownMessage) => painter.highlight(contentLines(message, labels)) };
+
+  if (width >= WIDE) {
+    return [
+      { title: 'When', cell: (message) => when(message, false), narrowest: 12, widest: 17 },
+      { title: 'Where', cell: where, narrowest: 14, widest: 24 },
+      { title: 'From', cell: who, narrowest: 14, widest: 20 },
+      text,
+    ];
+  }
+  if (width >= NARROW) {
+    return [
+      { title: 'When', cell: (message) => when(message, true), narrowest: 6, widest: 11 },
+      {
+        title: 'From',
+        cell: (message) => [...who(message), ...where(message)],
+        narrowest: 14,
+        widest: Math.floor(width / 4),
+      },
+      text,
+    ];
+  }
+  const header = (message: ShownMessage): Line =>
+    line(...[...who(message), ...when(message, false)].flatMap(({ spans }) => [...spans, span('  ')]));
+  return [{ ...text, cell: (message) => [header(message), ...where(message), ...text.cell(message)] }];
+}
+
+export function terminalPrinter(view: View): Printer<object> {
+  const { terminal } = view;
+  const painter = new Painter(terminal, view.keywords);
+  const columns = columnsFor(view);
+  if (columns) return tablePrinter(columns, painter, terminal.width) as Printer<object>;
+  if (view.transcript) return transcriptPrinter(view, painter);
+  return tablePrinter(messageColumns(view, painter), painter, terminal.width, { isSpaced: terminal.width < WIDE });
+}

@@ -1,0 +1,131 @@
+import { placeName, type ShownMessage } from '../../model/records.ts';
+import type { Printer, View } from '../printer.ts';
+import { type Column, columnsFor } from './columns.ts';
+import { dateOf, fullTime } from './dates.ts';
+import { contentLines, senderSpans } from './message.ts';
+import { Outline } from './outline.ts';
+import { type Line, type Span, type Style, safeHref, span } from './rich-text.ts';
+
+// Bodies are parsed and written anew, not passed through, so nothing in them can end a block or bring in HTML.
+
+const MARKERS: Partial<Record<Style, string>> = { strong: '**', person: '**', emphasis: '*', struck: '~~' };
+const ENTITIES: Record<string, string> = { '<': '&lt;', '&': '&amp;' };
+const SPECIAL = /[\\`*[\]<~|]|&(?=#?\w{1,32};)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+
+function escaped(text: string): string {
+  return text.replace(SPECIAL, (found) => ENTITIES[found] ?? `\\${found}`);
+}
+
+function fenceFor(code: string, shortest: number): string {
+  return '`'.repeat((code.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), shortest));
+}
+
+function codeSpan(code: string): string {
+  const padding = /^`|`$/.test(code) ? ' ' : '';
+  return `${fenceFor(code, 1)}${padding}${code}${padding}${fenceFor(code, 1)}`;
+}
+
+function spanText({ text, styles = [], href }: Span): string {
+  const core = text.trim();
+  if (!core) return text;
+  const markers = [...new Set(styles.flatMap((style) => MARKERS[style] ?? []))];
+  const inner = styles.includes('code') ? codeSpan(core) : escaped(core);
+  const linked = !href ? inner : core === href ? `<${href}>` : `[${inner}](${href})`;
+  // Emphasis may not begin or end on a space.
+  const start = text.indexOf(core);
+  return (
+    text.slice(0, start) + markers.join('') + linked + markers.reverse().join('') + text.slice(start + core.length)
+  );
+}
+
+function inline(spans: Span[]): string {
+  // An exclamation mark before a link would make it an image, which loads when the page is opened.
+  return spans
+    .map(spanText)
+    .map((text, index, all) => (all[index + 1]?.startsWith('[') ? text.replace(/!$/, '\\!') : text))
+    .join('');
+}
+
+function lineText(spans: Span[]): string {
+  return inline(spans)
+    .trim()
+    .replace(/^([#>+=-])/, '\\$1')
+    .replace(/^(\d+)([.)])/, '$1\\$2');
+}
+
+function blockLines(lines: Line[]): string[] {
+  const fence = fenceFor(lines.map(({ isCode, spans }) => (isCode ? spans[0]?.text : '')).join('\n'), 3);
+  return lines.flatMap((current, index) => {
+    const { lead = '', indent = '', spans } = current;
+    const continues = (from: Line | undefined, to: Line | undefined): boolean =>
+      Boolean(from && to && Boolean(from.isCode) === Boolean(to.isCode) && (to.lead ?? '') === (from.indent ?? ''));
+    const [previous, next] = [lines[index - 1], lines[index + 1]];
+    // Without a blank line, text after a quote or list would be taken into it.
+    const leavesBlock = (previous?.indent ?? '').length > lead.length && spans.length > 0 && previous?.spans.length;
+    const before = leavesBlock ? [indent === lead ? indent : ''] : [];
+    if (current.isCode) {
+      return [
+        ...before,
+        ...(continues(previous, current) ? [] : [`${lead}${fence}${current.language ?? ''}`]),
+        indent + (spans[0]?.text ?? ''),
+        ...(continues(current, next) ? [] : [indent + fence]),
+      ];
+    }
+    const hardBreak = spans.length > 0 && next?.spans.length && continues(current, next) ? '  ' : '';
+    return [...before, `${lead}${lineText(spans)}`.trimEnd() + hardBreak];
+  });
+}
+
+function messagesPrinter(view: View): Printer<ShownMessage> {
+  const { labels } = view;
+  const outline = view.transcript && new Outline(view);
+  const heading = (level: string, text: string | undefined): string[] =>
+    text ? [`${level} ${lineText([span(text)])}\n\n`] : [];
+
+  function block(message: ShownMessage): string {
+    const { section, place, day } = outline?.place(message) ?? {};
+    const date = dateOf(message.createTime);
+    const facts = [
+      inline(senderSpans(message, labels)),
+      ...(outline ? [] : [inline([span(placeName(message.conversationId, labels))])]),
+      inline([{ text: date ? fullTime(date) : 'link', href: safeHref(message.url) }]),
+      ...(message.threadedReply ? ['reply in thread'] : []),
+      ...(message.hit ? ['**match**'] : []),
+    ];
+    return [
+      ...heading('#', section),
+      ...heading('##', place && (place.note ? `${place.name} (${place.note})` : place.name)),
+      ...heading('###', day),
+      `${facts.join(' · ')}\n\n`,
+      ...blockLines(contentLines(message, labels)).map((text) => (text ? `> ${text}\n` : '>\n')),
+      '\n',
+    ].join('');
+  }
+
+  return {
+    arrange: (messages) => outline?.arrange(messages) ?? messages,
+    rows: (messages) => messages.map(block).join(''),
+    end() {
+      const items = (outline?.leftOut ?? []).map(({ name, note }) => `- ${lineText([span(`${name} (${note})`)])}\n`);
+      return items.length > 0 ? `# Beyond the limit\n\n${items.join('')}` : '';
+    },
+  };
+}
+
+function markdownTable<T>(columns: Column<T>[]): Printer<T> {
+  const row = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
+  const cell = (lines: Line[]): string => lines.map(({ spans }) => inline(spans)).join('<br>');
+  const header = [row(columns.map(({ title }) => escaped(title))), row(columns.map(() => '---'))];
+  return {
+    rows: (records) =>
+      [...header.splice(0), ...records.map((record) => row(columns.map((column) => cell(column.cell(record)))))].join(
+        '',
+      ),
+    end: () => '',
+  };
+}
+
+export function markdownPrinter(view: View): Printer<object> {
+  const columns = columnsFor(view);
+  return columns ? (markdownTable(columns) as Printer<object>) : messagesPrinter(view);
+}

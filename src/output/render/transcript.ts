@@ -1,0 +1,77 @@
+import type { ShownMessage } from '../../model/records.ts';
+import type { Printer, View } from '../printer.ts';
+import { clockTime, dateOf, shortDay } from './dates.ts';
+import { contentLines, senderSpans } from './message.ts';
+import { Outline, type Placement } from './outline.ts';
+import type { Painter } from './painter.ts';
+import { type Line, line, type Span, safeHref, span } from './rich-text.ts';
+
+/** Lines much longer than this are hard to read. */
+const WIDEST = 110;
+/** Below this, the text does not hang under the sender's name. */
+const ROOMY = 60;
+
+export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMessage> {
+  const { labels, nowMs } = view;
+  const width = Math.min(view.terminal.width, WIDEST);
+  const hang = ' '.repeat(width < ROOMY ? 2 : 7);
+  const outline = new Outline(view);
+  const paint = (...spans: Span[]): string[] => painter.lines([line(...spans)], width);
+  const rule = (text: string, bar: string): string => `${bar.repeat(2)} ${text} `.padEnd(width, bar);
+  const heading = ({ name, note }: { name: string; note?: string }): string[] =>
+    paint(span(name, 'place', 'strong'), span(note ? `  ${note}` : '', 'faint'));
+  let isFirst = true;
+
+  function headings({ section, place, day }: Placement): string[] {
+    return [
+      ...(section ? [...paint(span(rule(section, '━'), 'strong')), ''] : []),
+      ...(place ? heading(place) : []),
+      ...(day ? paint(span(rule(day, '─'), 'faint')) : []),
+    ];
+  }
+
+  function messageLines(message: ShownMessage, { isReply, joinsUnseenThread, isOffDay }: Placement): string[] {
+    const date = dateOf(message.createTime);
+    const day = isOffDay && date && shortDay(date, nowMs);
+    const isMarked = message.hit || message.mentionsMe;
+    const mark =
+      view.transcript === 'context' || view.transcript === 'inbox'
+        ? isMarked
+          ? `${painter.paint([span('▌', 'mention')])} `
+          : '  '
+        : '';
+    const bar = isReply ? `${hang}${painter.paint([span('│', 'faint')])} ` : '';
+    const room = width - (mark ? 2 : 0) - (bar ? hang.length + 2 : 0);
+    const header: Line = line(
+      { ...span(date ? clockTime(date) : '--:--', 'faint'), href: safeHref(message.url) },
+      span('  '),
+      ...senderSpans(message, labels),
+      span(day && (day !== 'Today' || view.transcript === 'history') ? `  ${day}` : '', 'faint'),
+      span(joinsUnseenThread ? '  in a thread' : '', 'faint'),
+    );
+    const content = contentLines(message, labels);
+    const body = painter.lines(message.hit === false ? content : painter.highlight(content), room - hang.length);
+    return [...painter.lines([header], room), ...body.map((text) => hang + text)].map((text) =>
+      (mark + bar + text).trimEnd(),
+    );
+  }
+
+  return {
+    arrange: (messages) => outline.arrange(messages),
+    rows(messages) {
+      const lines = messages.flatMap((message) => {
+        const placement = outline.place(message);
+        const above = headings(placement);
+        const needsGap = !isFirst && (above.length > 0 || !placement.isReply || placement.joinsUnseenThread);
+        isFirst = false;
+        return [...(needsGap ? [''] : []), ...above, ...messageLines(message, placement)];
+      });
+      return `${lines.join('\n')}\n`;
+    },
+    end() {
+      const { leftOut } = outline;
+      if (leftOut.length === 0) return '';
+      return `\n${[...paint(span(rule('Beyond the limit', '━'), 'strong')), ...leftOut.flatMap(heading)].join('\n')}\n`;
+    },
+  };
+}

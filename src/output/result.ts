@@ -1,0 +1,41 @@
+import type { JsonObject } from '../base/json.ts';
+import type { Shortfall } from '../model/tools.ts';
+import { delimitedPrinter } from './choose-printer.ts';
+import { fieldPicker } from './fields.ts';
+import { jsonLinesPrinter } from './json.ts';
+import { type Format, isForPeople, type Printer } from './printer.ts';
+import { safeJson, safeText } from './safe-text.ts';
+import type { Terminal } from './terminal.ts';
+
+/** The outcome of a command that gives no list. */
+export interface Result {
+  /** What a script gets. */
+  value: JsonObject;
+  /** What a person gets. It is made safe unless `isPainted`. */
+  text: string;
+  isPainted?: boolean;
+  /** JSON holds the value under this name. */
+  key?: string;
+  /** The fields for CSV and TSV, where they are not simply all of them. */
+  columns?: string[];
+  shortfall?: Shortfall;
+}
+
+export async function resultPrinter(
+  { value, text, isPainted, key, columns }: Result,
+  format: Format,
+  fields: string[] | undefined,
+  terminal: Terminal,
+): Promise<Printer<object>> {
+  if (format === 'csv' || format === 'tsv' || (fields && isForPeople(format))) {
+    return delimitedPrinter(format === 'csv' ? 'csv' : 'tsv', fields ?? columns ?? Object.keys(value));
+  }
+  if (format === 'jsonl') return jsonLinesPrinter({ fields });
+  const picked = fieldPicker(fields)(value);
+  const shown = isForPeople(format)
+    ? isPainted
+      ? text
+      : safeText(text)
+    : safeJson(key ? { [key]: picked } : picked, terminal.isTTY ? 2 : undefined);
+  return { rows: () => shown && `${shown}\n`, end: () => '' };
+}

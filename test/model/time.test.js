@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { formatInstant, parseInstant } from '../../src/base/time.ts';
+import { parseDuration, parseTime } from '../../src/model/time-input.ts';
+import { fakeClock, setUp } from '../support/cli.js';
+
+process.env.TZ = 'America/Los_Angeles';
+
+/** Wednesday 4 March 2026, 18:00 in Los Angeles, when it is already Thursday in UTC. */
+const NOW = Date.parse('2026-03-05T02:00:00Z');
+const read = async (text, edge = 'since', now = NOW) => formatInstant(await parseTime(text, edge, now));
+
+test('--since today is right in Los Angeles at 18:00, and on the days that the clocks change', async (t) => {
+  const { user } = await setUp(t);
+  const days = [
+    ['2026-03-05T02:00:00Z', '2026-03-04T08:00:00Z', '2026-03-05T08:00:00Z'],
+    ['2026-03-09T01:00:00Z', '2026-03-08T08:00:00Z', '2026-03-09T07:00:00Z'],
+    ['2026-11-02T02:00:00Z', '2026-11-01T07:00:00Z', '2026-11-02T08:00:00Z'],
+  ];
+  for (const [now, startTime, endTime] of days) {
+    const result = await user.inProcess(['messages', '--since', 'today', '--until', 'today', '--dry-run'], {
+      clock: fakeClock(Date.parse(now)),
+    });
+    assert.deepEqual(result.json.arguments.searchParameters, { startTime, endTime });
+  }
+});
+
+test('reads the forms that people type', async () => {
+  const forms = {
+    '2026-03-01': '2026-03-01T08:00:00Z',
+    ' 2026/3/1 ': '2026-03-01T08:00:00Z',
+    '２０２６－０３－０１': '2026-03-01T08:00:00Z',
+    '2026-03-01 14:00': '2026-03-01T22:00:00Z',
+    '2026-03-01t14:00:00.5z': '2026-03-01T14:00:00.500Z',
+    '2026-03-01 14:00:00 +0530': '2026-03-01T08:30:00Z',
+    '1 March 2026': '2026-03-01T08:00:00Z',
+    'July 4, 2025 3pm': '2025-07-04T22:00:00Z',
+    'Sun, 01 Mar 2026 14:00:00 GMT': '2026-03-01T14:00:00Z',
+    '1 June': '2025-06-01T07:00:00Z',
+    'February 2026': '2026-02-01T08:00:00Z',
+    '25/12/2025': '2025-12-25T08:00:00Z',
+    '12/25/2025': '2025-12-25T08:00:00Z',
+    '90m': '2026-03-05T00:30:00Z',
+    '1h30m': '2026-03-05T00:30:00Z',
+    '2w': '2026-02-19T02:00:00Z',
+    '3 days ago': '2026-03-02T02:00:00Z',
+    '2 months ago': '2026-01-05T02:00:00Z',
+    Yesterday: '2026-03-03T08:00:00Z',
+    'yesterday 9:30': '2026-03-03T17:30:00Z',
+    '9am': '2026-03-04T17:00:00Z',
+    '11pm': '2026-03-04T07:00:00Z',
+    monday: '2026-03-02T08:00:00Z',
+    wed: '2026-03-04T08:00:00Z',
+    friday: '2026-02-27T08:00:00Z',
+    'friday 14:00': '2026-02-27T22:00:00Z',
+  };
+  const actual = {};
+  for (const text of Object.keys(forms)) actual[text] = await read(text).catch((error) => error.message);
+  assert.deepEqual(actual, forms);
+  assert.equal(await read('1 March 2026', 'until'), '2026-03-02T08:00:00Z');
+  assert.equal(await read('February 2026', 'until'), '2026-03-01T08:00:00Z');
+});
+
+test('refuses what is ambiguous, impossible or understood only in part', async () => {
+  const texts = [
+    '03/04/2026',
+    '3.4.2026',
+    '03/04',
+    '2026-02-30',
+    '2026-03-01 25:00',
+    '31 February 2026',
+    '1 March 2026 or so',
+    '5',
+    '2026',
+    '3M',
+    '7x',
+    '-2h',
+    'last week',
+    'monday to friday',
+    'this morning',
+    '99999999999d',
+    '',
+  ];
+  for (const text of texts) await assert.rejects(read(text), { kind: 'usage' }, text);
+});
+
+test('durations', () => {
+  assert.deepEqual(
+    ['30s', '10m', '2h', '1.5', '250ms'].map((text) => parseDuration(text, '--for')),
+    [30_000, 600_000, 7_200_000, 1500, 250],
+  );
+  for (const text of ['0', '-1', 'soon', '1..2']) assert.throws(() => parseDuration(text, '--for'), { kind: 'usage' });
+});
+
+test('an instant survives being written and typed, to the nanosecond', async () => {
+  const property = fc.asyncProperty(fc.bigInt({ min: -(10n ** 18n), max: 4n * 10n ** 18n }), async (instant) => {
+    assert.equal(parseInstant(formatInstant(instant)), instant);
+    assert.equal(await parseTime(formatInstant(instant), 'until', NOW), instant);
+  });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
+test('whole days meet with no gap and no overlap, in zones with odd clock changes too', async () => {
+  const zones = fc.constantFrom(
+    'America/Los_Angeles',
+    'America/Santiago',
+    'Australia/Lord_Howe',
+    'Asia/Kathmandu',
+    'Africa/Cairo',
+  );
+  const property = fc.asyncProperty(zones, fc.integer({ min: 0, max: 730 * 24 }), async (zone, hours) => {
+    process.env.TZ = zone;
+    const now = Date.UTC(2025, 0) + hours * 3_600_000;
+    const [start, end] = [Date.parse(await read('today', 'since', now)), Date.parse(await read('today', 'until', now))];
+    const day = (ms) => new Date(ms).toLocaleDateString('en-CA', { timeZone: zone });
+    assert.equal(await read('yesterday', 'until', now), await read(day(now), 'since', now));
+    assert.deepEqual(
+      [start - 1, start, end - 1, end].map((ms) => day(ms) === day(now)),
+      [false, true, true, false],
+    );
+  });
+  await fc.assert(property, { seed: 4, numRuns: 400 });
+});

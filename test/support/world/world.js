@@ -1,0 +1,279 @@
+// A Chat to test against, with the blind spots of the real one. It shares no code with the product.
+import { ANA, SAM, seeded } from '../data.js';
+import { conversationMatches, conversationsSearched, messageMatches } from './filters.js';
+import { FIELDS, PAGE_SIZES, SEARCH_FIELDS } from './schema.js';
+import { nanos, nanosOfMs, timestamp } from './time.js';
+
+const INVALID = 'Request contains an invalid argument.';
+const DAY = nanosOfMs(86_400_000);
+
+const spaceOf = (id) => id.split('/').slice(0, 2).join('/');
+const hash = (text) => Buffer.from(text).reduce((sum, byte) => (sum * 48_271 + byte * 7919) % 1_000_003, 1);
+const newestFirst = (entries) => entries.sort((a, b) => (a.time < b.time ? 1 : a.time > b.time ? -1 : 0));
+
+/** How many of the entries, which are newest first, are later than `time`. */
+function countAfter(entries, time) {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (entries[middle].time > time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * A message exists from its createTime on, by `now()`. Search leaves out apps and the `muted` conversations, and finds a
+ * message `indexDelayMs` after it was sent. Each other reading of what is known of the service is a quirk:
+ *
+ * - `bounds` of time: inclusive or exclusive. By default only search includes its start.
+ * - `order` of search: oldest or relevance.
+ * - `searchOmitsDirect`, `searchSeesAll`.
+ * - `quietReplies` do not move a conversation's last activity.
+ * - `hasAttachment`: reject or ignore. `noGroups`: includeGroups is not implemented.
+ * - `shortPages`, `noConversationTokens`.
+ */
+export class World {
+  /** The time in nanoseconds up to which each conversation and thread is read. */
+  marks = new Map();
+  /** IDs of messages that search has not indexed yet, whatever their age. */
+  unindexed = new Set();
+  settings = {};
+  #entries = new Map();
+  #sorted = new Map();
+  #sent = 0;
+
+  constructor({
+    conversations = [],
+    messages = [],
+    members = {},
+    groups = {},
+    muted = [],
+    owner = SAM,
+    now = Date.now,
+    ...quirks
+  } = {}) {
+    Object.assign(this, { conversations, members, groups, owner, now, quirks });
+    for (const id of muted) this.settings[id] = { muteSetting: 'MUTED' };
+    this.add(messages);
+  }
+
+  get messages() {
+    return [...this.#entries.values()].flat().map(({ message }) => message);
+  }
+
+  get unread() {
+    return this.messages.filter((message) => this.isUnread(message));
+  }
+
+  add(messages) {
+    for (const message of [messages].flat()) {
+      const id = spaceOf(message.messageId);
+      if (!this.#entries.has(id)) this.#entries.set(id, []);
+      this.#entries.get(id).push({ message, time: nanos(message.createTime) });
+    }
+    this.changed();
+  }
+
+  remove(messageId) {
+    const id = spaceOf(messageId);
+    this.#entries.set(
+      id,
+      this.#entries.get(id).filter(({ message }) => message.messageId !== messageId),
+    );
+    this.changed();
+  }
+
+  changed() {
+    this.#sorted.clear();
+  }
+
+  /** As the user does by reading in Chat itself: the conversations and their threads, up to this time. */
+  readUpTo(time, ...conversationIds) {
+    for (const message of this.messages) {
+      if (conversationIds.length === 0 || conversationIds.includes(spaceOf(message.messageId))) {
+        this.marks.set(this.#markOf(message), nanos(time));
+      }
+    }
+    this.changed();
+  }
+
+  /** A thread's replies have a read mark of their own. */
+  isUnread(message) {
+    return (
+      message.sender?.userId !== this.owner.userId &&
+      nanos(message.createTime) > (this.marks.get(this.#markOf(message)) ?? -1n)
+    );
+  }
+
+  membersOf(conversationId) {
+    return this.members[conversationId] ?? [SAM, ANA].map((member) => ({ member, role: 'MEMBER' }));
+  }
+
+  async call(name, args) {
+    const isRejected = (field) => field === 'hasAttachment' && this.quirks.hasAttachment === 'reject';
+    const unknown =
+      Object.keys(args).find((field) => !FIELDS[name].includes(field)) ??
+      Object.keys(args.searchParameters ?? {}).find((field) => !SEARCH_FIELDS.includes(field) || isRejected(field));
+    if (unknown) throw new Error(`Invalid JSON payload received. Unknown name "${unknown}": Cannot find field.`);
+    const { conversationId } = args.searchParameters ?? args;
+    if (conversationId && !this.#exists(conversationId)) throw new Error('Requested entity was not found.');
+    const result = this[name](args);
+    if (!PAGE_SIZES[name]) this.changed();
+    return result;
+  }
+
+  search_conversations(args) {
+    const found = this.conversations
+      .filter((one) => conversationMatches(this, one, args))
+      .map((one) => {
+        const entries = this.#history(one.conversationId, undefined, this.quirks.quietReplies);
+        return { lastActiveTimestamp: entries[countAfter(entries, this.#nowNanos)]?.message.createTime, ...one };
+      });
+    const page = this.#page('search_conversations', args, found);
+    return this.quirks.noConversationTokens ? { conversations: page.conversations } : page;
+  }
+
+  search_messages(args) {
+    const { startTime, endTime, ...parameters } = args.searchParameters;
+    const { order, searchSeesAll, searchOmitsDirect, indexDelayMs = 20_000 } = this.quirks;
+    const isSeen = ({ conversationId, conversationType }) =>
+      this.settings[conversationId]?.muteSetting !== 'MUTED' &&
+      !(searchOmitsDirect && conversationType === 'DIRECT_MESSAGE');
+    const entries = this.#cached(['search', parameters], () =>
+      conversationsSearched(this, parameters)
+        .filter((conversation) => searchSeesAll || isSeen(conversation))
+        .flatMap(({ conversationId }) => this.#entries.get(conversationId) ?? [])
+        .filter(({ message }) => searchSeesAll || message.sender?.userType !== 'APP')
+        .filter(({ message }) => messageMatches(this, message, parameters)),
+    );
+
+    const now = this.#nowNanos;
+    const delayOf = (message) => nanosOfMs(typeof indexDelayMs === 'function' ? indexDelayMs(message) : indexDelayMs);
+    let found = this.#between(entries, startTime, endTime, true);
+    if (this.unindexed.size > 0 || found[0]?.time > now - DAY) {
+      found = found.filter(
+        ({ message, time }) => !this.unindexed.has(message.messageId) && time + delayOf(message) <= now,
+      );
+    }
+    if (order === 'oldest') found.reverse();
+    if (order === 'relevance') {
+      for (const entry of found) entry.score ??= hash(entry.message.messageId);
+      found.sort((a, b) => a.score - b.score);
+    }
+    return this.#page('search_messages', args, found, ({ message }) => message);
+  }
+
+  list_messages(args) {
+    const found = this.#between(this.#history(args.conversationId, args.threadId), args.startTime, args.endTime, false);
+    return this.#page('list_messages', args, found, ({ message }) => message);
+  }
+
+  list_memberships(args) {
+    if (args.includeGroups && this.quirks.noGroups) throw new Error('UNIMPLEMENTED: Operation is not implemented.');
+    const page = this.#page('list_memberships', args, this.membersOf(args.conversationId));
+    return {
+      ...page,
+      ...(args.includeGroups && !page.nextPageToken && { groupMemberships: this.groups[args.conversationId] }),
+    };
+  }
+
+  send_message({ conversationId, threadId, messageText }) {
+    const id = `sent${++this.#sent}`;
+    const thread = threadId?.split('/').at(-1) ?? id;
+    const message = {
+      messageId: `${conversationId}/messages/${thread}.${id}`,
+      threadId: `${conversationId}/threads/${thread}`,
+      plaintextBody: messageText,
+      sender: this.owner,
+      createTime: timestamp(this.now()),
+      ...(threadId && { threadedReply: true }),
+    };
+    this.add(message);
+    return { message };
+  }
+
+  mark_as_read({ conversationIds = [], threadIds = [] }) {
+    if (conversationIds.length > 10 || threadIds.length > 10) throw new Error(INVALID);
+    const [failedConversationReadStates, failedThreadReadStates] = [conversationIds, threadIds].map((ids) => {
+      const failed = {};
+      for (const [index, id] of ids.entries()) {
+        const [latest] = this.#between(this.#history(spaceOf(id), id === spaceOf(id) ? undefined : id));
+        if (!this.#exists(spaceOf(id))) failed[index] = { code: 5, message: 'No such space.' };
+        else if (latest) this.marks.set(id, latest.time);
+      }
+      return Object.keys(failed).length > 0 ? failed : undefined;
+    });
+    return { failedConversationReadStates, failedThreadReadStates };
+  }
+
+  mark_as_unread({ conversationId, threadId, lastReadTime }) {
+    const id = threadId ?? conversationId;
+    if (nanos(lastReadTime) < (this.marks.get(id) ?? -1n)) this.marks.set(id, nanos(lastReadTime));
+    return {};
+  }
+
+  get_notification_settings({ conversationId, threadId }) {
+    const defaults = threadId
+      ? { followState: 'NOT_FOLLOWED' }
+      : { notificationSetting: 'ALL', muteSetting: 'UNMUTED' };
+    return { ...defaults, ...this.settings[threadId ?? conversationId] };
+  }
+
+  update_notification_settings({ conversationId, threadId, ...changes }) {
+    const id = threadId ?? conversationId;
+    this.settings[id] = { ...this.settings[id], ...changes };
+    return this.get_notification_settings({ conversationId, threadId });
+  }
+
+  get #nowNanos() {
+    return nanosOfMs(this.now()) + 999_999n;
+  }
+
+  #exists(conversationId) {
+    return this.conversations.some((one) => one.conversationId === conversationId);
+  }
+
+  #markOf(message) {
+    return message.threadedReply ? message.threadId : spaceOf(message.messageId);
+  }
+
+  #cached(query, find) {
+    const key = JSON.stringify(query);
+    if (!this.#sorted.has(key)) this.#sorted.set(key, newestFirst(find()));
+    return this.#sorted.get(key);
+  }
+
+  #history(conversationId, threadId, withoutReplies = false) {
+    return this.#cached([conversationId, threadId, withoutReplies], () =>
+      (this.#entries.get(conversationId) ?? []).filter(
+        ({ message }) => (!threadId || message.threadId === threadId) && !(withoutReplies && message.threadedReply),
+      ),
+    );
+  }
+
+  #between(entries, startTime, endTime, isSearch) {
+    const { bounds } = this.quirks;
+    const hasStart = bounds ? bounds === 'inclusive' : isSearch;
+    const end = endTime && nanos(endTime) - (bounds === 'inclusive' ? 0n : 1n);
+    const from = countAfter(entries, end !== undefined && end < this.#nowNanos ? end : this.#nowNanos);
+    return entries.slice(from, startTime && countAfter(entries, nanos(startTime) - (hasStart ? 1n : 0n)));
+  }
+
+  #page(name, { pageSize, pageToken, ...filters }, found, recordOf = (record) => record) {
+    // A page token holds only with the same filters.
+    const query = hash(JSON.stringify(filters));
+    const [tokenQuery = query, offset = 0, turn = 0] = pageToken?.split('-').map(Number) ?? [];
+    if (tokenQuery !== query) throw new Error(INVALID);
+    const [usual, most] = PAGE_SIZES[name];
+    let size = Math.min(pageSize || usual, most);
+    if (this.quirks.shortPages && name !== 'search_conversations') {
+      size = Math.round(size * [0, 0.4, 1, 1][Math.floor(seeded(query + turn * 7919)() * 4)]);
+    }
+    const records = found.slice(offset, offset + size).map(recordOf);
+    return {
+      ...(records.length > 0 && { [name.split('_')[1]]: records }),
+      ...(found.length > offset + size && { nextPageToken: `${query}-${offset + size}-${turn + 1}` }),
+    };
+  }
+}
