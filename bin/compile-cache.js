@@ -28,8 +28,8 @@ function saveCode(folder, path, source, filename) {
     // Every function, so that the cache serves other commands as well as the one that happened to come first.
     const { setFlagsFromString } = require('node:v8');
     setFlagsFromString('--no-lazy');
-    // Under another name, or V8 would hand back the script that it already has.
-    const script = compile(source, { filename: `${filename} ` });
+    // At another offset, or V8 would hand back the script that it already has.
+    const script = compile(source, { filename, columnOffset: 1 });
     // V8 takes cached code only under the flags that it was saved with.
     setFlagsFromString('--lazy');
     const code = script.createCachedData();

@@ -1,9 +1,13 @@
 // Every command against a server that misbehaves. FAULT_CASES sets how many cases run, and FAULT_SEED the first.
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { fakeClock } from './support/cli.js';
+import { makeCertificate, needsOpenssl } from './support/certificate.js';
+import { fakeClock, User } from './support/cli.js';
 import { BOT, direct, idsOf, message, START_MS, seeded, series, space } from './support/data.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
@@ -11,6 +15,9 @@ import { World } from './support/world/world.js';
 
 const CASES = Number(process.env.FAULT_CASES ?? 400);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
+/** Set in the process that runs the cases over TLS. */
+const CERTIFICATE = process.env.FAULT_CERTIFICATE;
+const TIMEOUT_MS = 60_000 + CASES * 600;
 const BOMB = gzipSync(Buffer.alloc(65 * 1024 * 1024, ' '));
 
 const newWorld = () =>
@@ -101,6 +108,18 @@ function faultsFor(random, pick, oauth) {
   ];
 }
 
+/** Faults that a run has to get over. A post can get over only those that show it did not happen. */
+function recoverableFaults(oauth, isPost) {
+  const turnedAway = [reply.error('Quota', 429, { 'retry-after': '1' }), () => oauth.live.clear()];
+  const unclear = [
+    reply.drop(),
+    reply.after(reply.drop()),
+    reply.raw(503, ''),
+    async (_request, real) => ({ ...(await real()), cutAt: 0.5 }),
+  ];
+  return [...turnedAway, ...(CERTIFICATE ? [reply.refuse(), reply.goAway()] : []), ...(isPost ? [] : unclear)];
+}
+
 function recordsIn(stdout, args, format) {
   if (format === 'jsonl')
     return stdout
@@ -117,12 +136,16 @@ function recordsIn(stdout, args, format) {
 const identify = (records) => records.map((record) => record.messageId ?? record.conversationId ?? record.name ?? '');
 
 test(`${CASES} runs against a faulty server are right, or say that they are not`, {
-  timeout: 60_000 + CASES * 400,
+  timeout: TIMEOUT_MS,
 }, async (t) => {
-  const { server, user, oauth } = await setUpOAuth(t);
+  const tls = CERTIFICATE && {
+    cert: readFileSync(CERTIFICATE),
+    key: readFileSync(join(dirname(CERTIFICATE), 'key.pem')),
+  };
+  const { server, user, oauth } = await setUpOAuth(t, { tls });
   await signIn(user, oauth, ['--client-file', 'client.json', '--write']);
-  const run = (args, format) =>
-    user.inProcess([...args, '--format', format, '--timeout', '0.5'], {
+  const run = (args, format, timeout) =>
+    user.inProcess([...args, '--format', format, '--timeout', timeout], {
       clock: fakeClock(args[0] === 'watch' ? START_MS + 1e7 : Date.now()),
     });
   function startOver(isCold) {
@@ -147,17 +170,30 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
     const pick = (list) => list[Math.floor(random() * list.length)];
     const args = commands[seed % commands.length];
     const format = pick(['json', 'json', 'json', 'jsonl', 'table', 'markdown', 'csv', 'tsv']);
-    const [faults, rate] = [faultsFor(random, pick, oauth), pick([0.05, 0.2, 0.5, 0.9])];
+    const isPost = args.includes('hello') || args[1] === 'send_message';
+    const kind = pick(['none', 'recoverable', 'recoverable', 'any', 'any', 'any', 'any']);
+    const recoverable = recoverableFaults(oauth, isPost);
+    const faults = [...faultsFor(random, pick, oauth), ...(CERTIFICATE ? [reply.refuse(), reply.goAway()] : [])];
+    const rate = pick([0.05, 0.2, 0.5, 0.9]);
+    // The case before may have left the token dead, which would be one fault more.
+    server.reset();
+    if (kind === 'recoverable') await user.inProcess(['call', 'search_conversations', '{}']);
     startOver(random() < 0.5);
-    server.fail(
-      () => random() < rate,
-      (...request) => pick(faults)(...request),
-    );
-    const { code, stdout, stderr } = await run(args, format);
+    if (kind === 'any')
+      server.fail(
+        () => random() < rate,
+        (...request) => pick(faults)(...request),
+      );
+    // Two different ones, which is within every limit on retries.
+    for (const _ of kind === 'recoverable' ? [1, 2] : []) {
+      const [fault] = recoverable.splice(Math.floor(random() * recoverable.length), 1);
+      server.fail(() => random() < 0.5, fault, 1);
+    }
+    const { code, stdout, stderr } = await run(args, format, kind === 'any' ? '0.5' : '30');
     const label = `seed ${seed}: ${args.join(' ')} as ${format} exited ${code}\n${stderr}`;
     exits[code] = (exits[code] ?? 0) + 1;
 
-    const isPost = args.includes('hello') || args[1] === 'send_message';
+    if (kind !== 'any') assert.equal(code, 0, label);
     assert.ok([0, 1, 4, 6, ...(isPost ? [7] : [])].includes(code), label);
     assert.doesNotMatch(stderr, /^\s+at |--verbose for the details/m, label);
     if (code !== 0) assert.match(stderr, /^chatmcp: /m, label);
@@ -201,3 +237,17 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
   }
   t.diagnostic(`exit codes: ${JSON.stringify(exits)}`);
 });
+
+if (!CERTIFICATE) {
+  // Node takes a certificate to trust only as it starts, so this needs a process of its own.
+  test('the same over TLS and HTTP/2', { ...needsOpenssl, timeout: TIMEOUT_MS }, async (t) => {
+    const scratch = new User();
+    t.after(() => scratch.remove());
+    const { path } = makeCertificate(scratch.home);
+    const env = { ...process.env, NODE_TEST_CONTEXT: undefined, NODE_EXTRA_CA_CERTS: path, FAULT_CERTIFICATE: path };
+    const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', import.meta.filename], {
+      env,
+    }).catch((error) => assert.fail(error.stdout + error.stderr));
+    t.diagnostic(/exit codes: .*/.exec(stdout)[0]);
+  });
+}

@@ -167,6 +167,15 @@ test("gcloud's file brings its quota project, and a service account acts for its
   await user.ok(['conversations']);
   assert.equal(server.requests.at(-1).headers['x-goog-user-project'], 'my-project');
 
+  oauth.live.clear();
+  oauth.refusal = { error: 'invalid_grant' };
+  assertFails(
+    await user.run(['conversations']),
+    4,
+    /gcloud auth application-default login --client-id-file=\S+ --scopes=\S*cloud-platform\S*chat\.messages\.readonly/,
+  );
+  oauth.refusal = undefined;
+
   save(user, 'key.json', oauth.serviceAccount());
   assertFails(await user.run(['auth', 'login', '--credentials', 'key.json']), 2, /--subject/);
   await user.ok(['auth', 'login', '--credentials', 'key.json', '--subject', ANA.email]);

@@ -134,3 +134,24 @@ test('a guess at who the user is never decides --not-from me', async (t) => {
   await user.ok(['messages', '--from', 'ana@example.com']);
   assert.deepEqual(shortIds((await user.ok(['messages', '--not-from', 'me'])).json.messages), ['b', 'a']);
 });
+
+test('a name that has passed to another space is checked beside the read, once it is five minutes old', async (t) => {
+  for (const command of [
+    ['read', 'Ops'],
+    ['messages', '--in', 'Ops'],
+  ]) {
+    const { server, user, world } = await setUp(t, WORLD());
+    const after = (minutes) => user.inProcess(command, { clock: fakeClock(Date.now() + minutes * 60_000) });
+    await after(0);
+    const isChecking = new Promise((resolve) => server.fail('search_conversations', () => resolve(), 1));
+    server.fail('list_messages', () => isChecking, 1);
+    assert.deepEqual(shortIds((await after(6)).json.messages), ['m']);
+
+    world.conversations = [space('A', 'Ops, March'), space('N', 'Ops')];
+    world.add(message('N', 'new', 5));
+    assert.deepEqual(shortIds((await after(12)).json.messages), ['new']);
+
+    server.fail('search_conversations', reply.raw(503, ''));
+    assert.match((await after(18)).stderr, /Going by a cached name/);
+  }
+});

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { test } from 'node:test';
 import { assertFails, fakeClock, needs, setUp } from '../support/cli.js';
 import { ANA, BEN, direct, idsOf, message, SAM, series, shortIds, space } from '../support/data.js';
@@ -249,4 +250,15 @@ test('signed out, a command names the login and the demo; the demo says what it 
   assert.ok(demo.json.messages.length > 0 && demo.json.messages.every((one) => /deploy/i.test(one.plaintextBody)));
   assert.match(demo.stderr, /made-up sample data/);
   assert.equal(server.requests.length, 0);
+});
+
+test('Ctrl-C ends a run whose reader has stopped reading', async (t) => {
+  const messages = series('A', 100, () => ({ plaintextBody: 'x'.repeat(30_000) }));
+  const { user } = await setUp(t, { conversations: OPS, messages });
+  const { child, waitFor } = user.start(['messages', '--all']);
+  await waitFor(/xxx/);
+  child.stdout.pause();
+  child.kill('SIGINT');
+  assert.deepEqual(await once(child, 'exit'), [130, null]);
+  child.stdout.resume();
 });

@@ -100,3 +100,22 @@ test('call takes JSON from the argument or stdin, and never repeats a tool that 
   assertFails(await user.run(['call', 'new_tool', '{}']), 7, /may or may not have run/);
   assert.equal(server.calls('new_tool').length, 1);
 });
+
+test('members lists groups where the service can, and explains a hidden list', async (t) => {
+  const groups = { 'spaces/A': [{ group: { name: 'groups/7' } }] };
+  const { server, user, world } = await setUp(t, { conversations, groups });
+  const { json } = await user.ok(['members', 'Ops']);
+  assert.deepEqual(
+    [json.memberships.length, json.groupMemberships],
+    [2, [{ ...groups['spaces/A'][0], isGroup: true }]],
+  );
+  assert.match((await user.ok(['members', 'Ops', '--format', 'table'])).stdout, /groups\/7 +\(group\)/);
+
+  world.quirks.noGroups = true;
+  assert.deepEqual(Object.keys((await user.ok(['members', 'Ops'])).json), ['memberships', 'complete']);
+  server.fail(({ args }) => args.includeGroups, reply.error('Nicht implementiert', 501));
+  assert.equal((await user.ok(['members', 'Ops'])).json.memberships.length, 2);
+
+  server.fail('list_memberships', reply.error('The caller does not have permission', 403));
+  assertFails(await user.run(['members', 'Ops']), 4, /hide the member list/);
+});

@@ -4,14 +4,13 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { makeCertificate } from '../support/certificate.js';
-import { assertFails, fakeClock, has, setUp, User } from '../support/cli.js';
+import { makeCertificate, needsOpenssl } from '../support/certificate.js';
+import { assertFails, fakeClock, setUp, User } from '../support/cli.js';
 import { series, space } from '../support/data.js';
 import { reply, TOKEN } from '../support/server.js';
 
 const WORLD = { conversations: [space('A', 'Ops')], messages: series('A', 30, () => ({ plaintextBody: '日本語 🎉' })) };
 const SEARCH = ['call', 'search_messages', '{"searchParameters":{}}'];
-const needsOpenssl = { skip: !has('openssl', 'version') && 'needs openssl' };
 
 for (const options of [{}, { stream: true }, { gzip: true }, { stream: true, gzip: true }]) {
   test(`pages over kept-alive connections with ${JSON.stringify(options)}`, async (t) => {
