@@ -19,7 +19,7 @@ function readCode(path, source) {
   }
 }
 
-const compile = (source, options) => new Script(`(function (module) {\n${source}\n})`, { lineOffset: -1, ...options });
+const compile = (source, options) => new Script(source.toString(), options);
 
 function saveCode(folder, path, source, filename) {
   try {
@@ -38,7 +38,7 @@ function saveCode(folder, path, source, filename) {
   } catch {}
 }
 
-/** A `require` for files that require nothing themselves. */
+/** A `require` for the bundle's files, which as scripts come to the value that they export. */
 exports.cachingRequire = (folder) => {
   const unsaved = [];
   process.on('exit', () => {
@@ -50,8 +50,6 @@ exports.cachingRequire = (folder) => {
     const cachedData = readCode(path, source);
     const script = compile(source, { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) unsaved.push([path, source, filename]);
-    const loaded = {};
-    script.runInThisContext()(loaded);
-    return loaded.exports;
+    return script.runInThisContext();
   };
 };

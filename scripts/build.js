@@ -15,6 +15,15 @@ const speed = {
       external: true,
     }));
 
+    // undici loads its HTTP/2 client up front, though we have it speak only HTTP/1.1.
+    onLoad({ filter: /undici.lib.dispatcher.client-h2\.js$/ }, () => ({ contents: 'module.exports = undefined;' }));
+
+    // All that undici uses of this module is one default.
+    onResolve({ filter: /^node:http$/ }, ({ path, importer }) =>
+      importer.includes('undici') ? { path, namespace: 'http' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'http' }, () => ({ contents: 'exports.maxHeaderSize = 16384;' }));
+
     // commander loads this up front, for a feature that we do not use.
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
       importer.includes('commander') ? { path, namespace: 'deferred' } : undefined,
@@ -96,22 +105,25 @@ for (const { path, text } of outputFiles) {
   chunks.set(basename(path), { code, map: JSON.parse(map) });
 }
 
-// Every file costs a fraction of a millisecond to load, so the chunks that main always needs go into its file.
-const withMain = new Set(['main.js']);
-for (const name of withMain) {
-  for (const { path, kind, external } of metafile.outputs[`dist/${name}`].imports) {
-    if (kind === 'import-statement' && !external) withMain.add(basename(path));
+function withImports(name) {
+  const names = new Set([name]);
+  for (const one of names) {
+    for (const { path, kind, external } of metafile.outputs[`dist/${one}`].imports) {
+      if (kind === 'import-statement' && !external) names.add(basename(path));
+    }
   }
+  return [...names];
 }
 
 /** In the form that bin/load.js reads, with one source map for all the chunks. */
 function writeChunks(file, names) {
-  let text = 'module.exports = {\n';
+  let text = "(typeof module === 'object' ? module : {}).exports = {\n";
   const sections = names.map((name) => {
     const { code, map } = chunks.get(name);
-    text += `'./${name}'(module, exports, require) {'use strict';\n`;
+    // The brackets have V8 compile the function with its file, and so cache it.
+    text += `'./${name}': (function (module, exports, require) {'use strict';\n`;
     const offset = { line: text.split('\n').length - 1, column: 0 };
-    text += `${code}},\n`;
+    text += `${code}}),\n`;
     return { offset, map: { ...map, sources: map.sources.map((source) => source.replace(/^\.\.\//, '')) } };
   });
   writeFileSync(join(dist, file), `${text}};\n`);
@@ -120,8 +132,13 @@ function writeChunks(file, names) {
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-writeChunks('main.js', [...withMain]);
-for (const name of chunks.keys()) if (!withMain.has(name)) writeChunks(name, [name]);
+// Every file costs a fraction of a millisecond to load, so those that every search needs take their imports in.
+const withMain = withImports('main.js');
+writeChunks('main.js', withMain);
+for (const name of chunks.keys()) {
+  const held = (name.startsWith('http1-') ? withImports(name) : [name]).filter((one) => !withMain.includes(one));
+  if (held.length > 0) writeChunks(name, held);
+}
 writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
 
 // undici holds llhttp in compiled form, without its notice.

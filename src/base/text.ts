@@ -1,3 +1,5 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+
 /** The form in which names and keywords are compared: one case, one Unicode form, plain spaces and quotes. */
 export function fold(text: string): string {
   return text
@@ -33,6 +35,8 @@ export function isEmail(text: string): boolean {
 }
 
 export function digest(text: string, length: number): string {
-  // Loaded here, so that help and completion start without it.
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex').slice(0, length);
+  // node:crypto takes longer to load than all the digests of a usual run take to work out.
+  return Buffer.from(sha256(Buffer.from(text)))
+    .toString('hex')
+    .slice(0, length);
 }
