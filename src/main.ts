@@ -35,6 +35,9 @@ const EXIT_CODES: Record<ErrorKind, number> = {
   interrupted: 130,
 };
 
+/** As a shell reports a process that the signal has ended. */
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
 const COMMANDS = [
   addMessages,
   addConversations,
@@ -123,8 +126,14 @@ export async function main(args: string[], system: System): Promise<number> {
 
 export async function start(): Promise<never> {
   const interrupt = new AbortController();
-  // A second Ctrl-C finds no listener, and ends the process at once.
-  process.once('SIGINT', () => interrupt.abort(new AppError('interrupted', 'Interrupted.', '')));
+  let interruptedCode = EXIT_CODES.interrupted;
+  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+    // A second Ctrl-C finds no listener, and ends the process at once. The other two often come twice unasked.
+    process[signal === 'SIGINT' ? 'once' : 'on'](signal, () => {
+      if (!interrupt.signal.aborted) interruptedCode = code;
+      interrupt.abort(new AppError('interrupted', 'Interrupted.', ''));
+    });
+  }
   const system: System = {
     env: process.env,
     // Node opens each of these on first use, which takes time.
@@ -138,7 +147,8 @@ export async function start(): Promise<never> {
     clock: realClock,
     interrupt: interrupt.signal,
   };
-  process.exit(await main(process.argv.slice(2), system));
+  const code = await main(process.argv.slice(2), system);
+  process.exit(code === EXIT_CODES.interrupted ? interruptedCode : code);
 }
 
 // The installed command calls start() itself. This is for running the sources.

@@ -7,8 +7,8 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { makeCertificate, needsOpenssl } from './support/certificate.js';
-import { fakeClock, User } from './support/cli.js';
-import { BOT, direct, idsOf, message, START_MS, seeded, series, space } from './support/data.js';
+import { User } from './support/cli.js';
+import { BOT, direct, idsOf, message, seeded, series, space } from './support/data.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
 import { World } from './support/world/world.js';
@@ -38,11 +38,16 @@ const commandsFor = (folder) => [
   ['messages', '--all', '--page-size', '2'],
   ['messages', '--space', 'ops', '--not-from', 'me', '--all'],
   ['messages', 'm1', '-n', '4', '-C', '2'],
+  ['messages', '--in', 'Dev', '--all'],
+  ['messages', '--thorough', '--since', '2026-01-01', '--all'],
+  ['read', 'Dev', '--unread'],
   ['read', 'ops', '--all', '--page-size', '8'],
   ['read', 'ana@example.com'],
   ['inbox', '--all'],
   ['inbox', '--all', '--mark-read'],
   ['watch', '--since', '2026-01-01', '--for', '1m', '--interval', '20'],
+  ['watch', '--since', '2026-01-01', '--once', '--cursor-file', `${folder}/cursor`],
+  ['mark', 'read', '--all'],
   ['send', 'Ops', 'hello'],
   ['call', 'send_message', '{"conversationId":"spaces/A","messageText":"hello"}'],
   ['mark', 'read', 'Ops', 'Dev'],
@@ -144,10 +149,7 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
   };
   const { server, user, oauth } = await setUpOAuth(t, { tls });
   await signIn(user, oauth, ['--client-file', 'client.json', '--write']);
-  const run = (args, format, timeout) =>
-    user.inProcess([...args, '--format', format, '--timeout', timeout], {
-      clock: fakeClock(args[0] === 'watch' ? START_MS + 1e7 : Date.now()),
-    });
+  const run = (args, format, timeout) => user.inProcess([...args, '--format', format, '--timeout', timeout], {});
   function startOver(isCold) {
     server.reset();
     server.world = newWorld();
@@ -204,7 +206,7 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
 
     if (format.startsWith('json') && (format === 'json' || truth.get(args).length > 0)) {
       const found = identify(recordsIn(stdout, args, format));
-      const isSorted = args[0] !== 'inbox';
+      const isSorted = args[0] !== 'inbox' && args[0] !== 'watch';
       if (code === 0)
         assert.deepEqual(
           isSorted ? found : found.toSorted(),

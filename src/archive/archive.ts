@@ -1,9 +1,10 @@
 import { AppError, usageError } from '../base/errors.ts';
-import { type JsonObject, objectOf, textOf } from '../base/json.ts';
+import { type JsonObject, listOf, objectOf, textOf } from '../base/json.ts';
 import { compareInstants, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
+import { wordsOf } from '../model/match.ts';
 import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
 import type { CallOptions, ToolCall, ToolResult, Tools } from '../model/tools.ts';
-import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable, wordsOf } from './filters.ts';
+import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable } from './filters.ts';
 import type { ArchiveStore, LiveState } from './store.ts';
 
 /** Newest first. */
@@ -84,7 +85,7 @@ export class Archive<Ref> implements Tools {
   #search({ startTime, endTime, ...parameters }: JsonObject, args: JsonObject): ToolResult {
     if (parameters.conversationId) this.#conversation(parameters);
     const index = this.#index(['search', parameters], () => {
-      const [longestWord] = wordsOf(parameters).sort((a, b) => b.length - a.length);
+      const [longestWord] = wordsOf(listOf(parameters.keywords)).sort((a, b) => b.length - a.length);
       const test = messageFilter(this.#store, parameters);
       return this.#scan(conversationsToSearch(this.#store, parameters), test, longestWord);
     });

@@ -1,7 +1,8 @@
 import { type AppError, usageError } from '../base/errors.ts';
 import { type JsonObject, listOf, textOf } from '../base/json.ts';
 import { fold } from '../base/text.ts';
-import { CONVERSATION_TYPES, type Conversation, type Message, memberOf, type User } from '../model/records.ts';
+import { isOneOf, matcher } from '../model/match.ts';
+import { CONVERSATION_TYPES, type Conversation, type Message, memberOf } from '../model/records.ts';
 import type { ArchiveStore } from './store.ts';
 
 // The service's filters, applied to what an archive holds.
@@ -13,11 +14,6 @@ export function unanswerable(what: string, reason: string): AppError {
   );
 }
 
-function isPerson(person: string): (user: User | undefined) => boolean {
-  const bare = person.replace(/^users\//, '').toLowerCase();
-  return (user) => user?.email?.toLowerCase() === bare || user?.userId?.toLowerCase() === `users/${bare}`;
-}
-
 function includesPeople(
   { live }: ArchiveStore,
   people: string[],
@@ -26,13 +22,18 @@ function includesPeople(
   if (!live) throw unanswerable(flag, 'it does not record who is in a conversation');
   return ({ conversationId, conversationType }) =>
     conversationType !== CONVERSATION_TYPES.space &&
-    people.every((person) => live.memberships(conversationId).map(memberOf).some(isPerson(person)));
+    people.every((person) =>
+      live
+        .memberships(conversationId)
+        .map(memberOf)
+        .some(isOneOf([person])),
+    );
 }
 
 function directMessagesWith(store: ArchiveStore, email: string): Conversation[] {
   const direct = store.conversations.filter(({ conversationType }) => conversationType === CONVERSATION_TYPES.dm);
   if (store.live) return direct.filter(includesPeople(store, [email], '--participant'));
-  const isThem = isPerson(email);
+  const isThem = isOneOf([email]);
   const found = direct.filter(({ conversationId }) =>
     [...store.scan(conversationId, email)].some(([{ sender }]) => isThem(sender)),
   );
@@ -66,48 +67,22 @@ export function conversationsToSearch(store: ArchiveStore, parameters: JsonObjec
     .filter((conversation) => types.length === 0 || types.includes(conversation.conversationType));
 }
 
-export function wordsOf(parameters: JsonObject): string[] {
-  return listOf(parameters.keywords).flatMap((keyword) => String(keyword).match(/\S+/g) ?? []);
-}
-
-/** A body as it reads: without its escapes, and with names in place of mention markup. */
-function readable(body: string): string {
-  const named = body.replace(
-    /<\/?chat-user\b([^<>]*)>/g,
-    (_, attributes: string) => /name="([^"]*)"/.exec(attributes)?.[1] ?? '',
-  );
-  return fold(named.replace(/\\([^\p{L}\p{N}])/gu, '$1'));
-}
-
 export function messageFilter({ owner, live }: ArchiveStore, parameters: JsonObject): (message: Message) => boolean {
-  const tests: ((message: Message) => unknown)[] = [];
   const sender = parameters.sender === 'users/me' ? (owner.userId ?? owner.email) : textOf(parameters.sender);
-  const words = wordsOf(parameters).map(fold);
   const noOwner = 'it does not record whose it is';
+  if (parameters.sender && !sender) throw unanswerable('for "me"', noOwner);
+  if (parameters.mentionsMe && !owner.userId) throw unanswerable('--mentions-me', noOwner);
+  if (parameters.isUnread && !live)
+    throw unanswerable('what is unread', 'read marks live in Chat and are not exported');
 
-  if (parameters.sender) {
-    if (!sender) throw unanswerable('for "me"', noOwner);
-    const isSender = isPerson(sender);
-    tests.push((message) => isSender(message.sender));
-  }
-  if (parameters.isUnread) {
-    if (!live) throw unanswerable('what is unread', 'read marks live in Chat and are not exported');
-    tests.push(live.isUnread);
-  }
-  if (parameters.mentionsMe) {
-    if (!owner.userId) throw unanswerable('--mentions-me', noOwner);
-    const markup = [owner.userId, 'users/all'].map((userId) => `data-user="${userId}"`);
-    tests.push(({ plaintextBody }) => markup.some((mention) => plaintextBody?.includes(mention)));
-  }
-  if (parameters.hasLink) tests.push(({ plaintextBody }) => /https?:\/\//i.test(plaintextBody ?? ''));
-  if (parameters.hasAttachment) tests.push(({ attachments }) => attachments?.length);
-  if (words.length > 0) {
-    const holdsWords = (text: string): boolean => words.every((word) => text.includes(word));
-    tests.push(({ plaintextBody }) => {
-      const body = plaintextBody ?? '';
-      // Folding is the dearest step of a search, and most bodies match without it.
-      return (!body.includes('<') && holdsWords(body)) || holdsWords(readable(body));
-    });
-  }
-  return (message) => tests.every((test) => test(message));
+  const matches = matcher({
+    keywords: listOf(parameters.keywords).map(String),
+    from: sender ? [sender] : undefined,
+    mentions: parameters.mentionsMe ? [owner.userId ?? '', owner.email ?? ''] : undefined,
+    hasLink: Boolean(parameters.hasLink),
+    hasAttachment: Boolean(parameters.hasAttachment),
+  });
+  if (!live) return matches;
+  return (message) =>
+    live.isSearchable(message) && (!parameters.isUnread || live.isUnread(message)) && matches(message);
 }

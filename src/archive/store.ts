@@ -6,6 +6,7 @@ import type { Identity } from '../model/tools.ts';
 
 /** What only the live service knows. The demo makes it up; an export has none of it. */
 export interface LiveState {
+  isSearchable(message: Message): boolean;
   isUnread(message: Message): boolean;
   memberships(conversationId: string): JsonObject[];
   notificationSettings(target: JsonObject): JsonObject;

@@ -2,6 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { appendFile, rename, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
+import { takeLock } from '../base/lock.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
 import type { Conversation, Message } from '../model/records.ts';
 import type { Identity } from '../model/tools.ts';
@@ -17,11 +18,11 @@ import {
   readManifest,
   readStates,
 } from './format.ts';
-import { LOCK_NAME, lockFolder } from './lock.ts';
 import { scan } from './message-file.ts';
 
 /** What an atomic write leaves when it is killed. */
 const LEFTOVER = /^(export\.json|conversations\.jsonl|[a-z0-9-]+-[0-9a-f]{10}\.(json|md))\.\d+$/;
+const LOCK_NAME = /^\.lock-\d+-\w+$/;
 const DESKTOP_LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini|lost\+found)$/;
 
 export type Slot = 'copy' | 'draft';
@@ -63,7 +64,7 @@ export class ExportWriter {
     checkFolder(folder, exporter);
     makePrivateFolder(folder);
     this.folder = folder;
-    this.close = lockFolder(folder);
+    this.close = takeLock(folder, '.lock', `Another export is running in ${folder}`).release;
     try {
       const { email: account, userId } = exporter;
       this.manifest = readManifest(folder) ?? { format: FORMAT, account, userId, listed: false, unfinished: [] };

@@ -18,7 +18,7 @@ export interface System {
   stdout: Screen;
   stderr: Screen;
   clock: Clock;
-  /** Aborts on Ctrl-C. */
+  /** Aborts on Ctrl-C, SIGTERM and SIGHUP. */
   interrupt: AbortSignal;
 }
 

@@ -67,6 +67,10 @@ export function latest(...instants: (Instant | undefined)[]): Instant | undefine
   return instants.reduce((a, b) => (a === undefined || (b !== undefined && b > a) ? b : a), undefined);
 }
 
+export function earliest(first: Instant, ...others: (Instant | undefined)[]): Instant {
+  return others.reduce<Instant>((a, b) => (b !== undefined && b < a ? b : a), first);
+}
+
 export function isNewestFirst(instants: Instant[]): boolean {
   return instants.every((instant, index) => instant <= (instants[index - 1] ?? instant));
 }

@@ -9,6 +9,7 @@ import { chooseEndpoint } from '../model/google.ts';
 import type { Identity, ToolResult, Tools } from '../model/tools.ts';
 import { EndpointMemory } from '../service/endpoint-memory.ts';
 import { RequestBudget } from '../service/request-budget.ts';
+import type { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
 import type { ToolContext } from './context.ts';
 import type { ClientSettings } from './settings.ts';
@@ -18,6 +19,8 @@ export interface Backend {
   tools: Tools;
   identity: Identity;
   cache: Cache;
+  origin?: string;
+  serverClock?: ServerClock;
   close(): Promise<void>;
 }
 
@@ -86,6 +89,8 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
       catalogue: (cursor, options) => announced(service.catalogue(cursor, options)),
     },
     identity: credentials.identity,
+    origin: link.endpoint.origin,
+    serverClock: service.serverClock,
     cache: openCache(settings.env, context.clock, credentials.cacheKey, link.endpoint.href),
     close: () => link.close(),
   };

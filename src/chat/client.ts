@@ -1,36 +1,34 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
-import type { Conversation, Labels, ShownMessage, ToolDescription } from '../model/records.ts';
+import type { Conversation, Labels, Message, ShownMessage, ToolDescription } from '../model/records.ts';
 import type { Page, Pages, ToolCall, ToolResult } from '../model/tools.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { findTool, toolListing } from './catalogue.ts';
-import type { Cleared } from './clear-inbox.ts';
 import type { ChatContext } from './context.ts';
 import type { ConversationFilter } from './conversations.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
-import type { Inbox } from './inbox.ts';
+import type { Cleared } from './inbox/clear.ts';
+import type { Inbox, InboxOptions, UnreadCount } from './inbox/inbox.ts';
 import { findConversations, listMembers } from './lists.ts';
 import type { MarkResult } from './marks.ts';
 import { nameCache } from './names/cache.ts';
 import { Directory } from './names/directory.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import type { ListOptions } from './paging/listing.ts';
+import { LongTokens } from './paging/long-tokens.ts';
 import { paginate } from './paging/paginate.ts';
-import { type Filters, prepareSearch, searchMessages } from './query.ts';
-import { read } from './read.ts';
+import { type ReadOptions, read } from './read.ts';
+import type { Filters } from './search/filters.ts';
+import { type SearchOptions, searchMessages } from './search/search.ts';
 import type { Draft } from './send.ts';
 import type { ClientSettings } from './settings.ts';
-import type { WatchOptions } from './watch.ts';
+import type { CursorFile } from './watch/cursor-file.ts';
+import type { WatchOptions } from './watch/watch.ts';
 
 export interface ShowOptions extends ListOptions {
   /** Also finds who is in conversations that have no name, which can cost a request each. */
   labels?: boolean;
-}
-
-export interface Times {
-  since?: string;
-  until?: string;
 }
 
 /**
@@ -41,6 +39,7 @@ export class Client {
   readonly #chat: ChatContext;
   readonly #backend: Backend;
   readonly #stop: AbortController;
+  readonly #cursors: CursorFile[] = [];
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
     this.#chat = chat;
@@ -57,10 +56,16 @@ export class Client {
     const isDryRun = Boolean(settings.dryRun);
     const context = { ...base, tools: guard(backend.tools, source, isDryRun) };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
-    return new Client({ ...context, source, identity, directory, cache, isDryRun }, backend, stop);
+    const serverNow = (): number => base.clock.now() + (backend.serverClock?.offsetMs ?? 0);
+    return new Client(
+      { ...context, source, origin: backend.origin ?? source, serverNow, identity, directory, cache, isDryRun },
+      backend,
+      stop,
+    );
   }
 
   async close(): Promise<void> {
+    for (const cursor of this.#cursors) cursor.close();
     await this.#chat.directory.save();
     this.#stop.abort(DONE);
     await this.#backend.close();
@@ -75,48 +80,65 @@ export class Client {
     return this.#chat.budget.used;
   }
 
-  search(filters: Filters, options: ShowOptions & { context?: number }): AsyncIterable<Page<ShownMessage>> {
-    return this.#shown(this.#chat.directory.named(searchMessages(this.#chat, filters, options)), options);
+  search(filters: Filters, options: ShowOptions & SearchOptions): AsyncIterable<Page<ShownMessage>> {
+    return this.#messages(options, (resumed) => searchMessages(this.#chat, filters, resumed));
   }
 
   /** The latest messages of a place, oldest first. The token goes on to earlier ones. */
-  read(where: string, options: ShowOptions & Times): AsyncIterable<Page<ShownMessage>> {
-    return this.#shown(this.#chat.directory.named(read(this.#chat, where, options)), options);
+  read(where: string, options: ShowOptions & ReadOptions): AsyncIterable<Page<ShownMessage>> {
+    return this.#messages(options, (resumed) => read(this.#chat, where, resumed));
   }
 
   conversations(filter: ConversationFilter, options: ShowOptions): AsyncIterable<Page<Conversation>> {
-    return this.#shown(findConversations(this.#chat, filter, options), options);
+    return this.#list(options, (resumed) => findConversations(this.#chat, filter, resumed));
   }
 
   members(where: string, options: ListOptions): AsyncIterable<Page<JsonObject>> {
     return listMembers(this.#chat, where, options);
   }
 
-  async inbox(options: ShowOptions & { toMark?: boolean }): Promise<Inbox> {
-    const inbox = await (await import('./inbox.ts')).loadInbox(this.#chat, options, Boolean(options.toMark));
-    if (options.labels) await this.#chat.directory.findParticipants(inbox.entries.map((entry) => entry.conversationId));
-    return inbox;
+  async inbox(options: ShowOptions & InboxOptions): Promise<Inbox> {
+    const { loadInbox } = await import('./inbox/inbox.ts');
+    const tokens = new LongTokens(this.#chat.cache);
+    const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
+    const ids = [...inbox.conversations, ...inbox.unsearched].map((one) => one.conversationId);
+    if (options.labels) await this.#chat.directory.findParticipants(ids);
+    return { ...inbox, shown: { ...inbox.shown, next: await tokens.shorten(inbox.shown.next) } };
   }
 
+  async countUnread(options: InboxOptions): Promise<UnreadCount> {
+    return (await import('./inbox/inbox.ts')).countUnread(this.#chat, options);
+  }
+
+  /** For an inbox that was loaded with `toMark`, once its messages have been shown. */
   async markShown(inbox: Inbox): Promise<Cleared> {
-    return (await import('./clear-inbox.ts')).clearInbox(this.#chat, inbox.shownWhole);
+    return (await import('./inbox/clear.ts')).markShown(this.#chat, inbox);
   }
 
-  async *watch(filters: Filters, options: WatchOptions & ShowOptions): AsyncIterable<Page<ShownMessage>> {
-    const { watch } = await import('./watch.ts');
-    const listing = await prepareSearch(this.#chat, filters, { asOneSearch: true });
-    for await (const page of this.#shown(this.#chat.directory.named(watch(this.#chat, listing, options)), options)) {
-      yield page;
-      await this.#chat.directory.save();
-    }
+  /** A page counts as dealt with, and the cursor moves past it, when the next one is asked for. */
+  async *watch(filters: Filters, options: ShowOptions & WatchOptions): AsyncIterable<Page<ShownMessage>> {
+    const { watch } = await import('./watch/watch.ts');
+    yield* this.#messages(options, () => watch(this.#chat, filters, options));
+  }
+
+  /** The file is this client's alone until it closes. */
+  async openCursor(path: string): Promise<CursorFile> {
+    const cursor = new (await import('./watch/cursor-file.ts')).CursorFile(path);
+    this.#cursors.push(cursor);
+    return cursor;
   }
 
   async send(draft: Draft): Promise<ShownMessage> {
     return (await import('./send.ts')).send(this.#chat, draft);
   }
 
+  /** With their threads. */
   async markRead(wheres: string[]): Promise<MarkResult> {
-    return (await import('./marks.ts')).markRead(this.#chat, wheres);
+    return (await import('./inbox/mark-read.ts')).markRead(this.#chat, wheres);
+  }
+
+  async markAllRead(): Promise<MarkResult> {
+    return (await import('./inbox/mark-read.ts')).markAllRead(this.#chat);
   }
 
   /** From `since` on, or else from the message that each place names. */
@@ -147,13 +169,24 @@ export class Client {
     return this.#chat.tools.call(call, { raw: true });
   }
 
-  async *#shown<T extends { conversationId: string }>(
-    pages: Pages<T>,
-    { labels }: ShowOptions,
+  #messages<Options extends ShowOptions>(
+    options: Options,
+    list: (options: Options) => Pages<Message>,
+  ): AsyncIterable<Page<ShownMessage>> {
+    return this.#list(options, (resumed) => this.#chat.directory.named(list(resumed)));
+  }
+
+  async *#list<T extends { conversationId: string }, Options extends ShowOptions>(
+    options: Options,
+    list: (options: Options) => Pages<T>,
   ): AsyncGenerator<Page<T>> {
-    for await (const page of pages) {
-      if (labels) await this.#chat.directory.findParticipants(page.records.map((record) => record.conversationId));
-      yield page;
+    const { directory, cache } = this.#chat;
+    const tokens = new LongTokens(cache);
+    for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
+      if (options.labels) await directory.findParticipants(page.records.map((record) => record.conversationId));
+      yield { ...page, next: await tokens.shorten(page.next) };
+      // A watch may never end, so its names are saved whenever it has nothing to show.
+      if (page.records.length === 0) await directory.save();
     }
   }
 }

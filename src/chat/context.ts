@@ -17,6 +17,10 @@ export interface ToolContext {
 /** What the client's operations work with. */
 export interface ChatContext extends ToolContext {
   source: 'service' | 'demo' | 'archive';
+  /** The endpoint's origin, or else the same as `source`. */
+  origin: string;
+  /** The time by the server's clock, or by ours until it has answered. */
+  serverNow(): number;
   /** Whose Chat this is, as far as the credentials say. */
   identity: Identity;
   directory: Directory;

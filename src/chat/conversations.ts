@@ -8,7 +8,7 @@ import { EVERYTHING, type Listing, type PageRequest } from './paging/listing.ts'
 import { pageOf } from './paging/page.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
-const LARGEST_PAGE = 1000;
+export const LARGEST_CONVERSATION_PAGE = 1000;
 
 export interface ConversationFilter {
   query?: string;
@@ -19,7 +19,7 @@ export interface ConversationFilter {
 export function conversationListing(
   context: ToolContext,
   filter: ConversationFilter,
-  { purpose, pageSize = LARGEST_PAGE }: { purpose?: CallOptions['purpose']; pageSize?: number } = {},
+  { purpose, pageSize = LARGEST_CONVERSATION_PAGE }: { purpose?: CallOptions['purpose']; pageSize?: number } = {},
 ): Listing<Conversation> {
   const { query, participants, types = [] } = filter;
 
@@ -29,7 +29,7 @@ export function conversationListing(
     const result = await context.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
     const page = pageOf(result, 'conversations', isConversation);
     if (token || page.next || page.records.length < size) return page;
-    if (size < LARGEST_PAGE) return fetch({ signal, size, range: {} }, LARGEST_PAGE);
+    if (size < LARGEST_CONVERSATION_PAGE) return fetch({ signal, size, range: {} }, LARGEST_CONVERSATION_PAGE);
     const shortfall = new AppError(
       'failure',
       'The service gave its maximum of 1,000 conversations and no way to page on, so there may be more.',
@@ -39,8 +39,8 @@ export function conversationListing(
   }
 
   return {
-    fetch: (request) => fetch(request, Math.min(pageSize, LARGEST_PAGE)),
-    largestPage: LARGEST_PAGE,
+    fetch: (request) => fetch(request, Math.min(pageSize, LARGEST_CONVERSATION_PAGE)),
+    largestPage: LARGEST_CONVERSATION_PAGE,
     idOf: (conversation) => conversation.conversationId,
     query: ['conversations', query, participants, types],
     keep: (records) =>

@@ -10,6 +10,8 @@ import { EVERYTHING, type Listing } from './paging/listing.ts';
 import { pageOf } from './paging/page.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
+export const HISTORY_PAGE = 50;
+
 export const MESSAGE_FACTS = {
   idOf: (message: Message): string => message.messageId,
   timeOf: (message: Message): Instant | undefined => parseInstant(message.createTime),
@@ -39,7 +41,7 @@ export function historyListing(
       const isInRange = (time: Instant | undefined): boolean => time === undefined || contains(asked, time);
       return { ...page, records: page.records.filter((message) => isInRange(MESSAGE_FACTS.timeOf(message))) };
     },
-    largestPage: 50,
+    largestPage: HISTORY_PAGE,
     query: ['history', conversationId, threadId],
     range,
     ...MESSAGE_FACTS,

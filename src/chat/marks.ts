@@ -10,6 +10,7 @@ import { unreadable } from '../service/advice.ts';
 import type { ChatContext, ToolContext } from './context.ts';
 import { CallRefused, DryRunStop } from './guard.ts';
 import { historyListing } from './history.ts';
+import { markIdOf, OwnMarks } from './inbox/own-marks.ts';
 import { resolvePlace } from './names/places.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
@@ -96,28 +97,30 @@ async function locate(context: ToolContext, place: Place): Promise<{ place: Plac
 }
 
 /** All of them first, so that one mistyped name changes nothing. */
-async function resolveAll(chat: ChatContext, wheres: string[]): Promise<Place[]> {
+export async function resolveForWriting(chat: ChatContext, wheres: string[]): Promise<Place[]> {
   const places: Place[] = [];
   for (const where of wheres) places.push(await resolvePlace(chat, where, 'write'));
   return places;
 }
 
-export async function markRead(chat: ChatContext, wheres: string[]): Promise<MarkResult> {
-  return mark(chat, markReadCalls(await resolveAll(chat, wheres)));
-}
-
 export async function markUnread(chat: ChatContext, wheres: string[], since: string | undefined): Promise<MarkResult> {
   const time = since === undefined ? undefined : await parseTime(since, 'since', chat.clock.now());
-  const calls: ToolCall[] = [];
-  for (const [index, typed] of (await resolveAll(chat, wheres)).entries()) {
+  const marks: { place: Place; from: Instant }[] = [];
+  for (const [index, typed] of (await resolveForWriting(chat, wheres)).entries()) {
     if (time === undefined && !typed.messageId) {
       throw usageError(
         `From where should "${wheres[index]}" be unread?`,
         "Give a message's link, or add --since TIME.",
       );
     }
-    const { place, from } = time === undefined ? await locate(chat, typed) : { place: typed, from: time };
-    calls.push(markUnreadCall(place, from));
+    marks.push(time === undefined ? await locate(chat, typed) : { place: typed, from: time });
   }
-  return mark(chat, calls);
+  const result = await mark(
+    chat,
+    marks.map(({ place, from }) => markUnreadCall(place, from)),
+  );
+  await new OwnMarks(chat).note(
+    marks.filter(({ place }) => result.marked.includes(markIdOf(place))).map(({ place }) => ({ place })),
+  );
+  return result;
 }

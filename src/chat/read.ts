@@ -1,21 +1,43 @@
-import { type Message, oldestFirst } from '../model/records.ts';
+import { usageError } from '../base/errors.ts';
+import { fromMs } from '../base/time.ts';
+import { type Message, oldestFirst, timeOf } from '../model/records.ts';
 import { parseRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
-import type { Times } from './client.ts';
 import type { ChatContext } from './context.ts';
 import { historyListing } from './history.ts';
-import { pagesAt } from './names/places.ts';
-import type { ListOptions } from './paging/listing.ts';
+import { atPlace } from './names/places.ts';
+import { EVERYTHING, type ListOptions } from './paging/listing.ts';
 import { collectPartial, paginate } from './paging/paginate.ts';
 
-export async function* read(
-  chat: ChatContext,
-  where: string,
-  options: ListOptions & Times,
-): AsyncGenerator<Page<Message>> {
-  const range = await parseRange(options, chat.clock.now());
-  const pages = pagesAt(chat, where, (place) => paginate(chat, historyListing(chat, place, range), options));
-  const { failure, ...page } = await collectPartial(pages);
-  yield { ...page, records: oldestFirst(page.records) };
+export interface ReadOptions extends ListOptions {
+  since?: string;
+  until?: string;
+  /** Only what comes after the last message that is known to be read. */
+  unread?: boolean;
+  /** Then goes on with new messages as they arrive. */
+  follow?: boolean;
+}
+
+export async function* read(chat: ChatContext, where: string, options: ReadOptions): AsyncGenerator<Page<Message>> {
+  if (options.follow && chat.source === 'archive')
+    throw usageError('Nothing new arrives in an export.', 'Leave out --follow or --archive.');
+  const startMs = chat.clock.now();
+  const range = await parseRange(options, startMs);
+  const [place, { failure, ...page }] = await atPlace(chat, where, async (at) => {
+    const listing = options.unread
+      ? await (await import('./inbox/unread.ts')).unreadListing(chat, at, range, options)
+      : historyListing(chat, at, range);
+    return [at, await collectPartial(paginate(chat, listing, options))] as const;
+  });
+  const records = oldestFirst(page.records);
+  yield { ...page, records, next: options.follow ? undefined : page.next };
   if (failure) throw failure;
+  if (!options.follow) return;
+
+  const last = options.unread ? undefined : records.at(-1);
+  const start = last ? timeOf(last) : fromMs(chat.serverNow() - (chat.clock.now() - startMs));
+  yield* (await import('./watch/watch.ts')).watchAfter(chat, place, records, start, {
+    ...EVERYTHING,
+    pageSize: options.pageSize,
+  });
 }

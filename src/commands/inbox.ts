@@ -1,10 +1,12 @@
-import type { Command } from 'commander';
-import { usageError } from '../base/errors.ts';
-import { count } from '../base/text.ts';
+import { type Command, Option } from 'commander';
+import { AppError, usageError } from '../base/errors.ts';
+import { count, grouped, shellWord } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
-import type { Inbox } from '../chat/inbox.ts';
+import { DryRunStop } from '../chat/guard.ts';
+import type { Inbox, InboxOptions } from '../chat/inbox/inbox.ts';
+import { placeName } from '../model/records.ts';
 import { unknownFields } from '../output/fields.ts';
-import { addListFlags, type ListFlags } from './shared/flags.ts';
+import { addListFlags, type ListFlags, repeated, typeOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions } from './shared/list-options.ts';
 import { markError } from './shared/mark-error.ts';
@@ -12,61 +14,109 @@ import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 
 interface Flags extends ListFlags {
+  conversation?: string[];
+  type?: string[];
+  count?: boolean;
   markRead?: boolean;
 }
 
-async function markShown(run: Run, client: Client, loaded: Inbox): Promise<void> {
-  const { entries, shownWhole } = loaded;
-  const cleared = await client.markShown(loaded);
-  const marked = shownWhole.filter(([first]) =>
-    cleared.marked.some((id) => first?.messageId.startsWith(`${id}/messages/`)),
+async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> {
+  const say = (text: string): void => run.diagnostics.say(text);
+  const result = await client.markShown(inbox).catch((error: unknown) => {
+    if (!(error instanceof DryRunStop)) throw error;
+  });
+  if (!result) return say('Demo: this would mark what is shown as read. Nothing was sent.');
+  const { cleared, left, reopened, unsafe } = result;
+  say(
+    `Marked ${count(cleared, 'message')} read.${left > 0 ? ` ${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.` : ''}`,
   );
-  const left = entries.length - shownWhole.length;
-  run.diagnostics.say(
-    `Marked ${count(marked.length, 'conversation')} read.${left > 0 ? ` Left ${left} unread, as not shown whole.` : ''}`,
-  );
-  if (cleared.reopened.length > 0)
-    run.diagnostics.say(`What arrived meanwhile stays unread in: ${cleared.reopened.join(', ')}`);
-  const error = markError(cleared);
+  if (reopened.length > 0) say(`What arrived meanwhile stays unread in: ${reopened.join(', ')}`);
+  for (const id of unsafe) {
+    say(
+      `Not marked, as unread messages may go back further than was read: ${placeName(id, client.labels)}. To mark it anyway: chatmcp mark read ${id}`,
+    );
+  }
+  const error = markError(result);
   if (error) throw error;
 }
 
-async function inbox(run: Run, flags: Flags): Promise<void> {
+async function showCount(run: Run, client: Client, options: InboxOptions, flags: Flags): Promise<void> {
+  const {
+    count: unread,
+    next,
+    shortfall,
+    omits,
+  } = await client.countUnread({ ...options, limit: flags.limit ?? Number.POSITIVE_INFINITY });
+  await run.output.result({
+    value: { count: unread, complete: !next && !shortfall, omits },
+    text: String(unread),
+    columns: ['count'],
+    shortfall,
+  });
+  if (unread === 0 && flags.failEmpty) throw new AppError('notFound', 'Search finds nothing unread.', '');
+}
+
+async function showInbox(run: Run, flags: Flags): Promise<void> {
+  const { output } = run;
   const client = await run.openClient();
-  const loaded = await client.inbox({ ...listOptions(run, flags), toMark: flags.markRead });
-  const { records } = loaded.shown;
-  const mistyped = flags.markRead && records.length > 0 ? unknownFields(run.flags.fields ?? [], records) : [];
+  const options = {
+    ...listOptions(run, flags),
+    wheres: flags.conversation ?? [],
+    types: flags.type ?? [],
+    toMark: flags.markRead,
+  };
+  if (flags.count) return showCount(run, client, options, flags);
+
+  const inbox = await client.inbox(options);
+  const { shown, failure, total, conversations, unsearched } = inbox;
+  const mistyped =
+    flags.markRead && shown.records.length > 0 ? unknownFields(run.flags.fields ?? [], shown.records) : [];
   if (mistyped.length > 0)
     throw usageError(`Messages have no ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
 
   function* pages(): Generator<Inbox['shown']> {
-    yield loaded.shown;
-    if (loaded.failure) throw loaded.failure;
+    yield shown;
+    if (failure) throw failure;
   }
-  // Someone can leave a pager without having seen it all.
+  const readIt = (conversationId: string): string =>
+    `chatmcp read ${shellWord(client.labels.conversation(conversationId).displayName ?? conversationId)} --unread`;
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
     transcript: 'inbox',
-    inbox: loaded.entries,
+    inbox: { total, conversations, unsearched },
+    nothing: unsearched[0]
+      ? `Search finds nothing unread, but cannot see what is new in ${count(unsearched.length, 'conversation')}. Look with: ${readIt(unsearched[0].conversationId)}`
+      : 'Nothing is unread. For what apps or muted spaces said before the last day, run: chatmcp messages --thorough --since 7d',
+    // Someone can leave a pager without having seen it all.
     neverPage: flags.markRead,
   };
-  const printed = await run.output.writeList(view, pages());
-  if (flags.markRead && loaded.entries.length > 0 && printed.failure === loaded.failure)
-    await markShown(run, client, loaded);
-  run.output.reportList(view, printed, flags);
+  const printed = await output.writeList(view, pages());
+  // The other forms of output have a place for these.
+  for (const { conversationId } of output.showsLabels || output.format() === 'json' ? [] : unsearched) {
+    run.diagnostics.say(
+      `Search cannot see what is new in ${placeName(conversationId, client.labels)}. Look with: ${readIt(conversationId)}`,
+    );
+  }
+  if (flags.markRead && total > 0 && printed.failure === failure) await markShown(run, client, inbox);
+  // After marking, running it again is the way on.
+  output.reportList(view, flags.markRead ? { ...printed, next: undefined } : printed, flags);
 }
 
 export function addInbox(program: Command, run: Run): void {
   const command = program
     .command('inbox')
-    .description('show what is unread: mentions, then direct messages, then spaces')
-    .option('--mark-read', 'then mark read each conversation that was shown whole')
-    .action((flags: Flags) => inbox(run, flags));
+    .description('show what is unread: mentions, then direct messages, then the rest')
+    .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
+    .addOption(typeOption())
+    .addOption(new Option('--count', 'print only how many, for one request').conflicts(['markRead', 'pageToken']))
+    .option('--mark-read', 'then mark read what was shown; run it again for the next page')
+    .action((flags: Flags) => showInbox(run, flags));
   withExamples(
     addListFlags(command),
     'chatmcp inbox',
-    'chatmcp inbox --all --mark-read',
+    'chatmcp inbox --count --type dm',
+    'chatmcp inbox --in Incidents --mark-read',
     "chatmcp inbox | jq '.conversations'",
   );
 }

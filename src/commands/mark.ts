@@ -1,12 +1,32 @@
 import type { Command } from 'commander';
+import { groupBy } from '../base/collections.ts';
+import { usageError } from '../base/errors.ts';
+import { count } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
 import type { MarkResult } from '../chat/marks.ts';
+import { conversationIdOf } from '../model/links.ts';
+import { type Labels, placeName } from '../model/records.ts';
 import { once } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { markError } from './shared/mark-error.ts';
 import type { Run } from './shared/run.ts';
 
 const WHERE = 'exact names, e-mail addresses, IDs or links';
+
+const MOST_NAMED = 12;
+
+/** A line for each conversation with the number of its threads, or one line for many. */
+function summaryOf(marked: string[], state: string, labels: Labels): string {
+  const groups = [...groupBy(marked, conversationIdOf)];
+  if (groups.length === 0) return state === 'read' ? 'Nothing was marked read.' : '';
+  const withThreads = (what: string, ids: string[]): string => {
+    const threads = ids.filter((id) => id !== conversationIdOf(id)).length;
+    if (threads === ids.length) return `Marked ${state}: ${count(threads, 'thread')} in ${what}`;
+    return `Marked ${state}: ${what}${threads > 0 ? `, with ${count(threads, 'thread')}` : ''}`;
+  };
+  if (groups.length > MOST_NAMED) return withThreads(count(groups.length, 'conversation'), marked);
+  return groups.map(([id, ids]) => withThreads(placeName(id, labels), ids)).join('\n');
+}
 
 async function apply(
   run: Run,
@@ -16,10 +36,16 @@ async function apply(
   const client = await run.openClient();
   const result = await change(client);
   const { marked, failed } = result;
-  const text = marked.map((id) => `Marked ${state}: ${client.labels.conversation(id).displayName ?? id}`).join('\n');
-  await run.output.result({ value: { marked, failed, complete: failed.length === 0 }, text });
+  const text = summaryOf(marked, state, client.labels);
+  await run.output.result({ value: { marked, failed, complete: failed.length === 0 && !result.error }, text });
   const error = markError(result);
   if (error) throw error;
+}
+
+function markRead(run: Run, wheres: string[], { all }: { all?: boolean }): Promise<void> {
+  if (Boolean(all) === wheres.length > 0)
+    throw usageError('What should be marked read?', 'Name conversations, or give --all, but not both.');
+  return apply(run, 'read', (client) => (all ? client.markAllRead() : client.markRead(wheres)));
 }
 
 export function addMark(program: Command, run: Run): void {
@@ -30,10 +56,11 @@ export function addMark(program: Command, run: Run): void {
     readExample,
     unreadExample,
   );
-  withExamples(command.command('read'), readExample)
-    .description('mark read, up to the latest message')
-    .argument('<where...>', WHERE)
-    .action((wheres: string[]) => apply(run, 'read', (client) => client.markRead(wheres)));
+  withExamples(command.command('read'), readExample, 'chatmcp mark read --all')
+    .description('mark read up to the latest message, threads included')
+    .argument('[where...]', WHERE)
+    .option('--all', 'every conversation')
+    .action((wheres: string[], flags: { all?: boolean }) => markRead(run, wheres, flags));
   withExamples(command.command('unread'), unreadExample)
     .description('mark unread from a message on, or from a time')
     .argument('<where...>', `messages' links; with --since, ${WHERE}`)

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { shellWord } from '../base/text.ts';
 import { addListFlags, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions } from './shared/list-options.ts';
@@ -7,15 +8,25 @@ import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-fla
 
 interface Flags extends SearchFlags, ListFlags {
   context?: number;
+  thorough?: boolean;
+}
+
+function seeMore({ unread, conversation, since }: Flags): string {
+  if (unread) return `for those, run: chatmcp ${conversation ? `read ${shellWord(conversation)} --unread` : 'inbox'}`;
+  return `for those, add: --thorough${conversation || since ? '' : ' --since 7d'}`;
 }
 
 async function messages(run: Run, words: string[], flags: Flags): Promise<void> {
   const client = await run.openClient();
   const filters = filtersOf(words, flags);
-  const pages = client.search(filters, { ...listOptions(run, flags), context: flags.context });
+  const pages = client.search(filters, {
+    ...listOptions(run, flags),
+    context: flags.context,
+    thorough: flags.thorough,
+  });
   const transcript = flags.context === undefined ? undefined : 'context';
   await run.output.list(
-    { key: 'messages', labels: client.labels, keywords: filters.keywords, transcript },
+    { key: 'messages', labels: client.labels, keywords: filters.keywords, transcript, seeMore: seeMore(flags) },
     pages,
     flags,
   );
@@ -26,11 +37,13 @@ export function addMessages(program: Command, run: Run): void {
     .alias('search')
     .description('search messages')
     .option('-C, --context <n>', 'show this many messages on either side of each hit', wholeNumber(0, 100))
+    .option('--thorough', 'read the conversations, to find apps and muted spaces too; needs --since or --in')
     .action((words: string[], flags: Flags) => messages(run, words, flags));
   withExamples(
     addListFlags(command),
     'chatmcp messages --keyword deploy --unread',
     'chatmcp messages rollback --in "Release Train" --since 7d -C 2',
+    'chatmcp messages --from apps --since 2d',
     'chatmcp messages --from ana@example.com --has-attachment --format markdown',
     "chatmcp messages --mentions-me --all | jq -r '.messages[].url'",
   );

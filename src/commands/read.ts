@@ -1,18 +1,30 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { addListFlags, addTimeFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions } from './shared/list-options.ts';
+import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 
 interface Flags extends ListFlags {
   since?: string;
   until?: string;
+  unread?: boolean;
+  follow?: boolean;
 }
 
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
-  const client = await run.openClient();
+  const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
   const pages = client.read(where, { ...flags, ...listOptions(run, flags) });
-  await run.output.list({ key: 'messages', labels: client.labels, transcript: 'history' }, pages, flags);
+  const { output } = run;
+  const view: ListView = {
+    key: 'messages',
+    labels: client.labels,
+    transcript: 'history',
+    nothing: flags.unread ? 'Nothing is unread there.' : undefined,
+  };
+  if (!flags.follow) return output.list(view, pages, flags);
+  const stream = { ...view, format: output.streamFormat(false) };
+  output.reportList(stream, await output.stream(stream, pages), flags);
 }
 
 export function addRead(program: Command, run: Run): void {
@@ -20,11 +32,14 @@ export function addRead(program: Command, run: Run): void {
     .command('read')
     .description('show the latest messages of a conversation or thread, oldest first')
     .argument('<where...>', 'a name, e-mail address, ID or link')
+    .option('--unread', 'only what comes after the last message that you have read')
+    .addOption(new Option('-f, --follow', 'then show new messages as they arrive').conflicts(['until', 'pageToken']))
     .action((words: string[], flags: Flags) => readPlace(run, words.join(' '), flags));
   withExamples(
     addListFlags(addTimeFlags(command)),
     'chatmcp read "Release Train"',
     'chatmcp read ana@example.com --since 7d --all',
+    'chatmcp read Incidents --unread',
     'chatmcp read incidents --limit 50 --format markdown',
   );
 }

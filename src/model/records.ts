@@ -70,6 +70,14 @@ export interface InboxEntry {
   mentions: number;
 }
 
+/** What an inbox holds beyond the messages shown. */
+export interface InboxSummary {
+  total: number;
+  conversations: InboxEntry[];
+  /** Conversations with recent activity that search cannot see, so that nobody can say whether it is read. */
+  unsearched: Pick<Conversation, 'conversationId' | 'lastActiveTimestamp'>[];
+}
+
 export interface ToolDescription extends JsonObject {
   name: string;
 }
@@ -82,6 +90,14 @@ export interface Labels {
 }
 
 export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
+
+export function isDirectOrGroup(type: EnumValue | undefined): boolean {
+  return type === CONVERSATION_TYPES.dm || type === CONVERSATION_TYPES.group;
+}
+
+export function inboxSectionOf(isMention: boolean | undefined, type: EnumValue | undefined): InboxEntry['section'] {
+  return isMention ? 'mentions' : isDirectOrGroup(type) ? 'direct' : 'spaces';
+}
 
 /** A membership's shape is not documented, so its user is looked for under each likely name. */
 export function memberOf(membership: JsonObject): User {
@@ -108,6 +124,11 @@ export function oldestFirst<T extends Message>(messages: T[]): T[] {
     .reverse()
     .sort((a, b) => compareInstants(a.time, b.time))
     .map(({ message }) => message);
+}
+
+/** Each message once, where it first comes. */
+export function uniqueMessages(messages: Message[]): Message[] {
+  return [...new Map(messages.map((message) => [message.messageId, message])).values()];
 }
 
 /** The name that a conversation is shown by, and can be typed as. */

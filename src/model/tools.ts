@@ -35,10 +35,16 @@ export interface Tools {
   senders?(): User[];
 }
 
+/** What a source cannot see, however long its list. */
+export type Omission = 'apps' | 'muted';
+
+export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
+
 export interface Page<T> {
   records: T[];
   /** Set while more may follow: the token that goes on from the end of this page. */
   next?: string;
+  omits?: Omission[];
   shortfall?: Shortfall;
 }
 

@@ -22,7 +22,7 @@ export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<obj
     },
     end(ending) {
       const members = Object.entries({
-        conversations: inbox,
+        ...inbox,
         groupMemberships: groups.length > 0 ? groups : undefined,
         ...ending,
       }).flatMap(([name, value]) => (value === undefined ? [] : `, "${name}": ${safeJson(value)}`));

@@ -20,7 +20,11 @@ async function startPager(command: string, env: Env, diagnostics: Diagnostics): 
   // Ctrl-C is one of the pager's own keys, and leaving before the pager does would wreck the terminal.
   const stay = (): void => {};
   process.on('SIGINT', stay);
-  const exited = once(child, 'exit').finally(() => process.off('SIGINT', stay));
+  const leave = (): void => void child.kill();
+  process.on('SIGTERM', leave).on('SIGHUP', leave);
+  const exited = once(child, 'exit').finally(() =>
+    process.off('SIGINT', stay).off('SIGTERM', leave).off('SIGHUP', leave),
+  );
   return {
     write: streamSink(child.stdin).write,
     async close() {

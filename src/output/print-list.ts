@@ -1,4 +1,4 @@
-import type { Pages, Shortfall } from '../model/tools.ts';
+import type { Omission, Pages, Shortfall } from '../model/tools.ts';
 import type { Printer } from './printer.ts';
 import { ReaderGone, type Sink } from './sink.ts';
 
@@ -9,6 +9,7 @@ export interface Printed {
   count: number;
   next?: string;
   shortfall?: Shortfall;
+  omits?: Omission[];
   failure?: unknown;
 }
 
@@ -31,6 +32,7 @@ export async function printList<T>(
       }
       printed.count += records.length;
       printed.next = page.next;
+      printed.omits ??= page.omits;
       printed.shortfall ??= page.shortfall;
       // An archive answers without ever waiting, and Ctrl-C is only heard while the program waits.
       if (page.next) await new Promise(setImmediate).then(() => signal.throwIfAborted());
@@ -40,8 +42,8 @@ export async function printList<T>(
     printed.failure = error;
   }
 
-  const { count, next, shortfall, failure } = printed;
+  const { count, next, shortfall, omits, failure } = printed;
   if (!failure || count > 0 || next)
-    await sink.write(printer.end({ complete: !failure && !shortfall && !next, nextPageToken: next }));
+    await sink.write(printer.end({ complete: !failure && !shortfall && !next, omits, nextPageToken: next }));
   return printed;
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../base/json.ts';
-import type { InboxEntry, Labels } from '../model/records.ts';
+import type { InboxSummary, Labels } from '../model/records.ts';
+import type { Omission } from '../model/tools.ts';
 import type { Terminal } from './terminal.ts';
 
 export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv'] as const;
@@ -18,11 +19,12 @@ export interface View {
   /** Messages as a transcript of this kind, where the format is for people. */
   transcript?: 'history' | 'context' | 'inbox' | 'live';
   keywords?: string[];
-  inbox?: InboxEntry[];
+  inbox?: InboxSummary;
 }
 
 export interface Ending extends JsonObject {
   complete: boolean;
+  omits?: Omission[];
   nextPageToken?: string;
 }
 

@@ -1,11 +1,13 @@
 import type { Credentials } from '../auth/account.ts';
-import { AppError, type ErrorKind, hasKind } from '../base/errors.ts';
+import { AppError, type ErrorKind, errorCode, hasKind } from '../base/errors.ts';
+import { NetworkError } from '../base/http.ts';
 import { excerpt, redact } from '../base/secrets.ts';
 import { REVISION } from '../mcp/dialect.ts';
 import { isDailyQuota, retryAfterMs } from '../mcp/retry.ts';
 import { type Evidence, refusesProtocol, ServerError, type ServerErrorReason, shows } from '../mcp/server-error.ts';
 import { SETUP_LINK, shortScope, WRITE_SCOPES } from '../model/google.ts';
 import { effectOf } from '../model/tools.ts';
+import { BudgetExhausted } from './request-budget.ts';
 
 interface Situation extends Evidence {
   reason: ServerErrorReason;
@@ -224,4 +226,15 @@ export function unreadable(what: string): AppError {
 /** Whether this is how a deployment that lacks an optional field would refuse it. */
 export function rejectsField(error: unknown, field: RegExp): boolean {
   return hasKind(error, 'usage') || (hasKind(error, 'failure') && field.test(error.message));
+}
+
+/** Whether a call about another conversation would only meet the same error. */
+export function failsEverywhere(error: unknown): boolean {
+  if (!(error instanceof AppError) || error instanceof BudgetExhausted) return true;
+  const { cause, kind } = error;
+  if (error instanceof NetworkError)
+    return /CONNREFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(errorCode(cause) ?? '');
+  if (cause instanceof ServerError)
+    return cause.reason === 'throttled' || cause.reason === 'unauthenticated' || Boolean(cause.evidence.challenge);
+  return kind === 'setup' || kind === 'approval' || kind === 'interrupted';
 }

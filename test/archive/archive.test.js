@@ -31,7 +31,11 @@ test('answers as the service does, with no sign-in, no request and no file of it
     server.reset();
     const { code, stdout } = await offline(args);
     assert.ok(stdout.length > 200);
-    assert.deepEqual([code, stdout, server.requests.length], [0, live.stdout, 0], args.join(' '));
+    assert.deepEqual(
+      [code, stdout, server.requests.length],
+      [0, live.stdout.replace(/, "omits": .*?]/, ''), 0],
+      args.join(' '),
+    );
   }
   assert.deepEqual(filesIn(user.path('unused')), []);
 });

@@ -3,9 +3,10 @@ import { cpus } from 'node:os';
 import { bulk } from './bulk.js';
 import { commands } from './commands.js';
 import { oneSearch } from './one-search.js';
+import { quota } from './quota.js';
 import { archive, largestMessages, scale } from './scale.js';
 
-const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk };
+const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk, quota };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))
   throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}`);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
 import { assertFails, setUp } from '../support/cli.js';
-import { BOT, direct, mentionOf, message, SAM, shortIds, space } from '../support/data.js';
+import { at, BOT, direct, mentionOf, message, SAM, series, shortIds, space } from '../support/data.js';
 import { reply } from '../support/server.js';
 
 const WORLD = () => ({
@@ -18,10 +18,21 @@ const WORLD = () => ({
 });
 const unread = (world) => shortIds(world.unread).sort();
 
-test('shows mentions, then direct messages, then spaces; the limit cuts what is shown, not the counts', async (t) => {
+const markRead = async (user, ...args) => shortIds((await user.ok(['inbox', '--mark-read', ...args])).json.messages);
+
+/** 54 unread in one space with the mention last, and two direct messages. */
+const CROWDED = () => ({
+  conversations: [space('A', 'Ops'), direct('D')],
+  messages: [
+    ...series('A', 54, (index) => (index === 53 ? { plaintextBody: mentionOf(SAM) } : {})),
+    ...series('D', 2, (index) => ({ messageId: `spaces/D/messages/d.d${index}` })),
+  ],
+});
+
+test('shows the mentions themselves, then direct messages, then the rest; the limit does not cut the counts', async (t) => {
   const { user } = await setUp(t, WORLD());
   const { json } = await user.ok(['inbox', '-n', '4']);
-  assert.deepEqual(shortIds(json.messages), ['b1', 'b2', 'd1', 'a1']);
+  assert.deepEqual([shortIds(json.messages), json.total, json.omits], [['b1', 'd1', 'b2', 'a1'], 5, ['apps', 'muted']]);
   assert.deepEqual(
     json.conversations.map(({ section, unread: count, mentions }) => [section, count, mentions]),
     [
@@ -33,24 +44,170 @@ test('shows mentions, then direct messages, then spaces; the limit cuts what is 
   assert.deepEqual(shortIds((await user.ok(['inbox', '--page-token', json.nextPageToken])).json.messages), ['a2']);
   assert.match(
     (await user.ok(['inbox', '-n', '3', '--format', 'table'])).stdout,
-    /Mentions[\s\S]*Dev {2}2 unread, 1 mention[\s\S]*DM: Ana Silva[\s\S]*Beyond the limit.*\nOps {2}2 unread/,
+    /Mentions[\s\S]*Dev {2}2 unread, 1 mention[\s\S]*DM: Ana Silva[\s\S]*Spaces[\s\S]*Beyond the limit.*\nOps {2}2 unread\n\n5 unread in 3 conversations/,
   );
+});
+
+test('with a limit the mark moves up to what was shown, so that repeated runs reach the end', async (t) => {
+  const { user, world } = await setUp(t, CROWDED());
+  assert.deepEqual((await markRead(user)).slice(0, 5), ['m53', 'd0', 'd1', 'm0', 'm1']);
+  assert.equal(world.unread.length, 32);
+  assert.deepEqual((await markRead(user)).slice(0, 2), ['m53', 'm22']);
+  assert.deepEqual([(await markRead(user)).length, world.unread], [8, []]);
+});
+
+test('mentions that fill the page do not keep the mark from moving', async (t) => {
+  const { user, world } = await setUp(t, {
+    conversations: [space('A', 'Ops')],
+    messages: series('A', 6, (index) => (index > 1 ? { plaintextBody: mentionOf(SAM) } : {})),
+  });
+  assert.deepEqual([await markRead(user, '-n', '2'), await markRead(user, '-n', '1')], [['m2', 'm0'], ['m1']]);
+  assert.deepEqual(unread(world), ['m2', 'm3', 'm4', 'm5']);
 });
 
 test('--mark-read shows what search left out, and marks threads too', async (t) => {
   const { user, world } = await setUp(t, WORLD());
   const result = await user.ok(['inbox', '--mark-read']);
-  assert.deepEqual(shortIds(result.json.messages), ['b1', 'app', 'b2', 'd1', 'a1', 'a2']);
-  assert.deepEqual([unread(world), result.stderr], [[], 'Marked 3 conversations read.\n']);
+  assert.deepEqual(shortIds(result.json.messages), ['b1', 'd1', 'app', 'b2', 'a1', 'a2']);
+  assert.deepEqual([unread(world), result.stderr], [[], 'Marked 6 messages read.\n']);
   assert.match((await user.ok(['inbox', '--mark-read', '--format', 'table'])).stderr, /Nothing is unread/);
 });
 
-test('a conversation that was not shown whole stays unread', async (t) => {
-  const { user, world } = await setUp(t, WORLD());
-  await user.ok(['inbox', '--mark-read', '-n', '2']);
-  assert.equal(world.unread.length, 6);
-  await user.ok(['inbox', '--mark-read', '-n', '5']);
-  assert.deepEqual(unread(world), ['a1', 'a2']);
+const HIDDEN = {
+  "an app's": { sender: BOT },
+  'a late-indexed': {},
+};
+for (const [name, fields] of Object.entries(HIDDEN)) {
+  test(`${name} message before the first one that search finds is shown, even behind one's own`, async (t) => {
+    const down = message('A', 'down', 10_000, fields);
+    const messages = [
+      ...series('A', 120),
+      down,
+      message('A', 'own', 10_001, { sender: SAM }),
+      message('A', 'lunch', 10_002),
+    ];
+    const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages });
+    world.readUpTo(at(9000));
+    world.unindexed.add(down.messageId);
+    for (const args of [
+      ['read', 'Ops', '--unread'],
+      ['inbox', '--in', 'Ops'],
+      ['inbox', '--mark-read'],
+    ]) {
+      assert.deepEqual(shortIds((await user.ok(args)).json.messages), ['down', 'lunch'], args.join(' '));
+    }
+    assert.deepEqual(world.unread, []);
+  });
+}
+
+test('a message that is indexed between two searches is not taken for a read one', async (t) => {
+  const { server, user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 3) });
+  world.unindexed.add('spaces/A/messages/m1.m1').add('spaces/A/messages/m0.m0');
+  server.fail('list_messages', () => world.unindexed.clear());
+  assert.deepEqual(await markRead(user), ['m0', 'm1', 'm2']);
+});
+
+test('a conversation where nothing in reach is known to be read is not marked', async (t) => {
+  const messages = series('A', 1200, (index) => (index < 1199 ? { sender: BOT } : {}));
+  const { user, world } = await setUp(t, { conversations: [space('A', 'Alerts')], messages });
+  assert.match((await user.ok(['inbox', '--mark-read'])).stderr, /Not marked.*Alerts.*chatmcp mark read spaces\/A/);
+  assert.equal(world.unread.length, 1200);
+});
+
+test('"Nothing is unread" is not said while search is blind to something new', async (t) => {
+  const ago = (minutes) => ({ createTime: new Date(Date.now() - minutes * 60_000).toISOString() });
+  const { server, user, world } = await setUp(t, {
+    conversations: [space('A', 'Alerts'), space('M', 'Muted'), space('R', 'Read'), space('O', 'Old')],
+    muted: ['spaces/M'],
+    messages: [
+      message('A', 'a', 0, { sender: BOT, ...ago(5) }),
+      message('M', 'm', 0, ago(9)),
+      message('R', 'r', 0, ago(7)),
+      message('O', 'o', 0, { sender: BOT, ...ago(1500) }),
+    ],
+  });
+  world.readUpTo(ago(0).createTime, 'spaces/R');
+  const unsearched = world.messages
+    .slice(0, 2)
+    .map(({ threadId, createTime }) => ({ conversationId: threadId.slice(0, 8), lastActiveTimestamp: createTime }));
+  assert.deepEqual([(await user.ok(['inbox'])).json.unsearched, server.requests.length], [unsearched, 3]);
+  for (const format of ['table', 'markdown', 'jsonl', 'csv']) {
+    const { stdout, stderr } = await user.ok(['inbox', '--format', format]);
+    assert.match(stdout + stderr, /Alerts.*\n.*Muted/);
+    assert.doesNotMatch(stderr, /Nothing is unread/);
+  }
+  assert.deepEqual(shortIds((await user.ok(['read', 'Alerts', '--unread'])).json.messages), ['a']);
+  await user.ok(['mark', 'read', '--all']);
+  assert.deepEqual(world.unread, []);
+  assert.match((await user.ok(['inbox', '--format', 'table'])).stderr, /Nothing is unread/);
+});
+
+test('--in and --type narrow it, and --count takes one request', async (t) => {
+  const { server, user } = await setUp(t, WORLD());
+  assert.deepEqual((await user.ok(['inbox', '--count'])).json, { count: 5, complete: true, omits: ['apps', 'muted'] });
+  assert.equal(server.requests.length, 1);
+  for (const format of ['table', 'tsv'])
+    assert.equal((await user.ok(['inbox', '--count', '--type', 'dm', '--format', format])).stdout, '1\n');
+  const narrowed = async (...args) => shortIds((await user.ok(['inbox', ...args])).json.messages);
+  assert.deepEqual(await narrowed('--type', 'dm'), ['d1']);
+  assert.deepEqual(await narrowed('--in', 'Ops', '--in', 'ana@example.com'), ['d1', 'a1', 'a2']);
+  assert.deepEqual(await narrowed('--in', 'spaces/B/threads/b1'), ['b1', 'b2']);
+});
+
+test('a page token fits a command line however many were shown', async (t) => {
+  const { user } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 3003) });
+  const { nextPageToken } = (await user.ok(['inbox', '-n', '3000'])).json;
+  assert.ok(nextPageToken.length <= 8000);
+  assert.deepEqual(shortIds((await user.ok(['inbox', '--page-token', nextPageToken])).json.messages), [
+    'm3000',
+    'm3001',
+    'm3002',
+  ]);
+  assertFails(
+    await user.run(['inbox', '--page-token', nextPageToken], { env: { XDG_CACHE_HOME: user.path('other') } }),
+    2,
+    /not in the cache/,
+  );
+});
+
+test('mark read takes the unread threads with it, also those that search cannot see', async (t) => {
+  const replies = [
+    message('A', 'person', 30, { replyTo: 'm0' }),
+    message('A', 'app', 9000, { replyTo: 'm1', sender: BOT }),
+  ];
+  const { user, world } = await setUp(t, {
+    conversations: [space('A', 'Ops'), space('B', 'Dev')],
+    messages: [...series('A', 90), ...replies, ...series('B', 1)],
+  });
+  assert.equal(
+    (await user.ok(['mark', 'read', 'Ops', '--format', 'table'])).stdout,
+    'Marked read: Ops, with 2 threads\n',
+  );
+  assert.deepEqual(unread(world), ['m0']);
+  assertFails(await user.run(['mark', 'read']), 2, /--all/);
+});
+
+test('a run that is killed with the mark too far forward is mended by the next', async (t) => {
+  const { server, user, world } = await setUp(t, CROWDED());
+  const running = user.start(['inbox', '--mark-read']);
+  server.fail(
+    'mark_as_read',
+    reply.after(() => void running.child.kill('SIGKILL')),
+    1,
+  );
+  await running.done;
+  assert.deepEqual(world.unread, []);
+  assert.match((await user.ok(['inbox'])).stderr, /did not finish/);
+  assert.deepEqual((await markRead(user)).slice(0, 2), ['m53', 'm22']);
+});
+
+test('a part is not marked where the mark could not be moved back', async (t) => {
+  const { user, world } = await setUp(t, {
+    ...CROWDED(),
+    tools: ['search_conversations', 'search_messages', 'list_messages', 'mark_as_read'],
+  });
+  assertFails(await user.run(['inbox', '--mark-read']), 4, /does not have the tool mark_as_unread/);
+  assert.equal(world.unread.length, 56);
 });
 
 test('what arrives between printing and marking stays unread, in a thread too', async (t) => {
@@ -78,20 +235,22 @@ test('an arrival stays unread even when the check after marking fails', async (t
   assert.deepEqual(unread(world), ['late']);
 });
 
-test('Ctrl-C while marking waits for the mark to be put back', async (t) => {
-  const { server, user, world } = await setUp(t, WORLD());
-  const running = user.start(['inbox', '--mark-read']);
-  server.fail(
-    'mark_as_read',
-    () => {
-      world.add(message('A', 'late', 70));
-      running.child.kill('SIGINT');
-    },
-    1,
-  );
-  await running.done;
-  assert.deepEqual(unread(world), ['late']);
-});
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+  test(`${signal} while marking waits for the mark to be put back`, async (t) => {
+    const { server, user, world } = await setUp(t, WORLD());
+    const running = user.start(['inbox', '--mark-read']);
+    server.fail(
+      'mark_as_read',
+      () => {
+        world.add(message('A', 'late', 70));
+        running.child.kill(signal);
+      },
+      1,
+    );
+    await running.done;
+    assert.deepEqual(unread(world), ['late']);
+  });
+}
 
 test('nothing is marked when the output, the search or a reading failed', async (t) => {
   const { server, user, world } = await setUp(t, WORLD());

@@ -84,7 +84,11 @@ test('records keep unknown fields and gain names and links, on a cold cache too'
 
 test('no matches is an empty list and exit 0, or exit 3 under --fail-empty', async (t) => {
   const { user } = await setUp(t);
-  assert.deepEqual((await user.ok(['messages', 'x'])).json, { messages: [], complete: true });
+  assert.deepEqual((await user.ok(['messages', 'x'])).json, { messages: [], complete: true, omits: ['apps', 'muted'] });
+  assert.match(
+    (await user.ok(['messages', 'x', '--format', 'table'])).stderr,
+    /^No messages found\. .*apps or muted.*--thorough --since 7d\n$/,
+  );
   assertFails(await user.run(['messages', 'x', '--fail-empty']), 3, /No messages/);
 });
 

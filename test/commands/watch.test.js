@@ -1,101 +1,246 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertFails, fakeClock, setUp } from '../support/cli.js';
-import { message, SAM, START_MS, shortIds, space } from '../support/data.js';
+import { assertFails, setUp } from '../support/cli.js';
+import { ANA, at, BEN, BOT, direct, mentionOf, message, SAM, series, shortIds, space } from '../support/data.js';
 import { reply } from '../support/server.js';
+import { busyDay, simulatedClock, timedWatch } from '../support/simulation.js';
+import { World } from '../support/world/world.js';
 
 const conversations = () => [space('A', 'Ops')];
 const shown = (result) => shortIds(result.lines.map((line) => JSON.parse(line)));
 
-/** A clock that starts at second 0, and does each of these things once its second has come. */
-function timeline(events = {}) {
-  const clock = fakeClock(START_MS);
-  const due = Object.entries(events);
-  clock.seconds = () => (clock.ms - START_MS) / 1000;
-  clock.onSleep = () => {
-    while (due[0] && Number(due[0][0]) <= clock.seconds()) due.shift()[1]();
-  };
-  return clock;
+/** A world on a simulated clock, and a way to watch it from second 0. */
+async function setUpWatch(t, contents) {
+  const rig = await setUp(t, { conversations: conversations(), bare: true, ...contents });
+  function watch(args, { skewMs, events = {} } = {}) {
+    const clock = simulatedClock(rig.server.world, skewMs);
+    const due = Object.entries(events);
+    clock.onSleep = () => {
+      while (due[0] && Number(due[0][0]) <= clock.seconds()) due.shift()[1](clock);
+    };
+    return rig.user
+      .inProcess(['watch', '--format', 'jsonl', ...args], { clock })
+      .then((result) => Object.assign(result, clock));
+  }
+  return { ...rig, watch };
 }
 
-test('an idle day stays within the budget, at one search a poll', async (t) => {
-  const { server, user } = await setUp(t, { conversations: conversations() });
-  const clock = timeline();
-  assert.equal((await user.inProcess(['watch', '--for', '24h'], { clock })).code, 0);
-  assert.ok(server.requests.length <= 1500, `${server.requests.length} requests`);
-  assert.equal(server.calls('search_messages').length, clock.waits.length + 1);
-});
-
-test('a busy day stays within the budget too', async (t) => {
-  const { server, user } = await setUp(t, { conversations: conversations() });
-  const clock = timeline();
-  server.fail('search_messages', (request) =>
-    reply.data({ messages: [message('A', `m${request.id}`, clock.seconds())] })(request),
-  );
-  const result = await user.inProcess(['watch', '--for', '24h'], { clock });
-  assert.ok(server.requests.length <= 1500 && result.lines.length > 1400, `${server.requests.length} requests`);
-});
-
-test('through late indexing, an outage, a burst and a closed lid, each message is shown once', async (t) => {
-  const { server, user, world } = await setUp(t, {
-    conversations: conversations(),
-    messages: [message('A', 'before', -1)],
-    bounds: 'exclusive',
+test('shows apps, muted spaces and direct messages, under every filter', async (t) => {
+  const link = { plaintextBody: 'Deploy https://example.com' };
+  const { watch } = await setUpWatch(t, {
+    conversations: [space('A', 'Ops'), space('M', 'Muted ops'), direct('D'), direct('E')],
+    members: { 'spaces/E': [SAM, BEN].map((member) => ({ member })) },
+    muted: ['spaces/M'],
+    searchOmitsDirect: true,
+    messages: [
+      message('A', 'old', -900, { sender: SAM }),
+      message('A', 'alert', 10, { sender: BOT, plaintextBody: `${mentionOf(SAM)} deploy failed` }),
+      message('A', 'chat', 11, { plaintextBody: mentionOf(BEN) }),
+      message('M', 'muted', 12, link),
+      message('D', 'ana', 13, { attachments: [{ filename: 'a' }] }),
+      message('E', 'own', 14, { sender: SAM }),
+    ],
   });
-  const burst = Array.from({ length: 350 }, (_, index) => message('A', `b${index}`, 400));
-  const slow = message('A', 'slow', 5);
-  world.unindexed.add(slow.messageId);
-  const clock = timeline({
-    10: () => world.add([message('A', 'atStart', 0), slow, message('A', 'quick', 8)]),
-    200: () => {
-      world.unindexed.clear();
-      world.changed();
-    },
-    300: () => server.fail('search_messages', reply.raw(503, '')),
-    400: () => world.add(burst),
+  const cases = [
+    [[], 'alert chat muted ana own'],
+    [['--in', 'Ops'], 'alert chat'],
+    [['deploy'], 'alert muted'],
+    [['--mentions-me'], 'alert'],
+    [['--from', 'apps'], 'alert'],
+    [['--from', 'me'], 'own'],
+    [['--from', ANA.email], 'chat muted ana'],
+    [['--not-from', 'apps', '--not-in', 'Muted ops'], 'chat ana own'],
+    [['--space', 'muted'], 'muted'],
+    [['--type', 'dm'], 'ana own'],
+    [['--with', BEN.email], 'own'],
+    [['--has-link'], 'muted'],
+    [['--has-attachment'], 'ana'],
+    [['--unread'], 'alert chat muted ana'],
+    [['--until', at(12)], 'alert chat'],
+  ];
+  for (const [args, ids] of cases)
+    assert.equal(shown(await watch([...args, '--for', '1m'])).join(' '), ids, args.join(' '));
+});
+
+test('--unread leaves out what is known to be read', async (t) => {
+  const messages = [
+    message('A', 'app', -500, { sender: BOT }),
+    message('A', 'read', -400),
+    message('A', 'alert', -300, { sender: BOT }),
+    message('A', 'new', -200),
+  ];
+  const { watch, world } = await setUpWatch(t, { messages });
+  world.readUpTo(at(-400));
+  assert.deepEqual(shown(await watch(['--unread', '--since', '1h', '--once'])), ['alert', 'new']);
+});
+
+test('an idle day stays within 1,500 requests, and one conversation costs one request a poll', async (t) => {
+  const { server, watch } = await setUpWatch(t, {
+    conversations: [...conversations(), space('B', 'Dev')],
+    messages: series('A', 1),
+  });
+  assert.equal((await watch(['--for', '24h'])).stderr, '');
+  assert.ok(server.requests.length <= 1500, `${server.requests.length} requests`);
+  server.reset();
+  const { waits } = await watch(['--in', 'spaces/B', '--for', '24h']);
+  assert.equal(server.calls('list_messages').length, waits.length + 1);
+  assert.ok(server.requests.length <= waits.length + 2, 'one more for the names');
+  assert.ok(waits.length < 1500);
+});
+
+for (const shape of [
+  { hours: 9, burst: 5 },
+  { hours: 24, burst: 1 },
+]) {
+  test(`a busy day of ${JSON.stringify(shape)} stays within 2,500 requests, and says that it slows down`, async (t) => {
+    const { server, user } = await setUp(t, { bare: true });
+    server.world = busyDay(1, shape);
+    const { shown: messages, stderr, waits } = await timedWatch(user, server.world, ['--for', '24h']);
+    assert.deepEqual([messages.length, new Set(messages.map((one) => one.messageId)).size], [2000, 2000]);
+    assert.ok(server.requests.length <= 2500, `${server.requests.length} requests`);
+    assert.ok(Math.max(...waits) <= 300_000);
+    // Where reads have to wait, an app's message that a person's hides is late.
+    assert.ok(messages.filter(({ delay }) => delay > 300).length <= (shape.burst > 1 ? 0 : 20));
+    assert.match(stderr, /Polling less often/);
+  });
+}
+
+test('a catch-up comes oldest first, and neither it nor a burst slows the pace', async (t) => {
+  const past = series('A', 20_000, (index) => ({ createTime: at((index - 20_000) * 60) }));
+  const burst = Array.from({ length: 1500 }, (_, index) => message('A', `b${index}`, 30 + index / 1000));
+  const { server, watch } = await setUpWatch(t, { messages: [...past, ...burst, message('A', 'after', 45)] });
+  const result = await watch(['--since', '30d', '--for', '70', '--max-rate', '0']);
+  assert.deepEqual(shown(result), [...shortIds(past), ...shortIds(burst), 'after']);
+  assert.ok(
+    result.waits[0] === 5000 && Math.max(...result.waits) < 30_000 && server.requests.length < 600,
+    `${result.waits}; ${server.requests.length} requests`,
+  );
+});
+
+test('the first message of a long catch-up takes a handful of requests', async (t) => {
+  const { server, watch } = await setUpWatch(t);
+  for (const [step, most] of [
+    [324, 4],
+    [60, 15],
+  ]) {
+    const messages = series('A', 8000, (index) => ({ createTime: at((index - 8000) * step) }));
+    server.world = new World({ conversations: conversations(), messages });
+    server.reset();
+    assert.deepEqual(shown(await watch(['--since', '30d', '-n', '1'])), ['m0']);
+    assert.ok(server.requests.length <= most, `${server.requests.length} requests`);
+  }
+});
+
+test("it goes by the server's clock", async (t) => {
+  const { watch } = await setUpWatch(t, {
+    messages: [message('A', 'earlier', -100), message('A', 'before', -30), message('A', 'after', 4)],
+  });
+  for (const skewMs of [10_000, -120_000]) {
+    for (const args of [[], ['--in', 'spaces/A']]) {
+      assert.deepEqual(shown(await watch([...args, '--for', '1m'], { skewMs })), ['after']);
+      assert.deepEqual(shown(await watch([...args, '--for', '1m', '--since', '35s'], { skewMs })), ['before', 'after']);
+    }
+  }
+});
+
+test("it waits out an outage, a proxy's page and a closed lid", async (t) => {
+  const { server, watch } = await setUpWatch(t, {
+    messages: [10, 400, 1200, 9000].map((second) => message('A', `m${second}`, second)),
+  });
+  const events = {
+    300: () => server.fail(() => true, reply.raw(503, '')),
+    900: () => server.reset(),
+    1100: () => server.fail(() => true, reply.raw(403, '<html>Blocked</html>', { 'content-type': 'text/html' })),
     2000: () => server.reset(),
-    2500: () => {
-      world.add(message('A', 'asleep', 9000));
+    2500: (clock) => {
       clock.ms += 8 * 3_600_000;
     },
+  };
+  const result = await watch(['--for', '9h'], { events });
+  assert.deepEqual([result.code, shown(result)], [0, ['m10', 'm400', 'm1200', 'm9000']]);
+  assert.equal(result.stderr.match(/Still watching/g).length, 2);
+});
+
+test('a conversation that cannot be read is named, and the others go on', async (t) => {
+  const { server, watch } = await setUpWatch(t, {
+    conversations: [...conversations(), space('B', 'Dev')],
+    messages: [message('B', 'b', 5, { sender: BOT }), message('A', 'a', 30)],
   });
-  const result = await user.inProcess(['watch', '--for', '9h'], { clock });
-  assert.equal(result.code, 0);
-  assert.deepEqual(shown(result).sort(), ['atStart', 'quick', 'slow', ...shortIds(burst), 'asleep'].sort());
-  assert.equal(result.stderr.match(/Still watching/g).length, 1);
+  server.fail(
+    ({ args }) => args.conversationId === 'spaces/B',
+    reply.error('The caller does not have permission', 403),
+  );
+  const result = await watch(['--for', '2m']);
+  assertFails(result, 4, /Cannot read Dev/);
+  assert.deepEqual(shown(result), ['a']);
+});
+
+test('beyond a list that is cut at 1,000, search still finds messages, and the rest is said to be missing', async (t) => {
+  const many = Array.from({ length: 1001 }, (_, index) => ({
+    ...space(`S${index}`, `S${index}`),
+    lastActiveTimestamp: at(-900),
+  }));
+  const { user, world } = await setUpWatch(t, {
+    conversations: many,
+    noConversationTokens: true,
+    messages: [message('S1000', 'far', 5)],
+  });
+  const { json, stderr } = await user.inProcess(['watch', '--for', '3m', '--json'], { clock: simulatedClock(world) });
+  assert.deepEqual([shortIds(json.messages), json.omits], [['far'], ['apps', 'muted']]);
+  assert.match(stderr, /lists only 1,000/);
 });
 
 test('waits for a reply in a thread, also one that came just before; exits 3 if none comes', async (t) => {
   const messages = [message('A', 'ask', -20, { sender: SAM }), message('A', 'early', -10, { replyTo: 'ask' })];
-  const { user, world } = await setUp(t, { conversations: conversations(), messages });
-  const wait = ['watch', '--in', 'spaces/A/threads/ask', '--not-from', 'me', '--limit', '1', '--for', '10m'];
-  assert.deepEqual(shown(await user.inProcess([...wait, '--since', '1m'], { clock: timeline() })), ['early']);
-
-  const noise = [message('A', 'elsewhere', 30), message('A', 'own', 31, { replyTo: 'ask', sender: SAM })];
-  assertFails(await user.inProcess(wait, { clock: timeline({ 40: () => world.add(noise) }) }), 3, /time ran out/);
-  const lastMoment = timeline({ 599: () => world.add(message('A', 'answer', 599, { replyTo: 'ask' })) });
-  assert.deepEqual(shown(await user.inProcess(wait, { clock: lastMoment })), ['answer']);
+  const { watch, world } = await setUpWatch(t, { messages });
+  const wait = ['--in', 'spaces/A/threads/ask', '--not-from', 'me', '--limit', '1', '--for', '10m'];
+  assert.deepEqual(shown(await watch([...wait, '--since', '1m'])), ['early']);
+  world.add([message('A', 'elsewhere', 30), message('A', 'own', 31, { replyTo: 'ask', sender: SAM })]);
+  assertFails(await watch(wait), 3, /time ran out/);
+  world.add(message('A', 'answer', 599, { replyTo: 'ask' }));
+  assert.deepEqual(shown(await watch(wait)), ['answer']);
 });
 
 test('an outage until the end is exit 6, never "no reply"; a dead token is exit 4', async (t) => {
-  const { server, user } = await setUp(t, { conversations: conversations() });
-  server.fail('search_messages', reply.raw(503, ''));
-  assertFails(await user.inProcess(['watch', '-n', '1', '--for', '2m']), 6);
+  const { server, watch } = await setUpWatch(t);
+  server.fail(() => true, reply.raw(503, ''));
+  assertFails(await watch(['-n', '1', '--for', '2m']), 6);
   server.reset();
   server.accepts = () => false;
-  assertFails(await user.inProcess(['watch']), 4, /expired/);
+  assertFails(await watch([]), 4, /expired/);
 });
 
-test('--interval fixes the pace, and more than five spaces are still one search a poll', async (t) => {
-  const teams = Array.from({ length: 7 }, (_, index) => space(`T${index}`, `Team ${index}`));
-  const { server, user, world } = await setUp(t, { conversations: [...conversations(), ...teams] });
-  const clock = timeline({ 20: () => world.add([message('T6', 'team', 15), message('A', 'other', 15)]) });
+test('--interval fixes the pace, and a conversation joined meanwhile is shown with its name', async (t) => {
+  const { watch, world } = await setUpWatch(t, { messages: [message('A', 'old', 9), message('N', 'new', 29)] });
+  const events = { 30: () => world.conversations.push(space('N', 'New')) };
+  const { lines, waits } = await watch(['--interval', '10', '--for', '1m'], { events });
   assert.deepEqual(
-    shown(await user.inProcess(['watch', '--space', 'team', '--interval', '10', '--for', '1m'], { clock })),
-    ['team'],
+    [lines.map((line) => JSON.parse(line).conversationName), new Set(waits)],
+    [['Ops', 'New'], new Set([10_000])],
   );
-  assert.deepEqual([new Set(clock.waits), server.calls('search_messages').length], [new Set([10_000]), 7]);
 });
+
+test('read --follow gives the latest page and then each new message, at one request a poll', async (t) => {
+  const { server, user, world } = await setUpWatch(t, {
+    messages: [-30, -20, -10, 8, 40].map((second, index) => message('A', `m${index}`, second, { sender: BOT })),
+  });
+  const [clock, stop] = [simulatedClock(world), new AbortController()];
+  clock.onSleep = () => clock.seconds() > 100 && stop.abort(new Error('Enough'));
+  const result = await user.inProcess(['read', 'spaces/A', '-n', '2', '--follow'], { clock, interrupt: stop.signal });
+  assert.deepEqual(shown(result), ['m1', 'm2', 'm3', 'm4']);
+  assert.equal(server.calls('list_messages').length, clock.waits.length + 1);
+});
+
+for (const [signal, exit] of Object.entries({ SIGTERM: 143, SIGHUP: 129 })) {
+  test(`${signal} closes the JSON, as Ctrl-C does`, async (t) => {
+    const { user } = await setUp(t, { conversations: conversations(), messages: [message('A', 'first', 0)] });
+    const running = user.start(['watch', '--since', '2026-01-01', '--for', '1h', '--json']);
+    await running.waitFor(/text first/);
+    running.child.kill(signal);
+    const { code, json, stderr } = await running.done;
+    assert.deepEqual([code, json.messages.length, stderr], [exit, 1, '']);
+  });
+}
 
 for (const format of ['table', 'jsonl', 'markdown', 'csv', 'tsv']) {
   test(`streams as ${format}, and ends quietly on Ctrl-C`, async (t) => {
@@ -107,19 +252,3 @@ for (const format of ['table', 'jsonl', 'markdown', 'csv', 'tsv']) {
     assert.deepEqual([code, stderr], [130, '']);
   });
 }
-
-test('a conversation joined during the watch gets its name', async (t) => {
-  const { user, world } = await setUp(t, { conversations: conversations() });
-  const clock = timeline({
-    10: () => world.add(message('A', 'old', 9)),
-    30: () => {
-      world.conversations.push(space('N', 'New'));
-      world.add(message('N', 'new', 29));
-    },
-  });
-  const { lines } = await user.inProcess(['watch', '--for', '1m'], { clock });
-  assert.deepEqual(
-    lines.map((line) => JSON.parse(line).conversationName),
-    ['Ops', 'New'],
-  );
-});

@@ -148,7 +148,10 @@ export class User {
   }
 
   /** The same entry point without a new process, for tests that move the clock or need many runs. */
-  async inProcess(args, { env, input = '', clock = fakeClock(), stdout } = {}) {
+  async inProcess(
+    args,
+    { env, input = '', clock = fakeClock(), stdout, interrupt = new AbortController().signal } = {},
+  ) {
     const { main } = createRequire(import.meta.url)('../../bin/load.js');
     const seen = { stdout: '', stderr: '' };
     const capture = (name) =>
@@ -164,7 +167,7 @@ export class User {
       stdout: stdout ?? capture('stdout'),
       stderr: capture('stderr'),
       clock,
-      interrupt: new AbortController().signal,
+      interrupt,
     });
     return outcome(code, seen.stdout, seen.stderr);
   }

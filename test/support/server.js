@@ -79,12 +79,16 @@ export const reply = {
   },
 };
 
-/** Options beyond the world's: `stream`, `gzip`, `tls`, `onlyHttp1`, `latencyMs`, `tools`, `needsApproval`, `accepts`. */
+/**
+ * `bare` leaves the MCP library out, for simulations that make many thousands of requests.
+ * Other options beyond the world's: `stream`, `gzip`, `tls`, `onlyHttp1`, `latencyMs`, `tools`, `needsApproval`, `accepts`.
+ */
 export async function startServer({
   stream,
   gzip,
   tls,
   onlyHttp1,
+  bare,
   latencyMs,
   tools = Object.keys(FIELDS),
   needsApproval = [],
@@ -162,6 +166,7 @@ export async function startServer({
           'www-authenticate': 'Bearer error="invalid_token"',
         })(request);
       }
+      if (bare) return reply.result(await callTool({ params }))(request);
       const headers = Object.entries(incoming.headers).filter(([name]) => !name.startsWith(':'));
       const response = await handler.fetch(
         new Request(server.url, { method: incoming.method, headers, body: body || undefined }),

@@ -26,11 +26,12 @@ export const PEOPLE = {
   olga: person(7, 'Ольга Мельник', 'olga'),
   jonas: person(8, 'Jonas Müller', 'jonas'),
   bot: { userId: 'users/20001', displayName: 'Pipeline', userType: 'APP' },
+  alerts: { userId: 'users/20002', displayName: 'Alertmanager', userType: 'APP' },
 };
 
 export type Who = keyof typeof PEOPLE;
 
-export const ME = PEOPLE.sam;
+export const OWNER = PEOPLE.sam;
 
 const room = (id: string, type: string, members: string, name?: string): Room => ({
   conversationId: `spaces/${id}`,
@@ -43,11 +44,14 @@ const space = (id: string, name: string, members: string): Room => room(id, CONV
 /** The first member owns a space, and the second manages it. */
 export const ROOMS = {
   release: space('AAAArelease', 'Release Train', 'ana sam ben priya jonas yuki bot'),
-  incidents: space('AAAAincident', 'Incidents', 'ben priya sam ana olga bot'),
+  incidents: space('AAAAincident', 'Incidents', 'ben priya sam ana olga bot alerts'),
   design: space('AAAAdesign', 'Design Review', 'layla jonas sam ana yuki'),
   standup: space('AAAAstandup', 'Platform Standup', 'sam ana ben priya olga'),
   tokyo: space('AAAAtokyo', '東京オフィス', 'yuki sam ana'),
   cafe: space('AAAAcafe', 'Café ☕', 'jonas layla sam ana ben yuki priya olga'),
+  alerts: space('AAAAalerts', 'Alerts', 'ben olga sam alerts'),
+  /** Muted. */
+  vendors: space('AAAAvendors', 'Vendor Updates', 'priya jonas sam'),
   ana: room('DMana', CONVERSATION_TYPES.dm, 'sam ana'),
   ben: room('DMben', CONVERSATION_TYPES.dm, 'sam ben'),
   offsite: room('AAAAoffsite', CONVERSATION_TYPES.group, 'sam priya jonas'),

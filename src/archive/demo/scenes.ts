@@ -17,6 +17,32 @@ type Spoken = [who: Who, text: string, extras?: Extras];
 
 export type Scene = [room: keyof typeof ROOMS, daysBeforeLast: number, timeInUtc: string, ...lines: Spoken[]];
 
+/** Enough chatter to fill an inbox by itself. */
+const DESIGN_DEBATE = [
+  'Should the save button say "Save" or "Save changes"?',
+  '"Save". It is shorter, and nobody saves anything else.',
+  'In Japanese both come out the same, so I abstain.',
+  'Then "Save". Next: does it go left or right of "Cancel"?',
+  'Right, as in every other dialog of ours.',
+  'Except the billing one.',
+  'The billing one is a bug.',
+  'I will file it.',
+  'Is the button disabled while nothing has changed?',
+  'No. A disabled button never says why.',
+  'Agreed. Let it be pressed, and do nothing.',
+  'It could say "Saved" for a moment.',
+  'How long is a moment?',
+  'Two seconds.',
+  'Screen readers should announce it too.',
+  'Adding that to the spec.',
+  'What about the colour?',
+  'Contrast is 4.1 to 1 on the grey panel, which is too low.',
+  'One shade darker gives 5.2.',
+  'Darker it is.',
+  'That was the last open point.',
+  'Thank you both. The spec is updated.',
+];
+
 export const SCENES: Scene[] = [
   [
     'release',
@@ -62,7 +88,7 @@ export const SCENES: Scene[] = [
     'incidents',
     9,
     '14:02',
-    ['bot', '**Alert:** checkout error rate is 7.4% (threshold 1%). https://status.example.com/alerts/5521'],
+    ['alerts', '**Alert:** checkout error rate is 7.4% (threshold 1%). https://status.example.com/alerts/5521'],
     ['ben', 'Looking. It began two minutes after the 13:55 deploy.', { reply: true }],
     [
       'olga',
@@ -189,6 +215,42 @@ export const SCENES: Scene[] = [
       '@sam your new alert fired on staging, exactly as it should: `db_pool_in_use > 80%`',
       { unread: true, react: '✅2' },
     ],
+  ],
+  [
+    'alerts',
+    0,
+    '00:05',
+    [
+      'alerts',
+      '**Firing:** disk on `db-replica-2` is 91% full. https://status.example.com/alerts/5610',
+      { unread: true },
+    ],
+    ['alerts', '**Resolved:** disk on `db-replica-2` is 64% full.', { unread: true }],
+  ],
+  [
+    'vendors',
+    0,
+    '00:40',
+    ['priya', 'The payment provider has maintenance on Saturday, 02:00 to 04:00 UTC.', { unread: true }],
+  ],
+  [
+    'incidents',
+    0,
+    '01:30',
+    [
+      'alerts',
+      '**Firing:** the staging database has no free connections. https://status.example.com/alerts/5611',
+      { unread: true },
+    ],
+  ],
+  ['ben', 0, '00:55', ['ben', 'Could you swap Thursday on-call with me?', { unread: true }]],
+  [
+    'design',
+    0,
+    '00:01',
+    ...DESIGN_DEBATE.map(
+      (text, turn): Spoken => [(['layla', 'jonas', 'yuki'] as const)[turn % 3] ?? 'layla', text, { unread: true }],
+    ),
   ],
 ];
 

@@ -3,7 +3,7 @@ import { conversationIdOf } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
 import type { ArchiveStore } from '../store.ts';
-import { ME, ROOMS } from './cast.ts';
+import { OWNER, ROOMS } from './cast.ts';
 import { playScenes } from './messages.ts';
 
 const ROLES = ['MANAGER', 'ASSISTANT_MANAGER'];
@@ -37,9 +37,10 @@ export function openDemo(nowMs: number): ArchiveStore<Message> {
     played.map(({ message }) => message).filter(({ messageId }) => conversationIdOf(messageId) === conversationId);
   const unread = new Set(played.filter((one) => one.unread).map((one) => one.message.messageId));
   const rooms = new Map(Object.values(ROOMS).map((room) => [room.conversationId, room]));
+  const isMuted = (conversationId: unknown): boolean => conversationId === ROOMS.vendors.conversationId;
 
   return {
-    owner: { email: ME.email, userId: ME.userId },
+    owner: { email: OWNER.email, userId: OWNER.userId },
     conversations: [...new Set(played.map(({ message }) => conversationIdOf(message.messageId)))].map(
       (conversationId) => ({
         conversationId,
@@ -51,13 +52,17 @@ export function openDemo(nowMs: number): ArchiveStore<Message> {
     scan: (conversationId) => messagesIn(conversationId).map((message) => [message, message]),
     load: (messages) => messages,
     live: {
+      // As blind as Google's search.
+      isSearchable: ({ messageId, sender }) => sender?.userType !== 'APP' && !isMuted(conversationIdOf(messageId)),
       isUnread: (message) => unread.has(message.messageId),
       memberships(conversationId) {
         const { name, members = [] } = rooms.get(conversationId) ?? {};
         return members.map((member, seat) => ({ member, role: (name && ROLES[seat]) || 'MEMBER' }));
       },
-      notificationSettings: ({ threadId }) =>
-        threadId ? { followState: 'FOLLOWED' } : { notificationSetting: 'ALL', muteSetting: 'UNMUTED' },
+      notificationSettings: ({ conversationId, threadId }) =>
+        threadId
+          ? { followState: 'FOLLOWED' }
+          : { notificationSetting: 'ALL', muteSetting: isMuted(conversationId) ? 'MUTED' : 'UNMUTED' },
       tools: [...KNOWN_TOOLS].map(([name, { effect, sends }]) => ({
         name,
         description: DESCRIPTIONS[name],

@@ -1,7 +1,8 @@
 import { type ConversationState, type Copy, fileNameFor } from '../../archive/format.ts';
 import type { ExportWriter, Slot } from '../../archive/writer.ts';
-import { formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
+import { earliest, formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
 import type { Conversation } from '../../model/records.ts';
+import { hasMoved } from '../feed/changes.ts';
 
 /** Messages sent at nearly the same time can be stored out of order, so the newest few are asked for again. */
 const OVERLAP = fromMs(5 * SECOND_MS);
@@ -14,7 +15,7 @@ export interface Job {
 }
 
 function widest(a: Instant | undefined, b: Instant | undefined): Instant | undefined {
-  return a === undefined || b === undefined ? undefined : a < b ? a : b;
+  return a === undefined || b === undefined ? undefined : earliest(a, b);
 }
 
 function emptyCopy(conversation: Conversation, from: Instant | undefined): Copy {
@@ -28,7 +29,7 @@ function withGaps(copy: Copy, conversation: Conversation, since: Instant | undef
   const [start, newest] = [parseInstant(copy.since), parseInstant(copy.newest)];
   const activity = conversation.lastActiveTimestamp;
   const willReadNewest = missing.some((gap) => !gap.until && !gap.token);
-  if ((!activity || activity !== copy.activity) && !willReadNewest) {
+  if ((!activity || hasMoved(conversation, copy.activity)) && !willReadNewest) {
     missing.push({ since: formatBound(latest(start, newest && newest - OVERLAP)) });
   }
   const wider = widest(start, since);

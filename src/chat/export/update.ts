@@ -1,18 +1,18 @@
 import pLimit from 'p-limit';
+import type { Copy } from '../../archive/format.ts';
 import type { ExportWriter } from '../../archive/writer.ts';
-import { AppError, asError, errorCode, toAppError } from '../../base/errors.ts';
-import { NetworkError } from '../../base/http.ts';
+import { AppError, asError, toAppError } from '../../base/errors.ts';
 import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
-import { ServerError } from '../../mcp/server-error.ts';
-import type { Conversation } from '../../model/records.ts';
+import { conversationIdOf } from '../../model/links.ts';
+import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import { BudgetExhausted } from '../../service/request-budget.ts';
+import { failsEverywhere } from '../../service/advice.ts';
 import type { ChatContext } from '../context.ts';
+import { INDEX_DELAY, searchIdle } from '../feed/changes.ts';
 import { resolvePlace } from '../names/places.ts';
 import { FetchTotals } from '../paging/cutting.ts';
 import { fill } from './fill.ts';
 import { type Job, planJob } from './plan.ts';
-import { wakeQuietConversations } from './quiet-replies.ts';
 
 export interface ExportProgress {
   /** Conversations that need reading, and how many of them are done. */
@@ -25,17 +25,6 @@ export interface ExportResult {
   failed: { conversation: Conversation; error: AppError }[];
   /** What ended the run early, or left the list of conversations short. */
   error?: AppError;
-}
-
-/** Whether the next conversation would only meet the same error. */
-function stopsEverything(error: unknown): boolean {
-  if (!(error instanceof AppError) || error instanceof BudgetExhausted) return true;
-  const { cause, kind } = error;
-  if (error instanceof NetworkError)
-    return /CONNREFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/.test(errorCode(cause) ?? '');
-  if (cause instanceof ServerError)
-    return cause.reason === 'throttled' || cause.reason === 'unauthenticated' || Boolean(cause.evidence.challenge);
-  return kind === 'setup' || kind === 'approval' || kind === 'interrupted';
 }
 
 export async function selectConversations(chat: ChatContext, wheres: string[]): Promise<Page<Conversation>> {
@@ -55,6 +44,22 @@ export async function selectConversations(chat: ChatContext, wheres: string[]): 
     chosen.set(conversationId, found ?? { conversationId });
   }
   return { records: [...chosen.values()] };
+}
+
+/** Finds the idle conversations that hold messages which the export lacks, and stops counting them as idle. */
+async function wakeIdle(chat: ChatContext, writer: ExportWriter, checkedTo: Instant): Promise<Set<string>> {
+  const copyOf = (message: Message): Copy | undefined => writer.states.get(conversationIdOf(message.messageId))?.copy;
+  const isNew = (message: Message): boolean =>
+    timeOf(message) > (parseInstant(copyOf(message)?.newest ?? copyOf(message)?.since) ?? 0n);
+  // Those outside this run count too, since the next one will not search this stretch again.
+  const held = [...writer.states.keys()].map((conversationId) => ({ conversationId }));
+  const { woken, reached } = await searchIdle(chat, held, { since: checkedTo - INDEX_DELAY }, isNew, checkedTo);
+  for (const id of woken) {
+    const state = writer.states.get(id);
+    if (state) await writer.saveState({ ...state, copy: { ...state.copy, activity: undefined } });
+  }
+  await writer.saveManifest({ checkedTo: formatBound(latest(checkedTo, reached)) });
+  return woken;
 }
 
 /** Brings the chosen conversations up to date. One that fails does not stop the others. */
@@ -86,7 +91,7 @@ export async function exportConversations(
       unfinished.delete(conversation.conversationId);
       progress.done++;
     } catch (error) {
-      if (stopsEverything(error)) result.error ??= toAppError(error);
+      if (failsEverywhere(error)) result.error ??= toAppError(error);
       else result.failed.push({ conversation, error: toAppError(error) });
     } finally {
       totals.lanesTaken--;
@@ -123,7 +128,7 @@ export async function exportConversations(
 
     const checkedTo = parseInstant(manifest.checkedTo);
     if (!result.error && idle.length > 0 && checkedTo !== undefined) {
-      const woken = await wakeQuietConversations(chat, writer, checkedTo, idle.length);
+      const woken = await wakeIdle(chat, writer, checkedTo);
       await runJobs(plan(idle.filter((conversation) => woken.has(conversation.conversationId))));
     } else if (readsEveryNewest && unfinished.size === 0) {
       manifest.checkedTo = formatBound(latest(checkedTo, lastActivity));

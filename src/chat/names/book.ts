@@ -15,7 +15,7 @@ export interface KnownConversation extends Pick<Conversation, 'conversationId' |
   directWith?: string;
 }
 
-export type KnownPerson = Pick<User, 'displayName' | 'email'> & { userId: string };
+export type KnownPerson = Pick<User, 'displayName' | 'email'> & { userId: string; isApp?: boolean };
 
 export interface BookContents {
   createdAt: number;
@@ -129,11 +129,12 @@ export class NameBook implements Labels {
     for (const member of members) this.notePerson(member, conversationId);
   }
 
-  notePerson({ userId, displayName, email }: User, conversationId?: string): void {
+  notePerson({ userId, displayName, email, userType }: User, conversationId?: string): void {
     if (!userId) return;
     const person = this.#people.get(userId) ?? { userId };
     this.#people.set(userId, person);
     this.#update(person, { displayName: displayName || person.displayName, email: email || person.email });
+    if (userType === 'APP') this.#update(person, { isApp: true });
     if (email && email.toLowerCase() === this.#identity.email) this.noteMe(userId);
 
     const known = this.#conversations.get(conversationId ?? '');

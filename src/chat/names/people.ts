@@ -1,10 +1,10 @@
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
-import type { Message, User } from '../../model/records.ts';
+import { EVERYONE, mentionedIn } from '../../model/match.ts';
 import type { Identity } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { collect, paginate } from '../paging/paginate.ts';
-import { searchListing } from '../search.ts';
+import { searchListing } from '../search/listing.ts';
 import type { KnownPerson } from './book.ts';
 import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
 
@@ -65,26 +65,16 @@ export async function findMe(chat: ChatContext): Promise<Identity> {
   return book.me;
 }
 
-export function notFromFilter(chat: ChatContext, people: string[]): (messages: Message[]) => Promise<Message[]> {
-  const bare = (person: string | undefined): string => person?.replace(/^users\//, '').toLowerCase() ?? '';
-  const sendersSeen = new Set<string | undefined>();
-
-  return async (messages) => {
-    const excluded = new Set(people.map(bare));
-    if (people.includes(ME)) {
-      // A user who has never written cannot be found; a new sender may be their first message.
-      const hasNewSender = messages.some(({ sender }) => !sendersSeen.has(sender?.userId));
-      const me = hasNewSender ? await findMe(chat) : chat.directory.book.me;
-      for (const { sender } of messages) sendersSeen.add(sender?.userId);
-      excluded.add(bare(me.userId)).add(bare(me.email));
-    }
-    excluded.delete('');
-    // A message may name its sender by ID alone.
-    for (const { userId, email } of chat.directory.book.people)
-      if (excluded.has(bare(email))) excluded.add(bare(userId));
-
-    const isExcluded = (sender?: User): boolean =>
-      excluded.has(bare(sender?.userId)) || excluded.has(bare(sender?.email));
-    return messages.filter(({ sender }) => !isExcluded(sender));
-  };
+/** For a user who has written nothing that search can see: the one person whom all their mentions name. */
+export async function findMeByMentions(chat: ChatContext): Promise<void> {
+  const { userId, email } = await findMe(chat);
+  if (userId || email) return;
+  const { records } = await collect(
+    paginate(chat, searchListing(chat, { mentionsMe: true }, {}, 'lookup'), { limit: 20 }),
+  );
+  const lists = records.map(mentionedIn).filter((ids) => ids.length > 0 && !ids.includes(EVERYONE));
+  const common = [...new Set(lists[0])].filter(
+    (id) => id.startsWith('users/') && lists.every((ids) => ids.includes(id)),
+  );
+  if (common.length === 1) chat.directory.book.noteMe(common[0]);
 }

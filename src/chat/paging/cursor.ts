@@ -1,5 +1,5 @@
 import { usageError } from '../../base/errors.ts';
-import { listOf, objectOf, parseJson, textOf } from '../../base/json.ts';
+import { type JsonObject, listOf, objectOf, parseJson, textOf } from '../../base/json.ts';
 import { digest } from '../../base/text.ts';
 import { loadRange, type Range, type StoredRange, storeRange } from '../../base/time.ts';
 import type { Listing, Position } from './listing.ts';
@@ -7,7 +7,7 @@ import type { Listing, Position } from './listing.ts';
 const PREFIX = 'chatmcp1.';
 const DIGEST_LENGTH = 10;
 
-export interface Progress {
+export interface PagingProgress {
   /** The chains that are not finished. */
   positions: Position[];
   /** Digests of records that lie ahead and were already given out. Unlike an offset, they hold when the list shifts. */
@@ -39,7 +39,7 @@ export function loadPosition(stored: unknown): Position {
 const fingerprint = (listing: Listing<unknown>): string => digest(JSON.stringify(listing.query), 6);
 
 /** The service's own token where that is enough, otherwise a cursor. Undefined at the end. */
-export function resumeToken<T>(listing: Listing<T>, { positions, given }: Progress): string | undefined {
+export function resumeToken<T>(listing: Listing<T>, { positions, given }: PagingProgress): string | undefined {
   const [first] = positions;
   if (!first) return undefined;
   const digests = [...given].join('');
@@ -55,16 +55,23 @@ export function resumeToken<T>(listing: Listing<T>, { positions, given }: Progre
   );
 }
 
-/** Takes either kind of token. A cursor also brings back the times that the first run resolved. */
-export function resume<T>(listing: Listing<T>, token: string): Progress & { listing: Listing<T> } {
-  if (!token.startsWith(PREFIX)) return { listing, positions: [{ token }], given: [] };
-
+function partsOf(token: string): [cursor: JsonObject, digests: string | undefined] {
   const [head, tail] = token
     .slice(PREFIX.length)
     .split('.')
     .map((part) => Buffer.from(part, 'base64url'));
-  const cursor = objectOf(parseJson(String(head)));
-  const digests = tail?.toString('hex');
+  return [objectOf(parseJson(String(head))), tail?.toString('hex')];
+}
+
+export function isCursorOf<T>(listing: Listing<T>, token: string): boolean {
+  return token.startsWith(PREFIX) && partsOf(token)[0].query === fingerprint(listing);
+}
+
+/** Takes either kind of token. A cursor also brings back the times that the first run resolved. */
+export function resume<T>(listing: Listing<T>, token: string): PagingProgress & { listing: Listing<T> } {
+  if (!token.startsWith(PREFIX)) return { listing, positions: [{ token }], given: [] };
+
+  const [cursor, digests] = partsOf(token);
   if (listOf(cursor.at).length === 0 || digests === undefined || digests.length % DIGEST_LENGTH !== 0) {
     throw usageError('The --page-token is damaged.', 'Give the nextPageToken whole, exactly as it was printed.');
   }

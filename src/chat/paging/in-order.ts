@@ -1,6 +1,6 @@
 import type { Page, Shortfall } from '../../model/tools.ts';
 import { Chain } from './chain.ts';
-import { idDigest, type Progress, resumeToken } from './cursor.ts';
+import { idDigest, type PagingProgress, resumeToken } from './cursor.ts';
 import type { Listing, ListOptions, Position } from './listing.ts';
 
 /** One chain, and what is left of its current page. */
@@ -8,31 +8,42 @@ class Reader<T> {
   waiting: T[] = [];
   /** Records of the current page that are behind us, which a resumed run must pass over. */
   passed: T[] = [];
-  readonly chain: Chain<T>;
+  readonly #chain: Chain<T>;
   #pageStart: Position | undefined;
+  #pageEnd: Position | undefined;
+  #ahead: Promise<Page<T>> | undefined;
 
   constructor(listing: Listing<T>, start: Position) {
-    this.chain = new Chain(listing, start);
+    this.#chain = new Chain(listing, start);
+    this.#pageEnd = start;
   }
 
   get position(): Position | undefined {
-    return this.waiting.length > 0 ? this.#pageStart : this.chain.position;
+    return this.waiting.length > 0 ? this.#pageStart : this.#pageEnd;
   }
 
   get needsPage(): boolean {
-    return this.waiting.length === 0 && this.chain.position !== undefined;
+    return this.waiting.length === 0 && this.#pageEnd !== undefined;
   }
 
-  nextPage(size: number, signal: AbortSignal): Promise<Page<T>> {
-    this.#pageStart = this.chain.position;
-    return this.chain.advance(size, signal);
+  async nextPage(size: number, signal: AbortSignal, readsAhead: boolean): Promise<Page<T>> {
+    const page = await (this.#ahead ?? this.#chain.advance(size, signal));
+    [this.#pageStart, this.#pageEnd] = [this.#pageEnd, this.#chain.position];
+    this.#ahead = readsAhead && this.#pageEnd ? this.#chain.advance(size, signal) : undefined;
+    this.#ahead?.catch(() => {});
+    return page;
   }
+}
+
+/** Asking for no more than is wanted ends the list on a page's edge, where the service's token is enough. */
+export function pageSizeFor<T>(listing: Listing<T>, { limit, pageSize }: ListOptions): number {
+  return Math.min(pageSize ?? (listing.keep ? listing.largestPage : limit), listing.largestPage);
 }
 
 /** The plain loop: page by page, up to a limit. Several chains are merged, newest first. */
 export async function* inOrder<T>(
   listing: Listing<T>,
-  start: Progress,
+  start: PagingProgress,
   { limit, pageSize }: ListOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Page<T>> {
@@ -43,9 +54,9 @@ export async function* inOrder<T>(
   let wanted = limit;
 
   async function refill(reader: Reader<T>): Promise<Shortfall | undefined> {
-    // Asking for no more than is wanted ends the list on a page's edge, where the service's token is enough.
-    const size = pageSize ?? (listing.keep || given.size > 0 ? listing.largestPage : wanted);
-    const page = await reader.nextPage(Math.min(size, listing.largestPage), signal);
+    const size = pageSizeFor(listing, { limit: given.size > 0 ? listing.largestPage : wanted, pageSize });
+    // A merge needs one chain's page at a time, so chains run side by side only if each keeps a page ahead.
+    const page = await reader.nextPage(size, signal, limit === Number.POSITIVE_INFINITY && readers.length > 1);
     const passed: T[] = [];
     const fresh = page.records.filter(
       (record) => !(given.size > 0 && given.delete(digestOf(record)) && passed.push(record)),

@@ -1,11 +1,11 @@
-import type { Page, Pages, Shortfall } from '../../model/tools.ts';
+import type { Omission, Page, Pages, Shortfall } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
-import { type Progress, resume, resumeToken } from './cursor.ts';
+import { type PagingProgress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
 import type { Listing, ListOptions } from './listing.ts';
 import { inWindows } from './windows.ts';
 
-function begin<T>(listing: Listing<T>, pageToken: string | undefined): Progress & { listing: Listing<T> } {
+function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingProgress & { listing: Listing<T> } {
   if (pageToken) return resume(listing, pageToken);
   const sources = listing.sources ?? [undefined];
   return { listing, positions: sources.map((source) => ({ source })), given: [] };
@@ -36,16 +36,18 @@ export async function collectPartial<T>(pages: Pages<T>): Promise<Page<T> & { fa
   const batches: T[][] = [];
   let next: string | undefined;
   let shortfall: Shortfall | undefined;
+  let omits: Omission[] | undefined;
   try {
     for await (const page of pages) {
+      omits ??= page.omits;
       batches.push(page.records);
       next = page.next;
       shortfall ??= page.shortfall;
     }
   } catch (failure) {
-    return { records: batches.flat(), next, shortfall, failure };
+    return { records: batches.flat(), next, shortfall, omits, failure };
   }
-  return { records: batches.flat(), next, shortfall };
+  return { records: batches.flat(), next, shortfall, omits };
 }
 
 /** All the pages as one, or the failure. */

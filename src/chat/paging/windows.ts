@@ -3,7 +3,7 @@ import type { Instant } from '../../base/time.ts';
 import type { Page, Shortfall } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { Chain } from './chain.ts';
-import { idDigest, type Progress } from './cursor.ts';
+import { idDigest, type PagingProgress } from './cursor.ts';
 import { type FetchTotals, MOST_PAGES_TO_REDO, type Piece, type Sample, WindowSplitter } from './cutting.ts';
 import type { Listing, Position } from './listing.ts';
 
@@ -24,7 +24,7 @@ export interface Batch<T> {
   records: T[];
   shortfall?: Shortfall;
   /** What is still to come after these records. */
-  rest: Progress;
+  rest: PagingProgress;
 }
 
 /** A slice of time, paged to its end unless it is cut into smaller ones. */
@@ -64,7 +64,7 @@ class Window<T> implements Sample {
 export async function* inWindows<T>(
   context: ToolContext,
   listing: Listing<T>,
-  start: Progress,
+  start: PagingProgress,
   { pageSize = listing.largestPage, totals, dropsRepeats }: WindowOptions,
 ): AsyncGenerator<Batch<T>> {
   const { budget } = context;

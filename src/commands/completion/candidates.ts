@@ -40,7 +40,7 @@ function valuesFor(slot: Option | Argument | undefined, system: System, given: M
     case 'name':
       return words(cachedNames(system, given)?.conversations.map((known) => known.displayName ?? known.directWith));
     case 'person':
-      return words(['me', ...(cachedNames(system, given)?.people.map((person) => person.email) ?? [])]);
+      return words(['me', 'apps', ...(cachedNames(system, given)?.people.map((person) => person.email) ?? [])]);
     case 'email':
       return words(new AccountStore(system.env).emails);
     case 'tool':

@@ -3,7 +3,7 @@ import { count } from '../../base/text.ts';
 import type { MarkResult } from '../../chat/marks.ts';
 
 export function markError({ failed, error }: MarkResult): AppError | undefined {
-  if (failed.length === 0) return undefined;
+  if (failed.length === 0) return error;
   const lines = failed.map(({ id, reason }) => `  ${id}${reason === error?.message ? '' : `: ${reason}`}`);
   return new AppError(
     error?.kind ?? 'failure',

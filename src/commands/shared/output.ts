@@ -1,4 +1,4 @@
-import { AppError, usageError, type Warning } from '../../base/errors.ts';
+import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import type { Page, Pages } from '../../model/tools.ts';
@@ -16,6 +16,10 @@ const NOUNS = { messages: 'message', conversations: 'conversation', memberships:
 
 export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'keywords' | 'inbox'> {
   format?: Format;
+  /** What an empty list is called, if not "No messages found". */
+  nothing?: string;
+  /** How to see what the list's source cannot. */
+  seeMore?: string;
   /** For output that never ends, or that has to have reached the screen when the command goes on. */
   neverPage?: boolean;
 }
@@ -57,6 +61,12 @@ export class Output {
     return known;
   }
 
+  /** A JSON document cannot be read until it ends, so an endless list gives JSON Lines in its place. */
+  streamFormat(hasEnd: boolean): Format {
+    const format = this.format('jsonl');
+    return format === 'json' && !hasEnd ? 'jsonl' : format;
+  }
+
   /** Whether conversations will be shown by the names of the people in them. */
   get showsLabels(): boolean {
     return isForPeople(this.format()) && !this.#flags.fields;
@@ -74,6 +84,14 @@ export class Output {
 
   async list<T extends object>(view: ListView, pages: Pages<T>, flags: ListFlags): Promise<void> {
     this.reportList(view, await this.writeList(view, pages), flags);
+  }
+
+  /** For a list that goes on until it is stopped, which then leaves nothing missing. */
+  async stream<T extends object>(view: ListView, pages: Pages<T>, onWritten?: () => Promise<void>): Promise<Printed> {
+    const printed = await this.writeList({ ...view, neverPage: true }, pages);
+    await onWritten?.();
+    if (hasKind(printed.failure, 'interrupted')) throw printed.failure;
+    return printed;
   }
 
   /** Writes a list, and leaves it to `reportList` to say how it ended. */
@@ -95,7 +113,7 @@ export class Output {
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
-  reportList(view: ListView, { count: shown, next, shortfall, failure }: Printed, flags: ListFlags): void {
+  reportList(view: ListView, { count: shown, next, shortfall, omits, failure }: Printed, flags: ListFlags): void {
     const { format = this.format() } = view;
     const say = (text: string): void => this.#diagnostics.say(text);
     const noun = NOUNS[view.key];
@@ -110,7 +128,8 @@ export class Output {
       throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
     if (shortfall) this.#warn(shortfall);
     if (shown > 0) return;
-    const nothing = view.transcript === 'inbox' ? 'Nothing is unread.' : `No ${noun}s found.`;
+    const blindSpot = omits ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}` : '';
+    const nothing = view.nothing ?? `No ${noun}s found.${blindSpot}`;
     if (flags.failEmpty) throw new AppError('notFound', nothing, '');
     if (isForPeople(format) && !shortfall) say(nothing);
   }

@@ -106,8 +106,13 @@ function messagesPrinter(view: View): Printer<ShownMessage> {
     arrange: (messages) => outline?.arrange(messages) ?? messages,
     rows: (messages) => messages.map(block).join(''),
     end() {
-      const items = (outline?.leftOut ?? []).map(({ name, note }) => `- ${lineText([span(`${name} (${note})`)])}\n`);
-      return items.length > 0 ? `# Beyond the limit\n\n${items.join('')}` : '';
+      const { lists = [], total } = outline?.closing ?? {};
+      const item = ({ name, note }: { name: string; note: string }): string =>
+        `- ${lineText([span(`${name} (${note})`)])}\n`;
+      return [
+        ...lists.map(({ title, items }) => `# ${title}\n\n${items.map(item).join('')}`),
+        ...(total ? [`${total}\n`] : []),
+      ].join('\n');
     },
   };
 }

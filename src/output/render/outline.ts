@@ -1,7 +1,7 @@
-import { count } from '../../base/text.ts';
-import { type InboxEntry, placeName, type ShownMessage } from '../../model/records.ts';
+import { count, grouped } from '../../base/text.ts';
+import { type InboxEntry, inboxSectionOf, placeName, type ShownMessage } from '../../model/records.ts';
 import type { View } from '../printer.ts';
-import { dateOf, longDay } from './dates.ts';
+import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
 const SECTIONS: Record<InboxEntry['section'], string> = {
   mentions: 'Mentions',
@@ -31,11 +31,12 @@ export class Outline {
   readonly #entries: Map<string, InboxEntry>;
   readonly #shown = new Map<string, number>();
   #previous: ShownMessage | undefined;
+  #section: InboxEntry['section'] | undefined;
   #day: string | undefined;
 
   constructor(view: View) {
     this.#view = view;
-    this.#entries = new Map(view.inbox?.map((entry) => [entry.conversationId, entry]));
+    this.#entries = new Map(view.inbox?.conversations.map((entry) => [entry.conversationId, entry]));
   }
 
   /** Moves each reply up under the first message shown of its thread. */
@@ -60,8 +61,11 @@ export class Outline {
     const previous = this.#previous;
     const { conversationId } = message;
     const entry = this.#entries.get(conversationId);
-    const isNewPlace = conversationId !== previous?.conversationId || message.stretch !== previous.stretch;
-    const isNewSection = entry && entry.section !== this.#entries.get(previous?.conversationId ?? '')?.section;
+    const section =
+      entry && inboxSectionOf(message.mentionsMe, this.#view.labels.conversation(conversationId).conversationType);
+    const isNewSection = section && section !== this.#section;
+    const isNewPlace =
+      isNewSection || conversationId !== previous?.conversationId || message.stretch !== previous.stretch;
     const isReply = Boolean(message.threadedReply);
     const followsThread = isReply && !isNewPlace && message.threadId === previous?.threadId;
     const date = dateOf(message.createTime);
@@ -71,10 +75,11 @@ export class Outline {
     const isNewDay = day !== this.#day && (transcript === 'live' || (transcript === 'history' && !followsThread));
 
     this.#previous = message;
+    this.#section = section;
     if (isNewDay) this.#day = day;
     if (entry) this.#shown.set(conversationId, (this.#shown.get(conversationId) ?? 0) + 1);
     return {
-      section: isNewSection ? SECTIONS[entry.section] : undefined,
+      section: isNewSection ? SECTIONS[section] : undefined,
       place: isNewPlace
         ? { name: placeName(conversationId, this.#view.labels), note: entry && countsOf(entry) }
         : undefined,
@@ -85,12 +90,27 @@ export class Outline {
     };
   }
 
-  /** The inbox's conversations that the limit kept out, in whole or in part. */
-  get leftOut(): { name: string; note: string }[] {
-    return [...this.#entries.values()].flatMap((entry) => {
+  /** What follows an inbox's messages: lists of conversations, and the total. */
+  get closing(): { lists: { title: string; items: { name: string; note: string }[] }[]; total?: string } {
+    const { inbox, labels, nowMs } = this.#view;
+    const leftOut = [...this.#entries.values()].flatMap((entry) => {
       const shown = this.#shown.get(entry.conversationId) ?? 0;
-      const name = placeName(entry.conversationId, this.#view.labels);
+      const name = placeName(entry.conversationId, labels);
       return shown < entry.unread ? { name, note: `${countsOf(entry)}${shown > 0 ? `, ${shown} shown` : ''}` } : [];
     });
+    const unsearched = (inbox?.unsearched ?? []).map(({ conversationId, lastActiveTimestamp }) => {
+      const date = dateOf(lastActiveTimestamp) ?? new Date(nowMs);
+      return { name: placeName(conversationId, labels), note: `active ${shortDay(date, nowMs)} ${clockTime(date)}` };
+    });
+    const lists = [
+      { title: 'Beyond the limit', items: leftOut },
+      { title: 'Maybe unread: search cannot see into these', items: unsearched },
+    ];
+    return {
+      lists: lists.filter(({ items }) => items.length > 0),
+      total: inbox?.total
+        ? `${grouped(inbox.total)} unread in ${count(inbox.conversations.length, 'conversation')}.`
+        : undefined,
+    };
   }
 }

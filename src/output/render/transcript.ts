@@ -69,9 +69,13 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
       return `${lines.join('\n')}\n`;
     },
     end() {
-      const { leftOut } = outline;
-      if (leftOut.length === 0) return '';
-      return `\n${[...paint(span(rule('Beyond the limit', '━'), 'strong')), ...leftOut.flatMap(heading)].join('\n')}\n`;
+      const { lists, total } = outline.closing;
+      const blocks = lists.map(({ title, items }) => [
+        ...paint(span(rule(title, '━'), 'strong')),
+        ...items.flatMap(heading),
+      ]);
+      if (total) blocks.push(paint(span(total, 'faint')));
+      return blocks.map((lines, index) => `${isFirst && index === 0 ? '' : '\n'}${lines.join('\n')}\n`).join('');
     },
   };
 }

@@ -1,11 +1,11 @@
-import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../base/time.ts';
-import { conversationIdOf, type Place } from '../model/links.ts';
-import { type Message, oldestFirst, timeOf } from '../model/records.ts';
-import type { Page, Pages, Shortfall } from '../model/tools.ts';
-import type { ToolContext } from './context.ts';
-import { historyListing, wholeHistory } from './history.ts';
-import { Chain } from './paging/chain.ts';
-import { collect, collectPartial, paginate } from './paging/paginate.ts';
+import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../../base/time.ts';
+import { conversationIdOf, type Place } from '../../model/links.ts';
+import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import type { Page, Pages, Shortfall } from '../../model/tools.ts';
+import type { ToolContext } from '../context.ts';
+import { historyListing, wholeHistory } from '../history.ts';
+import { Chain } from '../paging/chain.ts';
+import { collect, collectPartial, paginate } from '../paging/paginate.ts';
 
 const NARROWING = 6n;
 
@@ -158,7 +158,7 @@ export async function* withContext(
   pages: Pages<Message>,
   count: number,
 ): AsyncGenerator<Page<Message>> {
-  const { records: hits, next, shortfall, failure: searchFailure } = await collectPartial(pages);
+  const { records: hits, next, shortfall, omits, failure: searchFailure } = await collectPartial(pages);
   let failure = searchFailure;
   const neighbourhoods = new Map<string, Neighbourhood>();
 
@@ -182,6 +182,7 @@ export async function* withContext(
       stretch.map((message) => ({ ...message, hit: hitIds.has(message.messageId), stretch: index + 1 })),
     ),
     next,
+    omits,
     shortfall: shortfall ?? [...neighbourhoods.values()].find((one) => one.shortfall)?.shortfall,
   };
   if (failure) throw failure;

@@ -1,14 +1,16 @@
-import { type JsonObject, withoutEmpty } from '../base/json.ts';
-import { formatBound } from '../base/time.ts';
-import { isMessage } from '../model/record-shapes.ts';
-import type { Message } from '../model/records.ts';
-import type { TypedRange } from '../model/time-input.ts';
-import type { CallOptions, Page } from '../model/tools.ts';
-import { rejectsField } from '../service/advice.ts';
-import type { ToolContext } from './context.ts';
-import { MESSAGE_FACTS } from './history.ts';
-import type { Listing, PageRequest } from './paging/listing.ts';
-import { pageOf } from './paging/page.ts';
+import { type JsonObject, withoutEmpty } from '../../base/json.ts';
+import { formatBound } from '../../base/time.ts';
+import { isMessage } from '../../model/record-shapes.ts';
+import type { Message } from '../../model/records.ts';
+import type { TypedRange } from '../../model/time-input.ts';
+import type { CallOptions, Page } from '../../model/tools.ts';
+import { rejectsField } from '../../service/advice.ts';
+import type { ToolContext } from '../context.ts';
+import { MESSAGE_FACTS } from '../history.ts';
+import type { Listing, PageRequest } from '../paging/listing.ts';
+import { pageOf } from '../paging/page.ts';
+
+export const SEARCH_PAGE = 100;
 
 /** The service's search parameters, apart from the times. */
 export interface SearchParameters extends JsonObject {
@@ -56,5 +58,5 @@ export function searchListing(
     }
   }
 
-  return { fetch, largestPage: 100, query: ['search', withoutEmpty(parameters)], range, ...MESSAGE_FACTS };
+  return { fetch, largestPage: SEARCH_PAGE, query: ['search', withoutEmpty(parameters)], range, ...MESSAGE_FACTS };
 }

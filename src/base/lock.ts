@@ -1,0 +1,59 @@
+import { existsSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { AppError, errorCode } from './errors.ts';
+import { namesIn, PRIVATE_FILE } from './private-files.ts';
+import { digest } from './text.ts';
+import { MINUTE_MS, SECOND_MS } from './time.ts';
+
+const HEARTBEAT_MS = 10 * SECOND_MS;
+/** Settles what a process ID cannot: a run on another machine, and an ID that has since gone to another program. */
+const SILENCE_MS = { here: 60 * MINUTE_MS, elsewhere: MINUTE_MS };
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}
+
+export interface Lock {
+  /** Throws if another run has taken over, as it may while this one is suspended. */
+  check(): void;
+  release(): void;
+}
+
+/**
+ * Claims whatever `stem` stands for. `conflict` says who else has it, if someone does. Each run writes its own file and then looks for others, so
+ * two can never both go on, and a killed run's file is known for stale at once.
+ */
+export function takeLock(folder: string, stem: string, conflict: string): Lock {
+  const machine = digest(hostname(), 8);
+  const own = join(folder, `${stem}-${process.pid}-${machine}`);
+  writeFileSync(own, '', { mode: PRIVATE_FILE });
+
+  for (const name of namesIn(folder)) {
+    const [, pid, host] = (name.startsWith(stem) && /^-(\d+)-(\w+)$/.exec(name.slice(stem.length))) || [];
+    const path = join(folder, name);
+    if (!pid || path === own) continue;
+    const silentMs = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    const isHeld =
+      host === machine ? silentMs < SILENCE_MS.here && isRunning(Number(pid)) : silentMs < SILENCE_MS.elsewhere;
+    rmSync(isHeld ? own : path, { force: true });
+    if (isHeld) {
+      throw new AppError('temporary', `${conflict} (process ${pid}).`, 'Let it finish, or stop it first.');
+    }
+  }
+
+  const heartbeat = setInterval(() => utimes(own, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
+  return {
+    check() {
+      if (!existsSync(own)) throw new AppError('usage', `${conflict}: it took over while this run stood still.`, '');
+    },
+    release() {
+      clearInterval(heartbeat);
+      rmSync(own, { force: true });
+    },
+  };
+}

@@ -1,0 +1,335 @@
+import { groupBy } from '../../base/collections.ts';
+import { hasKind } from '../../base/errors.ts';
+import { abortable } from '../../base/system.ts';
+import {
+  contains,
+  DAY_MS,
+  fromMs,
+  HOUR_MS,
+  type Instant,
+  latest,
+  MINUTE_MS,
+  SECOND_MS,
+  toMs,
+} from '../../base/time.ts';
+import { conversationIdOf, type Place } from '../../model/links.ts';
+import {
+  CONVERSATION_TYPES,
+  type Conversation,
+  type Message,
+  oldestFirst,
+  placeName,
+  timeOf,
+} from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
+import { failsEverywhere } from '../../service/advice.ts';
+import type { ChatContext, ToolContext } from '../context.ts';
+import { LARGEST_CONVERSATION_PAGE } from '../conversations.ts';
+import { activityOf, around, hasMoved, INDEX_DELAY, isIdleSince, searchIdle } from './changes.ts';
+import { type ForwardBatch, type ForwardOptions, mergeForward, readForward } from './forward.ts';
+import { type FeedPosition, Progress } from './position.ts';
+
+/** A conversation that is new to the list starts this long before the last poll, in case it was listed late. */
+const NEWCOMER_HISTORY = fromMs(HOUR_MS);
+/** Polls from one search to the next, and from one sweep to the next. */
+const CADENCE = { relaxed: { search: 4, sweep: 8 }, close: { search: 2, sweep: 4 } };
+/** Conversations with no last activity that one poll reads, where requests are not being spared. */
+const MOST_UNDATED = 10;
+
+export interface FeedOptions extends ForwardOptions {
+  /** The one place to follow. It is then simply read at every poll. */
+  place?: Place;
+  /** Its latest page, if that is already here. */
+  latest?: Page<Message>;
+  includes(conversation: Conversation): boolean;
+  until?: Instant;
+}
+
+/** How many conversations a poll may read: at most, and before those whose activity search accounts for have to wait. */
+export interface Ration {
+  all: number;
+  accountedFor: number;
+}
+
+const UNRATIONED: Ration = { all: Number.POSITIVE_INFINITY, accountedFor: Number.POSITIVE_INFINITY };
+
+export interface PollOptions {
+  /** Searches and sweeps twice as often. */
+  isClose?: boolean;
+  /** Searches whether or not it is the search's turn. */
+  searches?: boolean;
+  /** Idle conversations to read, beyond the usual turn. */
+  sweeps?: number;
+  ration?: Ration;
+}
+
+/**
+ * What is new since a position. The list of conversations tells which have moved, and those are read. A search finds
+ * people's replies that moved nothing, and a slow sweep through the idle conversations finds whatever escapes both.
+ */
+export class Feed {
+  readonly position: FeedPosition;
+  /** Conversations that have moved and were left for a later poll. */
+  backlog = 0;
+  /** Whether the service cut its list of conversations short. Only search sees into the rest. */
+  isListCut = false;
+  readonly #chat: ChatContext;
+  readonly #options: FeedOptions;
+  /** Messages that a search has brought, which say nothing about those before them. */
+  readonly #searched = new WeakSet<Message>();
+  readonly #unreadable = new Set<string>();
+  #latest: Page<Message> | undefined;
+  #conversations: Conversation[] = [];
+  #listPages = 1;
+  #hasPolled = false;
+
+  constructor(chat: ChatContext, position: FeedPosition, options: FeedOptions) {
+    this.#chat = chat;
+    this.position = position;
+    this.#options = options;
+    this.#latest = options.latest;
+  }
+
+  /** The requests that a poll takes on average when nothing is new. */
+  get idleCost(): number {
+    if (this.#options.place) return 1;
+    const { search, sweep } = this.#cadence(false);
+    return (
+      this.#listPages + 1 / search + 1 / sweep + Number(this.#conversations.some((one) => !one.lastActiveTimestamp))
+    );
+  }
+
+  /** Notes that these have been dealt with. Messages of a batch must be acknowledged in their order. */
+  acknowledge(messages: Message[]): void {
+    const reached = new Map<Progress, Instant>();
+    for (const message of messages) {
+      const progress = this.#progressOf(conversationIdOf(message.messageId));
+      progress.seen.set(
+        message.messageId,
+        message.createTime ? timeOf(message) : fromMs(this.#chat.serverNow() + DAY_MS),
+      );
+      progress.hasApps ||= message.sender?.userType === 'APP';
+      if (this.#searched.has(message)) progress.isDue = true;
+      else reached.set(progress, timeOf(message));
+    }
+    for (const [progress, time] of reached) progress.advance(time);
+  }
+
+  /** The new messages, in batches that are each oldest first. The caller acknowledges a batch before taking the next. */
+  async *poll(signal: AbortSignal, options: PollOptions = {}): AsyncGenerator<ForwardBatch> {
+    const context = { ...this.#chat, signal };
+    const { place } = this.#options;
+    if (place) return yield* this.#read(context, [{ conversationId: place.conversationId }]);
+
+    const { position } = this;
+    const listedAt = await this.#list(signal);
+    const cadence = this.#cadence(options.isClose);
+    const turn = position.polls++;
+    const moved = this.#stalestFirst(this.#conversations.filter((one) => this.#isDue(one)));
+    const { ration = UNRATIONED } = options;
+
+    // One search shows what people wrote anywhere, so the reads that are left can go where it sees nothing.
+    const searchesFirst = this.#unaccountedFor(moved, []).length > ration.accountedFor;
+    const found = searchesFirst ? await this.#search(context, this.#conversations) : [];
+    const chosen = this.#withinRation(moved, found, ration);
+    this.backlog = moved.length - chosen.length;
+    const sweeps = (options.sweeps ?? 0) + Number(turn % cadence.sweep === cadence.sweep - 1 && this.backlog === 0);
+    const read = new Set([...chosen, ...this.#undated(options.ration ? 1 : MOST_UNDATED), ...this.#likeliest(sweeps)]);
+    yield* this.#read(context, [...read], found, listedAt);
+
+    if (!searchesFirst && (options.searches || turn % cadence.search === 0)) {
+      const idle = this.#conversations.filter((one) => !read.has(one));
+      const late = await this.#search(context, idle);
+      const woken = idle.filter((one) => this.#isDue(one) && !moved.includes(one));
+      yield* this.#read(context, woken.slice(0, ration.all), late, listedAt);
+    }
+    position.start = latest(position.start, listedAt - NEWCOMER_HISTORY) as Instant;
+  }
+
+  #cadence(isClose: boolean | undefined): (typeof CADENCE)['close'] {
+    return CADENCE[isClose || this.position.hasQuietReplies ? 'close' : 'relaxed'];
+  }
+
+  #progressOf(conversationId: string): Progress {
+    const { conversations, start } = this.position;
+    const progress = conversations.get(conversationId) ?? new Progress(start);
+    conversations.set(conversationId, progress);
+    return progress;
+  }
+
+  /** Returns the server's time just before the list was made. */
+  async #list(signal: AbortSignal): Promise<Instant> {
+    const { directory, serverNow } = this.#chat;
+    const listedAt = fromMs(serverNow() - SECOND_MS);
+    // The first poll can use the list that was just made to look a name up.
+    const { records, shortfall } = await abortable(
+      directory.refresh(undefined, this.#hasPolled ? 0 : SECOND_MS),
+      signal,
+    );
+    this.#hasPolled = true;
+    this.isListCut = Boolean(shortfall);
+    this.#listPages = Math.max(1, Math.ceil(records.length / LARGEST_CONVERSATION_PAGE));
+    const listed = new Set(records.map((one) => one.conversationId));
+    const beyond = [...this.position.conversations.keys()].filter((id) => this.isListCut && !listed.has(id));
+    this.#conversations = [
+      ...records.filter(this.#options.includes),
+      ...beyond.map((conversationId) => ({ conversationId })),
+    ];
+    for (const conversation of this.#conversations) {
+      if (this.position.conversations.has(conversation.conversationId)) continue;
+      const progress = this.#progressOf(conversation.conversationId);
+      progress.readAt = toMs(progress.from);
+      if (isIdleSince(conversation, progress.from)) progress.activity = conversation.lastActiveTimestamp;
+    }
+    return listedAt;
+  }
+
+  #isDue(conversation: Conversation): boolean {
+    const { isDue, activity } = this.#progressOf(conversation.conversationId);
+    return isDue || hasMoved(conversation, activity);
+  }
+
+  #stalestFirst(conversations: Conversation[]): Conversation[] {
+    const readAt = ({ conversationId }: Conversation): number => this.#progressOf(conversationId).readAt;
+    return conversations.toSorted((a, b) => readAt(a) - readAt(b));
+  }
+
+  #undated(most: number): Conversation[] {
+    return this.#stalestFirst(this.#conversations.filter((one) => !one.lastActiveTimestamp)).slice(0, most);
+  }
+
+  /** The idle conversations most likely to hide a reply: spaces, lately active, and long unread. */
+  #likeliest(most: number): Conversation[] {
+    const nowMs = this.#chat.serverNow();
+    const odds = (conversation: Conversation): number => {
+      const idleMs = Math.min(nowMs - toMs(activityOf(conversation) ?? 0n), 30 * DAY_MS);
+      const hasThreads = conversation.conversationType === CONVERSATION_TYPES.space;
+      return (
+        ((nowMs - this.#progressOf(conversation.conversationId).readAt) / Math.sqrt(Math.max(0, idleMs) + HOUR_MS)) *
+        (hasThreads ? 4 : 1)
+      );
+    };
+    const idle = most > 0 ? this.#conversations.filter((one) => !this.#isDue(one)) : [];
+    return idle.sort((a, b) => odds(b) - odds(a)).slice(0, most);
+  }
+
+  /** The conversations whose last activity is no message that has been seen, or that a search has just found. */
+  #unaccountedFor(conversations: Conversation[], found: Message[]): Conversation[] {
+    const foundIn = groupBy(found, (message) => conversationIdOf(message.messageId));
+    return conversations.filter((conversation) => {
+      const range = around(activityOf(conversation) ?? 0n);
+      const isFound = foundIn.get(conversation.conversationId)?.some((message) => contains(range, timeOf(message)));
+      return !isFound && !this.#progressOf(conversation.conversationId).hasSeenWithin(range);
+    });
+  }
+
+  #withinRation(moved: Conversation[], found: Message[], ration: Ration): Conversation[] {
+    const hidden = this.#unaccountedFor(moved, found);
+    const hasApps = ({ conversationId }: Conversation): number => Number(this.#progressOf(conversationId).hasApps);
+    const others = moved.filter((one) => !hidden.includes(one)).sort((a, b) => hasApps(b) - hasApps(a));
+    return [...hidden, ...others].slice(0, Math.max(Math.min(hidden.length, ration.all), ration.accountedFor));
+  }
+
+  /** Makes due the conversations in which a search finds something new, and returns what it found. */
+  async #search(context: ToolContext, idle: Conversation[]): Promise<Message[]> {
+    const { position } = this;
+    const { includes, until } = this.#options;
+    const startedAt = fromMs(this.#chat.serverNow());
+    const listed = new Set(this.#conversations.map((one) => one.conversationId));
+    const isNew = (message: Message): boolean => {
+      const conversationId = conversationIdOf(message.messageId);
+      const isUnlisted =
+        this.isListCut && includes({ ...this.#chat.directory.book.conversation(conversationId), conversationId });
+      return (
+        (listed.has(conversationId) || isUnlisted) &&
+        contains({ until }, timeOf(message)) &&
+        this.#progressOf(conversationId).isNew(message)
+      );
+    };
+    const range = { since: position.searchedAt - INDEX_DELAY, until };
+    const { found, woken } = await searchIdle(context, idle, range, isNew);
+    // Due before the search counts as made, so that a run that dies here loses nothing.
+    for (const id of [...woken, ...found.map((message) => conversationIdOf(message.messageId))])
+      this.#progressOf(id).isDue = true;
+    if (until === undefined || startedAt < until) position.searchedAt = startedAt;
+    for (const message of found) this.#searched.add(message);
+    return oldestFirst(found);
+  }
+
+  /** Reads conversations side by side. `found` goes out with them, as far as it is from other conversations. */
+  async *#read(
+    context: ToolContext,
+    conversations: Conversation[],
+    found: Message[] = [],
+    listedAt?: Instant,
+  ): AsyncGenerator<ForwardBatch> {
+    const { place, until } = this.#options;
+    const startedMs = this.#chat.serverNow();
+    const ids = new Set(conversations.map((one) => one.conversationId));
+    const sources = new Map<Conversation | undefined, AsyncIterator<ForwardBatch> | Iterator<ForwardBatch>>();
+    for (const conversation of conversations) {
+      const range = { since: this.#progressOf(conversation.conversationId).from, until };
+      if (contains({ until }, range.since))
+        sources.set(conversation, readForward(context, place ?? conversation, range, this.#options, this.#latest));
+    }
+    this.#latest = undefined;
+    sources.set(
+      undefined,
+      [{ messages: found.filter((one) => !ids.has(conversationIdOf(one.messageId))), isLast: true }].values(),
+    );
+
+    let failure: unknown;
+    const batches = mergeForward(sources, (conversation, error) => {
+      if (!conversation) return;
+      // It stays due, or a reply that a sweep was reading would have to wait for the next one.
+      if (error && (place || !this.#isShutOut(conversation, error))) {
+        failure ??= error;
+        this.#progressOf(conversation.conversationId).isDue = true;
+      } else {
+        this.#settle(conversation, startedMs, listedAt, Boolean(error));
+      }
+    });
+    for await (const batch of batches) {
+      const messages = batch.messages.filter((message) =>
+        this.#progressOf(conversationIdOf(message.messageId)).isNew(message),
+      );
+      if (messages.length > 0 || batch.shortfall) yield { ...batch, messages };
+    }
+    if (failure) throw failure;
+  }
+
+  /** A conversation that was left or deleted since it was listed must not end the watch of all the others. */
+  #isShutOut({ conversationId }: Conversation, error: unknown): boolean {
+    if (!hasKind(error, 'notFound', 'setup') || failsEverywhere(error)) return false;
+    if (!this.#unreadable.has(conversationId)) {
+      this.#chat.notify(
+        `Cannot read ${placeName(conversationId, this.#chat.directory.book)}, so its messages may be missing. ${error.message}`,
+      );
+    }
+    this.#unreadable.add(conversationId);
+    return true;
+  }
+
+  #settle(conversation: Conversation, startedMs: number, listedAt: Instant | undefined, wasShutOut: boolean): void {
+    const progress = this.#progressOf(conversation.conversationId);
+    const { until } = this.#options;
+    const activity = activityOf(conversation);
+    if (activity !== undefined && listedAt !== undefined) {
+      this.position.hasQuietReplies ||=
+        progress.hasSeenWithin({ since: around(activity).until, until: listedAt - fromMs(MINUTE_MS) }) || undefined;
+    }
+    // The list can be ahead of the messages, so activity that no message accounts for gets a second look.
+    const isUnexplained =
+      activity !== undefined && activity >= progress.from && !progress.hasSeenWithin({ since: around(activity).since });
+    const isCutOff = until !== undefined && fromMs(startedMs) >= until;
+    progress.isDue = !wasShutOut && (isCutOff || (isUnexplained && hasMoved(conversation, progress.activity)));
+    progress.activity = conversation.lastActiveTimestamp || undefined;
+    progress.readAt = startedMs;
+    if (!wasShutOut) progress.advance(isCutOff ? until : fromMs(startedMs));
+  }
+
+  /** Whether a conversation could not be read. */
+  get hasGaps(): boolean {
+    return this.#unreadable.size > 0;
+  }
+}

@@ -1,0 +1,100 @@
+import { groupBy } from '../../base/collections.ts';
+import { asError } from '../../base/errors.ts';
+import { contains, type Instant, latest } from '../../base/time.ts';
+import type { Place } from '../../model/links.ts';
+import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
+import type { Pages } from '../../model/tools.ts';
+import type { ToolContext } from '../context.ts';
+import { historyListing } from '../history.ts';
+import { paginate } from '../paging/paginate.ts';
+import { markIdOf, markPlaceOf } from './own-marks.ts';
+import type { ReadState } from './read-state.ts';
+
+/** How far back a place is read beyond its first unread message, in search of one that is known to be read. */
+const MOST_PAGES_BACK = 20;
+/** After this many pages of which search saw nothing, it is not asked again. */
+const MOST_BLIND_PAGES = 3;
+
+/** What may be unread under one read mark. */
+export interface Backlog {
+  place: Place;
+  /** Oldest first, without the user's own. */
+  messages: Message[];
+  /** Whether it goes back to a message that is known to be read, or to the beginning. Only then is marking safe. */
+  isWhole: boolean;
+}
+
+interface ReadBack extends Backlog {
+  /** All that was fetched, under other read marks too. */
+  fetched: Message[];
+  from?: Instant;
+}
+
+async function readBack(
+  state: ReadState,
+  place: Place,
+  pages: Pages<Message>,
+  unread: Message[],
+  enough: number,
+): Promise<ReadBack> {
+  const isHere = (message: Message): boolean => markIdOf(markPlaceOf(message)) === markIdOf(place);
+  const known = oldestFirst(unread.filter(isHere));
+  let fetched: Message[] = [];
+  let from: Instant | undefined;
+  let isWhole = false;
+  let pagesBack = 0;
+
+  for await (const page of pages) {
+    if (page.shortfall) throw asError(page.shortfall);
+    fetched = fetched.concat(page.records);
+    if (known.length > 0 || pagesBack < MOST_BLIND_PAGES) await state.check(page.records);
+    from = latest(from, state.unreadFrom(place, page.records.filter(isHere)));
+    const oldest = fetched.at(-1);
+    isWhole = !page.next || (oldest !== undefined && from !== undefined && timeOf(oldest) < from);
+    if (oldest && (!known[0] || timeOf(oldest) < timeOf(known[0]))) pagesBack++;
+    if (
+      isWhole ||
+      pagesBack >= MOST_PAGES_BACK ||
+      fetched.filter((one) => isHere(one) && !state.isOwn(one)).length > enough
+    )
+      break;
+  }
+
+  const mayBeUnread = (message: Message): boolean =>
+    isHere(message) && !state.isOwn(message) && contains({ since: from }, timeOf(message));
+  const messages = uniqueMessages([...fetched.filter(mayBeUnread), ...known]);
+  return { place, messages: oldestFirst(messages), isWhole, fetched, from };
+}
+
+/**
+ * Reads a conversation or thread back to what is known to be read, which shows what search left out. `unread` is what
+ * search found there. `threadsOnly` leaves the conversation's own messages alone, and `enough` stops the reading early.
+ */
+export async function backlogsOf(
+  context: ToolContext,
+  state: ReadState,
+  place: Place,
+  unread: Message[],
+  { threadsOnly = false, enough = Number.POSITIVE_INFINITY } = {},
+): Promise<Backlog[]> {
+  // Page by page, since the reading may stop at any of them.
+  const pagesOf = (where: Place): Pages<Message> =>
+    paginate(context, historyListing(context, where, {}), { limit: Number.MAX_SAFE_INTEGER });
+  if (place.threadId) return [await readBack(state, place, pagesOf(place), unread, enough)];
+
+  const { conversationId } = place;
+  const main = threadsOnly ? undefined : await readBack(state, place, pagesOf(place), unread, enough);
+  const recent =
+    main?.fetched.filter((message) => contains({ since: main.from }, timeOf(message)) && !state.isOwn(message)) ?? [];
+  const threadIds = new Set([...unread, ...recent].flatMap((message) => markPlaceOf(message).threadId ?? []));
+  const fetchedOf = groupBy(main?.fetched ?? [], (message) => message.threadId);
+  const threads = await Promise.all(
+    [...threadIds].map((threadId) => {
+      const records = fetchedOf.get(threadId) ?? [];
+      const hasStart = records.some((message) => !message.threadedReply);
+      const thread = { conversationId, threadId };
+      return readBack(state, thread, hasStart ? [{ records }] : pagesOf(thread), unread, enough);
+    }),
+  );
+  return [...(main ? [main] : []), ...threads].filter(({ messages }) => messages.length > 0);
+}

@@ -1,0 +1,89 @@
+import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
+import { compareInstants, fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
+import type { Place } from '../../model/links.ts';
+import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+import { activityOf, isIdleSince } from '../feed/changes.ts';
+import { HISTORY_PAGE, historyListing } from '../history.ts';
+import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
+import { EVERYTHING } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
+import { searchListing } from '../search/listing.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+
+/** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */
+const MOST_SPACES_READ = 50;
+
+/** Marks these read with their threads: those where search finds unread replies, and those with replies on the latest page. */
+async function markWithThreads(
+  chat: ChatContext,
+  places: Place[],
+  toRead: Place[],
+  findUnread: () => Promise<Message[]>,
+): Promise<MarkResult> {
+  let failure: AppError | undefined;
+  // What was asked for is marked even if its threads cannot be found.
+  const orNone = (messages: Promise<Message[]>): Promise<Message[]> =>
+    messages.catch((error: unknown) => {
+      if (!hasKind(error, 'notFound')) failure ??= toAppError(error);
+      return [];
+    });
+  const latestPage = async (place: Place): Promise<Message[]> =>
+    (await collect(paginate(chat, historyListing(chat, place, {}, 'lookup'), { limit: HISTORY_PAGE }))).records;
+  const startedAt = chat.clock.now();
+  const messages = (await Promise.all([findUnread(), ...toRead.map(latestPage)].map(orNone))).flat();
+  chat.signal.throwIfAborted();
+
+  const all = [...new Map([...places, ...messages.map(markPlaceOf)].map((place) => [markIdOf(place), place])).values()];
+  const result = await mark(chat, markReadCalls(all));
+  // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
+  const readTo = fromMs(chat.serverNow() - (chat.clock.now() - startedAt) - 2 * SECOND_MS);
+  const newest = new Map(
+    oldestFirst(messages).map((message) => [markIdOf(markPlaceOf(message)), timeOf(message) + MICROSECOND]),
+  );
+  const marked = all.filter((place) => result.marked.includes(markIdOf(place)));
+  await new OwnMarks(chat).note(
+    marked.map((place) => ({ place, readTo: latest(readTo, newest.get(markIdOf(place))) })),
+  );
+  const { kind, message, fix } = failure ?? {};
+  return {
+    ...result,
+    error:
+      result.error ??
+      (kind && new AppError(kind, `Unread threads could not be looked for. ${message}`, fix ?? '', failure)),
+  };
+}
+
+async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
+  const listing = { ...searchListing(chat, { isUnread: true }, {}, 'lookup'), sources };
+  const { records, shortfall } = await collect(paginate(chat, listing, EVERYTHING));
+  if (shortfall) throw asError(shortfall);
+  return records;
+}
+
+function mayHaveThreads(chat: ChatContext, { conversationId, threadId }: Place): boolean {
+  return !threadId && !isDirectOrGroup(chat.directory.book.conversation(conversationId).conversationType);
+}
+
+export async function markRead(chat: ChatContext, wheres: string[]): Promise<MarkResult> {
+  const places = await resolveForWriting(chat, wheres);
+  const spaces = places.filter((place) => mayHaveThreads(chat, place));
+  return markWithThreads(chat, places, spaces, () =>
+    unreadIn(chat, [...new Set(spaces.map((place) => place.conversationId))]),
+  );
+}
+
+/** Search cannot tell which conversations hold something unread, and marking one costs a tenth of a request. */
+export async function markAllRead(chat: ChatContext): Promise<MarkResult> {
+  const unread = unreadIn(chat);
+  unread.catch(() => {});
+  const { records, shortfall } = await chat.directory.refresh('lookup');
+  const ownMarks = new OwnMarks(chat);
+  const moved = records
+    .filter((conversation) => !isIdleSince(conversation, ownMarks.readTo(conversation) ?? 0n))
+    .sort((a, b) => compareInstants(activityOf(b) ?? 0n, activityOf(a) ?? 0n))
+    .map(({ conversationId }) => ({ conversationId }));
+  const spaces = moved.filter((place) => mayHaveThreads(chat, place)).slice(0, MOST_SPACES_READ);
+  const result = await markWithThreads(chat, moved, spaces, () => unread);
+  return { ...result, error: result.error ?? (shortfall && asError(shortfall)) };
+}

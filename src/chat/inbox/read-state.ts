@@ -1,0 +1,140 @@
+import { groupBy } from '../../base/collections.ts';
+import { AppError, asError } from '../../base/errors.ts';
+import { compareInstants, contains, type Instant, latest, MICROSECOND, type Range } from '../../base/time.ts';
+import { conversationIdOf, type Place } from '../../model/links.ts';
+import { isOneOf } from '../../model/match.ts';
+import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
+import type { ChatContext, ToolContext } from '../context.ts';
+import { findMe } from '../names/people.ts';
+import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
+import { type SearchParameters, searchListing } from '../search/listing.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+
+const idsOf = (messages: Message[]): string[] => messages.map((message) => message.messageId);
+
+function spanOf(messages: Message[]): Range {
+  const times = messages.map(timeOf).sort(compareInstants);
+  return { since: (times[0] ?? 0n) - MICROSECOND, until: (times.at(-1) ?? 0n) + MICROSECOND };
+}
+
+export function searchAll(
+  context: ToolContext,
+  parameters: SearchParameters,
+  range: Range = {},
+  options: ListOptions = EVERYTHING,
+): AsyncGenerator<Page<Message>> {
+  return paginate(context, searchListing(context, parameters, range), options);
+}
+
+/**
+ * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
+ * just be one that it cannot see. So a message is known to be read only if search finds it, and not as unread.
+ */
+export class ReadState {
+  readonly #chat: ChatContext;
+  readonly #ownMarks: OwnMarks;
+  readonly #unread = new Set<string>();
+  /** The time of the earliest unread message under each read mark. */
+  readonly #firstUnread = new Map<string, Instant>();
+  readonly #checked = new Set<string>();
+  readonly #indexed = new Set<string>();
+  /** The messages that a boundary has been drawn at. */
+  #witnesses: Message[] = [];
+
+  constructor(chat: ChatContext, unread: Message[]) {
+    this.#chat = chat;
+    this.#ownMarks = new OwnMarks(chat);
+    this.#noteUnread(unread);
+  }
+
+  /** One's own message is never unread, and so says nothing about the read mark. */
+  isOwn({ sender }: Message): boolean {
+    const { userId = '', email = '' } = this.#chat.directory.book.me;
+    return isOneOf([userId, email])(sender);
+  }
+
+  /** Asks search which of these it can see, unless none of them could be known to be read. */
+  async check(messages: Message[]): Promise<void> {
+    const open = messages.filter((message) => this.#mayBeRead(message) && !this.#checked.has(message.messageId));
+    if (open.length === 0) return;
+    const { records } = await collect(searchAll(this.#chat, this.#scopeOf(open), spanOf(open)));
+    for (const id of idsOf(open)) this.#checked.add(id);
+    for (const id of idsOf(records)) this.#indexed.add(id);
+  }
+
+  /** The time from which a place's messages may be unread, if these messages of it, or an earlier marking, show one. */
+  unreadFrom(place: Place, messages: Message[]): Instant | undefined {
+    const witness = oldestFirst(messages.filter((one) => this.#indexed.has(one.messageId) && this.#mayBeRead(one))).at(
+      -1,
+    );
+    if (witness) this.#witnesses.push(witness);
+    const own = this.#ownMarks.readTo(place);
+    // An unread message before our mark shows that it has been moved back since.
+    const holds = own !== undefined && own <= (this.#firstUnread.get(markIdOf(place)) ?? own);
+    return latest(witness && timeOf(witness) + 1n, holds ? own : undefined);
+  }
+
+  /** False if a boundary was wrong: its message was indexed only after the search for unread ones, or is the user's. */
+  async confirm(): Promise<boolean> {
+    const witnesses = this.#witnesses;
+    this.#witnesses = [];
+    if (witnesses.length === 0) return true;
+    const [{ records, shortfall }] = await Promise.all([
+      collect(searchAll(this.#chat, { isUnread: true, ...this.#scopeOf(witnesses) }, spanOf(witnesses))),
+      findMe(this.#chat),
+    ]);
+    if (shortfall) throw asError(shortfall);
+    this.#noteUnread(records);
+    return witnesses.every((message) => this.#mayBeRead(message));
+  }
+
+  #scopeOf(messages: Message[]): SearchParameters {
+    const ids = new Set(idsOf(messages).map(conversationIdOf));
+    return { conversationId: ids.size === 1 ? [...ids][0] : undefined };
+  }
+
+  #mayBeRead(message: Message): boolean {
+    const firstUnread = this.#firstUnread.get(markIdOf(markPlaceOf(message)));
+    return (
+      message.sender?.userType !== 'APP' &&
+      !this.#unread.has(message.messageId) &&
+      !this.isOwn(message) &&
+      (firstUnread === undefined || timeOf(message) < firstUnread)
+    );
+  }
+
+  #noteUnread(messages: Message[]): void {
+    for (const message of messages) {
+      const id = markIdOf(markPlaceOf(message));
+      this.#unread.add(message.messageId);
+      if (timeOf(message) <= (this.#firstUnread.get(id) ?? timeOf(message))) this.#firstUnread.set(id, timeOf(message));
+    }
+  }
+}
+
+/** Draws boundaries with `draw`, again if the first ones do not hold. */
+export async function confirmed<T>(state: ReadState, draw: () => Promise<T>): Promise<T> {
+  for (let tries = 0; tries < 4; tries++) {
+    const result = await draw();
+    if (await state.confirm()) return result;
+  }
+  throw new AppError('temporary', 'What is unread keeps changing.', 'Run it again.');
+}
+
+/** The messages less the user's own and those that are known to be read. */
+export async function withoutRead(chat: ChatContext, messages: Message[]): Promise<Message[]> {
+  if (messages.length === 0) return messages;
+  await findMe(chat);
+  const state = new ReadState(chat, []);
+  await state.check(messages);
+  const groups = groupBy(messages, (message) => markIdOf(markPlaceOf(message)));
+  const draw = async (): Promise<Map<string, Instant | undefined>> =>
+    new Map([...groups].map(([id, group]) => [id, state.unreadFrom(markPlaceOf(group[0]), group)]));
+  const bounds = await confirmed(state, draw);
+  return messages.filter(
+    (message) =>
+      !state.isOwn(message) && contains({ since: bounds.get(markIdOf(markPlaceOf(message))) }, timeOf(message)),
+  );
+}

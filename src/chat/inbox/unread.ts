@@ -1,0 +1,49 @@
+import { asError } from '../../base/errors.ts';
+import { contains, type Range } from '../../base/time.ts';
+import type { Place } from '../../model/links.ts';
+import { matcher } from '../../model/match.ts';
+import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+import { MESSAGE_FACTS } from '../history.ts';
+import { findMe } from '../names/people.ts';
+import type { Listing, ListOptions } from '../paging/listing.ts';
+import { collect, listingOf } from '../paging/paginate.ts';
+import { backlogsOf } from './backlog.ts';
+import { markIdOf } from './own-marks.ts';
+import { confirmed, ReadState, searchAll } from './read-state.ts';
+
+/** What may be unread in one place, newest first: what search calls unread, and what it cannot see beside that. */
+export async function unreadListing(
+  chat: ChatContext,
+  place: Place,
+  range: Range,
+  { limit, pageToken }: ListOptions,
+): Promise<Listing<Message>> {
+  const [{ records, shortfall }] = await Promise.all([
+    collect(searchAll(chat, { conversationId: place.conversationId, isUnread: true })),
+    chat.isDryRun || findMe(chat),
+  ]);
+  if (shortfall) throw asError(shortfall);
+  const unread = records.filter(matcher({ threadId: place.threadId }));
+  const state = new ReadState(chat, unread);
+  const enough = pageToken || range.until !== undefined ? undefined : limit;
+  const backlogs = await confirmed(state, () => backlogsOf(chat, state, place, unread, { enough }));
+
+  const messages = uniqueMessages([...backlogs.flatMap((backlog) => backlog.messages), ...unread]).filter((message) =>
+    contains(range, timeOf(message)),
+  );
+  const known = new Set(unread.map((message) => message.messageId));
+  const unknown = messages.filter((message) => !known.has(message.messageId)).length;
+  if (unknown > 0) chat.notify('Some of these may have been read already: search cannot see them, so nobody can tell.');
+  const isCut = backlogs.some((backlog) => !backlog.isWhole) && messages.length <= (enough ?? Number.POSITIVE_INFINITY);
+  const page = {
+    records: oldestFirst(messages.reverse()).reverse(),
+    shortfall: isCut
+      ? {
+          message: 'Earlier messages may be unread too: none this far back is known to be read.',
+          fix: 'Read them without --unread.',
+        }
+      : undefined,
+  };
+  return { ...listingOf<Message>([], MESSAGE_FACTS.idOf, ['unread', markIdOf(place)]), fetch: async () => page };
+}

@@ -1,0 +1,53 @@
+import { groupBy } from '../../base/collections.ts';
+import { compareInstants, contains, DAY_MS, fromMs, isNewestFirst, type Range } from '../../base/time.ts';
+import { conversationIdOf } from '../../model/links.ts';
+import { type Conversation, type Message, timeOf } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+import { activityOf, around } from '../feed/changes.ts';
+import { collect } from '../paging/paginate.ts';
+import { SEARCH_PAGE } from '../search/listing.ts';
+import { OwnMarks } from './own-marks.ts';
+import { searchAll } from './read-state.ts';
+
+/** The conversations with activity in the last day that search cannot see. `seen` is what it has shown already. */
+export async function findUnsearched(
+  chat: ChatContext,
+  conversations: Conversation[],
+  seen: Message[],
+): Promise<Conversation[]> {
+  const ownMarks = new OwnMarks(chat);
+  const dayAgo = fromMs(chat.serverNow() - DAY_MS);
+  const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
+  function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
+    const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
+    return open.filter(
+      (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
+    );
+  }
+
+  const recent = conversations.filter((conversation) => {
+    const { since } = windowOf(conversation);
+    return since >= dayAgo && (ownMarks.readTo(conversation) ?? 0n) <= since;
+  });
+  let open = withoutShown(recent, seen).sort((a, b) => compareInstants(windowOf(b).since, windowOf(a).since));
+  const unsearched: Conversation[] = [];
+
+  // Results in order of time settle every conversation that they reach past, and the next search starts at the rest.
+  while (open[0]) {
+    const range = { since: windowOf(open.at(-1) ?? open[0]).since, until: windowOf(open[0]).until };
+    const { records, next } = await collect(searchAll(chat, {}, range, { limit: SEARCH_PAGE }));
+    const times = records.map(timeOf);
+    const reach = !next ? range.since - 1n : isNewestFirst(times) ? times.at(-1) : undefined;
+    const rest = withoutShown(open, records);
+    const left = rest.filter((one) => reach === undefined || windowOf(one).since <= reach);
+    unsearched.push(...rest.filter((one) => !left.includes(one)));
+    const isStuck = reach === undefined || left[0] === open[0];
+    open = left;
+    if (isStuck) break;
+  }
+
+  const found = await Promise.all(
+    open.map((one) => collect(searchAll(chat, { conversationId: one.conversationId }, windowOf(one), { limit: 1 }))),
+  );
+  return [...unsearched, ...open.filter((_, index) => found[index]?.records.length === 0)];
+}

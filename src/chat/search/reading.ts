@@ -1,0 +1,170 @@
+import { isNewestFirst } from '../../base/time.ts';
+import type { Place } from '../../model/links.ts';
+import { APPS } from '../../model/match.ts';
+import { type Message, timeOf } from '../../model/records.ts';
+import { type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
+import type { ChatContext } from '../context.ts';
+import { isIdleSince, searchIdle } from '../feed/changes.ts';
+import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
+import { emailIn, ME } from '../names/people.ts';
+import { isCursorOf } from '../paging/cursor.ts';
+import { pageSizeFor } from '../paging/in-order.ts';
+import type { Listing, ListOptions, PageRequest } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
+import { isInScope, type Query } from './filters.ts';
+import { searchListing } from './listing.ts';
+import { wholeFilter } from './local-filter.ts';
+
+// Searches that read conversations, to find what Google's search leaves out.
+
+/** Without --since, a conversation is read back this far. What lies beyond is left to the search. */
+const MOST_PAGES_READ = 20;
+
+type PlacedQuery = Query & { place: Place };
+
+/** Says of each page that it lacks what Google's search cannot see, once `restsOnSearch` holds. */
+export async function* omitting(pages: Pages<Message>, restsOnSearch: () => boolean): AsyncGenerator<Page<Message>> {
+  for await (const page of pages) yield restsOnSearch() ? { ...page, omits: SEARCH_OMITS } : page;
+}
+
+/** Its page tokens are always cursors, which a later run can tell from those of a search. */
+function readingListing(chat: ChatContext, { range, ...query }: Query): Listing<Message> {
+  const fetch: Listing<Message>['fetch'] = (request) =>
+    historyListing(chat, query.place ?? { conversationId: request.source ?? '' }, range).fetch(request);
+  return {
+    ...MESSAGE_FACTS,
+    fetch,
+    largestPage: HISTORY_PAGE,
+    query: ['reading', query],
+    range: { ...range, moving: true },
+    keep: wholeFilter(chat, { ...query, range }),
+  };
+}
+
+/** Every match, from reading each conversation that was active in the range. */
+export async function* readMatches(
+  chat: ChatContext,
+  query: Query,
+  options: ListOptions,
+): AsyncGenerator<Page<Message>> {
+  const listing = readingListing(chat, query);
+  if (query.place || options.pageToken) return yield* paginate(chat, listing, options);
+
+  const { records, shortfall } = await chat.directory.refresh(undefined);
+  const since = query.range.since ?? 0n;
+  const inScope = records.filter((conversation) => isInScope(query, conversation));
+  const idle = inScope.filter((conversation) => isIdleSince(conversation, since));
+  const { woken } = await searchIdle(chat, idle, { since, until: query.range.until }, () => true);
+  const sources = inScope.filter((one) => !isIdleSince(one, since) || woken.has(one.conversationId));
+  if (shortfall) yield { records: [], shortfall };
+  yield* paginate(chat, { ...listing, sources: sources.map((one) => one.conversationId) }, options);
+}
+
+/** Makes a listing's first request now. The listing that comes back answers that request from memory. */
+async function prefetch(
+  chat: ChatContext,
+  listing: Listing<Message>,
+  options: ListOptions,
+): Promise<[Page<Message>, Listing<Message>]> {
+  const { since, until } = listing.range ?? {};
+  const size = pageSizeFor(listing, options);
+  const first = await listing.fetch({ range: { since, until }, size, signal: chat.signal });
+  const isFirst = ({ token, range }: PageRequest): boolean => !token && range.since === since && range.until === until;
+  return [first, { ...listing, fetch: async (request) => (isFirst(request) ? first : listing.fetch(request)) }];
+}
+
+/** Reads for MOST_PAGES_READ, and then searches. A page token says which of the two it belongs to. */
+function readingThenSearching(
+  reading: Listing<Message>,
+  search: Listing<Message>,
+  onSearch: () => void,
+): Listing<Message> {
+  const searched = new WeakSet<Message>();
+
+  async function fetch(request: PageRequest): Promise<Page<Message>> {
+    const [, phase, at = '0', token] = /^(read|search) (\d+) (.*)$/s.exec(request.token ?? '') ?? [];
+    if (phase === 'search') {
+      onSearch();
+      const until = BigInt(at);
+      const page = await search.fetch({ ...request, range: { ...request.range, until }, token: token || undefined });
+      const records = page.records.filter((message) => timeOf(message) < until);
+      for (const message of records) searched.add(message);
+      return { ...page, records, next: page.next && `search ${at} ${page.next}` };
+    }
+    const page = await reading.fetch({ ...request, token });
+    const pages = Number(at) + 1;
+    const oldest = page.records.at(-1);
+    // The two must meet between instants, so the search takes the whole of the last one.
+    const later = page.records.filter((message) => oldest && timeOf(message) > timeOf(oldest));
+    if (!page.next || !oldest || pages < MOST_PAGES_READ || later.length === 0) {
+      return { ...page, next: page.next && `read ${pages} ${page.next}` };
+    }
+    return { ...page, records: later, next: `search ${timeOf(later.at(-1) as Message)} ` };
+  }
+
+  return {
+    ...reading,
+    fetch,
+    // Windows of time would each begin by reading.
+    timeOf: undefined,
+    keep: async (messages) =>
+      ((messages[0] && searched.has(messages[0]) ? search : reading).keep ?? ((all) => all))(messages),
+  };
+}
+
+/** Whether the latest page of a conversation shows that search does not see all of it. */
+async function showsBlindSpot(
+  chat: ChatContext,
+  query: PlacedQuery,
+  latest: Message[],
+  matches: Message[],
+  found: Page<Message>,
+): Promise<boolean> {
+  const asksForApps = !query.notFrom.includes(APPS) && !(query.sender === ME || emailIn(query.sender ?? ''));
+  if (asksForApps && latest.some(({ sender }) => sender?.userType === 'APP')) return true;
+
+  const ids = new Set(found.records.map((message) => message.messageId));
+  const times = found.records.map(timeOf);
+  const reach = found.next && isNewestFirst(times) ? times.at(-1) : undefined;
+  if (matches.some((message) => !ids.has(message.messageId) && timeOf(message) > (reach ?? -1n))) return true;
+  if (found.records.length > 0) return false;
+
+  // Nothing was found, which is also what a muted space looks like.
+  const probe = searchListing(chat, { conversationId: query.place.conversationId }, {});
+  return (await collect(paginate(chat, probe, { limit: 1 }))).records.length === 0;
+}
+
+/** A search of one conversation. Its latest page is read beside the search, and decides which of the two goes on. */
+export async function* searchWithin(
+  chat: ChatContext,
+  query: PlacedQuery,
+  serviceSearch: Listing<Message>,
+  options: ListOptions,
+): AsyncGenerator<Page<Message>> {
+  let [reading, search] = [readingListing(chat, query), serviceSearch];
+  let isReading: boolean;
+  if (options.pageToken) {
+    isReading = isCursorOf(reading, options.pageToken);
+  } else {
+    const [[latest, started], [found, startedSearch]] = await Promise.all([
+      prefetch(chat, reading, options),
+      prefetch(chat, search, options),
+    ]);
+    // The service may match a word in more ways than we do.
+    const hits = new Set(((await search.keep?.(found.records)) ?? found.records).map((message) => message.messageId));
+    async function keep(messages: Message[]): Promise<Message[]> {
+      const matches = new Set(await started.keep?.(messages));
+      return messages.filter((message) => matches.has(message) || hits.has(message.messageId));
+    }
+    [reading, search] = [{ ...started, keep }, startedSearch];
+    isReading = !latest.next || (await showsBlindSpot(chat, query, latest.records, await keep(latest.records), found));
+  }
+
+  let restsOnSearch = !isReading;
+  if (isReading && query.range.since === undefined) {
+    reading = readingThenSearching(reading, search, () => {
+      restsOnSearch = true;
+    });
+  }
+  yield* omitting(paginate(chat, isReading ? reading : search, options), () => restsOnSearch);
+}

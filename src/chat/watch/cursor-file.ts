@@ -1,0 +1,111 @@
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { usageError } from '../../base/errors.ts';
+import { type JsonObject, objectOf, parseJson, textOf } from '../../base/json.ts';
+import { type Lock, takeLock } from '../../base/lock.ts';
+import { PRIVATE_FOLDER, readIfPresent, writePrivateFile } from '../../base/private-files.ts';
+import { type FeedPosition, loadFeedPosition, storeFeedPosition } from '../feed/position.ts';
+
+const FORMAT = 1;
+const LARGEST_BYTES = 32 * 1024 * 1024;
+const START_ANEW = 'Give another file, or delete this one to start anew.';
+
+/** What a position is good for. */
+export interface CursorOwner {
+  /** A digest, since keywords are the user's text. */
+  filters: string;
+  source: string;
+  userId?: string;
+  email?: string;
+}
+
+/** A watch's position, kept in a file that one run at a time may use. */
+export class CursorFile {
+  readonly #name: string;
+  readonly #path: string;
+  readonly #lock: Lock;
+  readonly #stored: JsonObject | undefined;
+  #owner: CursorOwner | undefined;
+  #saved: string | undefined;
+  #latest: string | undefined;
+  #isHeld = false;
+
+  constructor(name: string) {
+    const path = existsSync(name) ? realpathSync(name) : resolve(name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats && (!stats.isFile() || stats.size > LARGEST_BYTES))
+      throw usageError(`${name} is not a cursor file.`, 'Give another file.');
+    mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    this.#name = name;
+    this.#path = path;
+    this.#lock = takeLock(dirname(path), `.${basename(path)}.lock`, `Another watch is using ${name}`);
+    try {
+      this.#stored = this.#read();
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  /** The stored position, if the file is not new. Throws if it was made for something else. */
+  load(owner: CursorOwner): FeedPosition | undefined {
+    const stored = this.#stored;
+    this.#owner = {
+      ...owner,
+      userId: owner.userId ?? textOf(stored?.userId),
+      email: owner.email ?? textOf(stored?.email),
+    };
+    if (!stored) return undefined;
+    // The address is the surer sign, but a bare token may give only an ID.
+    const key = stored.email && owner.email ? 'email' : 'userId';
+    if (stored.source !== owner.source || (stored[key] && owner[key] && stored[key] !== owner[key])) {
+      throw usageError(
+        `${this.#name} was made with another account: ${stored.email ?? stored.userId ?? 'one'} at ${stored.source}.`,
+        START_ANEW,
+      );
+    }
+    if (stored.filters !== owner.filters)
+      throw usageError(
+        `${this.#name} was made with other filters.`,
+        `Use the same ones. Or: ${START_ANEW.toLowerCase()}`,
+      );
+    const position = loadFeedPosition(stored.position);
+    if (!position) throw usageError(`${this.#name} is damaged.`, START_ANEW);
+    return position;
+  }
+
+  /** From now on only `flush` writes. That is for output that is of no use until it is whole. */
+  hold(): void {
+    this.#isHeld = true;
+  }
+
+  async update(position: FeedPosition): Promise<void> {
+    // Where a new file starts is saved at once, since a later run would start later.
+    const isFirst = !this.#stored && this.#latest === undefined;
+    this.#latest = `${JSON.stringify({ chatmcpCursor: FORMAT, ...this.#owner, position: storeFeedPosition(position) })}\n`;
+    if (isFirst || !this.#isHeld) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    if (this.#latest === undefined || this.#latest === this.#saved) return;
+    this.#lock.check();
+    await writePrivateFile(this.#path, this.#latest);
+    this.#saved = this.#latest;
+  }
+
+  close(): void {
+    this.#lock.release();
+  }
+
+  /** An empty file, such as mktemp makes, is a new one. */
+  #read(): JsonObject | undefined {
+    const text = readIfPresent(this.#path)?.trim();
+    if (!text) return undefined;
+    const stored = objectOf(parseJson(text));
+    if (Number(stored.chatmcpCursor) > FORMAT)
+      throw usageError(`${this.#name} was written by a newer chatmcp.`, 'Update chatmcp.');
+    if (stored.chatmcpCursor !== FORMAT)
+      throw usageError(`${this.#name} is damaged, or is not a cursor file.`, START_ANEW);
+    return stored;
+  }
+}

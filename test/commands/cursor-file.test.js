@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { Writable } from 'node:stream';
+import { test } from 'node:test';
+import { assertFails, setUp } from '../support/cli.js';
+import { ANA, BOT, message, shortIds, space } from '../support/data.js';
+import { setUpOAuth, signIn } from '../support/oauth-server.js';
+import { reply } from '../support/server.js';
+
+const WORLD = () => ({
+  conversations: [space('A', 'Ops'), space('B', 'Dev')],
+  messages: [message('A', 'old', 0), message('B', 'root', 0)],
+});
+const ONCE = ['watch', '--once', '--cursor-file', 'at.json'];
+const shown = (result) => shortIds(result.lines.map((line) => JSON.parse(line)));
+const justNow = (space, id, fields) => message(space, id, 0, { createTime: new Date().toISOString(), ...fields });
+
+test('each message comes once across runs, a late-indexed reply too, and the file holds no text', async (t) => {
+  const { server, user, world } = await setUp(t, { ...WORLD(), quietReplies: true, indexDelayMs: 0 });
+  const once = async () => shown(await user.ok([...ONCE, 'text']));
+  assert.deepEqual(await once(), []);
+  const late = justNow('B', 'late', { replyTo: 'root' });
+  world.unindexed.add(late.messageId);
+  world.add([late, justNow('A', 'alert', { sender: BOT })]);
+  assert.deepEqual(await once(), ['alert']);
+  world.unindexed.clear();
+  assert.deepEqual([await once(), await once()], [['late'], []]);
+  assert.doesNotMatch(readFileSync(user.path('at.json'), 'utf8'), /text|Ops|Ana/);
+  assert.equal(statSync(user.path('at.json')).mode & 0o777, 0o600);
+  assert.deepEqual(readdirSync(user.home).sort(), ['at.json', 'cache']);
+  assert.ok(server.requests.length < 22);
+});
+
+test('it moves only past what was written: not after a failed write, nor past --limit, nor for half a document', async (t) => {
+  const { server, user, world } = await setUp(t, WORLD());
+  const args = ONCE.with(-1, user.path('at.json'));
+  await user.ok(args);
+  world.add(['a', 'b', 'c'].map((id) => justNow('A', id)).reverse());
+  for (const code of ['ENOSPC', 'EPIPE']) {
+    await user.inProcess(args, {
+      stdout: new Writable({ write: (_chunk, _encoding, done) => done(Object.assign(new Error(code), { code })) }),
+    });
+  }
+  server.fail('search_messages', (request) => (request.args.searchParameters.sender ? undefined : reply.stall()()));
+  const running = user.start([...args, '--json']);
+  await running.waitFor(/text c/);
+  running.child.kill('SIGKILL');
+  await running.done;
+  server.reset();
+  assert.deepEqual([shown(await user.ok([...args, '-n', '1'])), shown(await user.ok(args))], [['a'], ['b', 'c']]);
+});
+
+test('two runs cannot share it, and a killed run does not keep it', async (t) => {
+  const { user } = await setUp(t, WORLD());
+  const first = user.start(['watch', '--cursor-file', 'at.json', '--since', '2026-01-01']);
+  await first.waitFor(/text root/);
+  assertFails(await user.run(ONCE), 6, /Another watch is using at.json/);
+  first.child.kill('SIGKILL');
+  await first.done;
+  await user.ok(ONCE);
+});
+
+test('one made with other filters or another account is refused, and left as it is', async (t) => {
+  const { user, oauth } = await setUpOAuth(t, WORLD());
+  await signIn(user, oauth);
+  await user.ok([...ONCE, '--in', 'Ops', 'a', 'b']);
+  await user.ok([...ONCE, '--in', 'spaces/A', '-k', 'b', 'a', '--since', '1h']);
+  const before = readFileSync(user.path('at.json'), 'utf8');
+  assertFails(await user.run([...ONCE, '--in', 'Ops', 'a']), 2, /other filters/);
+  oauth.person = ANA;
+  await signIn(user, oauth);
+  assertFails(await user.run([...ONCE, '--in', 'Ops', 'a', 'b']), 2, /another account: sam@example.com/);
+  assert.equal(readFileSync(user.path('at.json'), 'utf8'), before);
+});
+
+test('an empty file is a new one; a damaged or foreign file is refused and never overwritten', async (t) => {
+  const { user } = await setUp(t, WORLD());
+  writeFileSync(user.path('at.json'), '');
+  await user.ok(ONCE);
+  const good = readFileSync(user.path('at.json'), 'utf8');
+  for (const text of ['my notes', '{"a":1}', good.slice(0, 80), good.replace(/"from":"2/, '"from":"x')]) {
+    writeFileSync(user.path('at.json'), text);
+    assertFails(await user.run(ONCE), 2, /damaged/);
+    assert.equal(readFileSync(user.path('at.json'), 'utf8'), text);
+  }
+  writeFileSync(user.path('at.json'), `\ufeff${JSON.stringify(JSON.parse(good), null, 2).replaceAll('\n', '\r\n')}`);
+  await user.ok(ONCE);
+  assertFails(await user.run(ONCE.with(-1, '.')), 2, /not a cursor file/);
+});

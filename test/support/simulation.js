@@ -1,0 +1,106 @@
+// Made-up workspaces on a simulated clock.
+import { Writable } from 'node:stream';
+import { fakeClock } from './cli.js';
+import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, seeded, space } from './data.js';
+import { World } from './world/world.js';
+
+/** Seeded choices. */
+export function dice(seed) {
+  const random = seeded(seed);
+  for (let turn = 0; turn < 3; turn++) random();
+  return {
+    random,
+    chance: (odds) => random() < odds,
+    between: (least, most) => least + Math.floor(random() * (most - least + 1)),
+    pick: (list) => list[Math.floor(random() * list.length)],
+  };
+}
+
+/** This machine's clock, at second 0 by the server's and `skewMs` ahead of it. The world then goes by the server's. */
+export function simulatedClock(world, skewMs = 0) {
+  const clock = fakeClock(START_MS + skewMs);
+  world.now = () => clock.ms - skewMs;
+  clock.seconds = () => (world.now() - START_MS) / 1000;
+  return clock;
+}
+
+/** Messages at these seconds, in conversations chosen by `placeAt`. In spaces, some are replies to earlier ones. */
+export function traffic({ chance, pick }, seconds, placeAt, { apps = 0.25, replies = 0.35, mentions = 0.15 } = {}) {
+  const threads = {};
+  return seconds
+    .toSorted((a, b) => a - b)
+    .map((second, index) => {
+      const id = placeAt(second);
+      threads[id] ??= [];
+      const replyTo = id.startsWith('S') && chance(replies) ? pick(threads[id]) : undefined;
+      if (!replyTo) threads[id].push(`m${index}`);
+      const text = chance(mentions) ? { plaintextBody: `${mentionOf(SAM)} look` } : {};
+      return message(id, `m${index}`, second, {
+        replyTo,
+        sender: chance(apps) ? BOT : pick([ANA, ANA, BEN, SAM]),
+        ...text,
+      });
+    });
+}
+
+/** A few conversations with messages at these seconds, under a random reading of every guess about the service. */
+export function randomWorld(roll, seconds) {
+  const { between, chance, pick } = roll;
+  const ids = [...Array.from({ length: between(1, 4) }, (_, index) => `S${index}`), ...(chance(0.6) ? ['D'] : [])];
+  const messages = traffic(roll, seconds, () => pick(ids));
+  const delays = new Map(messages.map((one) => [one, pick([0, 0, 2000, 40_000, 280_000, 1_500_000])]));
+  const undated = chance(0.1) ? { lastActiveTimestamp: undefined } : {};
+  return new World({
+    conversations: ids.map((id, index) => ({
+      ...(id === 'D' ? direct(id) : space(id, `Space ${id}`)),
+      ...(index === 1 && undated),
+    })),
+    messages,
+    muted: chance(0.4) ? [`spaces/${pick(ids)}`] : [],
+    indexDelayMs: (one) => delays.get(one) ?? 0,
+    quietReplies: chance(0.5),
+    searchOmitsDirect: chance(0.4),
+    searchSeesAll: chance(0.15),
+    bounds: pick([undefined, 'inclusive', 'exclusive']),
+    order: pick([undefined, undefined, 'oldest', 'relevance']),
+    shortPages: chance(0.2),
+  });
+}
+
+/** A day of 2,000 messages in 200 conversations, a tenth of them from apps. Ten spaces are muted. */
+export function busyDay(seed, { hours, burst }) {
+  const roll = dice(seed);
+  const ids = Array.from({ length: 200 }, (_, index) => (index % 4 ? `S${index}` : `D${index}`));
+  const places = new Map();
+  while (places.size < 2000) {
+    let second = 3600 * ((24 - hours) / 2) + 10 + roll.random() * (hours * 3600 - 900);
+    const id = burst > 1 ? ids[Math.floor(roll.random() ** 3 * ids.length)] : roll.pick(ids);
+    for (let left = roll.between(1, 2 * burst - 1); left > 0 && places.size < 2000; left--) {
+      places.set(Math.min(second, 86_000 + roll.random()), id);
+      second += 5 + roll.random() * 80;
+    }
+  }
+  const old = ids.map((id, index) => message(id, 'old', -3600 * (index + 1)));
+  return new World({
+    conversations: ids.map((id) => (id.startsWith('S') ? space(id, `Space ${id}`) : direct(id))),
+    messages: [...old, ...traffic(roll, [...places.keys()], (second) => places.get(second), { apps: 0.1 })],
+    muted: ids.filter((_, index) => index % 20 === 19).map((id) => `spaces/${id}`),
+  });
+}
+
+/** Runs a watch, and notes for each message how many seconds after it was sent it was shown. */
+export async function timedWatch(user, world, args) {
+  const clock = simulatedClock(world);
+  const shown = [];
+  const stdout = new Writable({
+    write(chunk, _encoding, done) {
+      for (const line of String(chunk).split('\n').filter(Boolean)) {
+        const { messageId, createTime } = JSON.parse(line);
+        shown.push({ messageId, delay: (world.now() - Date.parse(createTime)) / 1000 });
+      }
+      done();
+    },
+  });
+  const { code, stderr } = await user.inProcess(['watch', ...args], { clock, stdout });
+  return { code, stderr, shown, waits: clock.waits };
+}
