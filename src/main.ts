@@ -1,5 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { AppError, type ErrorKind, toAppError } from './base/errors.ts';
+import { safeJson } from './base/safe-text.ts';
+import { keepSecret } from './base/secrets.ts';
 import { realClock, type System } from './base/system.ts';
 import { VERSION } from './base/version.ts';
 import { DryRunStop } from './chat/guard.ts';
@@ -21,7 +23,6 @@ import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addTools } from './commands/tools.ts';
 import { addWatch } from './commands/watch.ts';
-import { safeJson } from './output/safe-text.ts';
 import { ReaderGone } from './output/sink.ts';
 
 const EXIT_CODES: Record<ErrorKind, number> = {
@@ -106,6 +107,8 @@ async function conclude(run: Run, thrown: unknown): Promise<number> {
 
 /** Runs one command line, and resolves to its exit code once all output has been written. */
 export async function main(args: string[], system: System): Promise<number> {
+  // Errors quote what was typed, and a pasted webhook address holds its own password.
+  keepSecret(...args.flatMap((arg) => arg.match(/(?<=[?&](key|token)=)[^&#\s]+/g) ?? []));
   const program = new Command('chatmcp');
   const run = new Run(system);
   let helpText = '';

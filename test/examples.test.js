@@ -82,7 +82,7 @@ for (const page of PAGES) {
     }
     if (page.endsWith('scripting.md')) {
       assert.match(outputs[0], /^Ana Silva in Release Train: https:/m);
-      assert.equal(JSON.parse(outputs[1]).message.plaintextBody, 'Build finished:\n```\ntests: 212 passed\n```');
+      assert.equal(JSON.parse(outputs[1]).message.plaintextBody, 'Build finished:\n\n```\ntests: 212 passed\n```');
       assert.equal(outputs[2], 'Go ahead\n');
     }
   });

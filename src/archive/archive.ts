@@ -82,11 +82,11 @@ export class Archive<Ref> implements Tools {
     return this.#senders;
   }
 
-  #search({ startTime, endTime, ...parameters }: JsonObject, args: JsonObject): ToolResult {
+  async #search({ startTime, endTime, ...parameters }: JsonObject, args: JsonObject): Promise<ToolResult> {
     if (parameters.conversationId) this.#conversation(parameters);
+    const test = await messageFilter(this.#store, parameters);
     const index = this.#index(['search', parameters], () => {
       const [longestWord] = wordsOf(listOf(parameters.keywords)).sort((a, b) => b.length - a.length);
-      const test = messageFilter(this.#store, parameters);
       return this.#scan(conversationsToSearch(this.#store, parameters), test, longestWord);
     });
     return this.#page(

@@ -1,7 +1,8 @@
 import { type AppError, usageError } from '../base/errors.ts';
 import { type JsonObject, listOf, textOf } from '../base/json.ts';
 import { fold } from '../base/text.ts';
-import { isOneOf, matcher } from '../model/match.ts';
+import { matcher } from '../model/match.ts';
+import { isOneOf } from '../model/people.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message, memberOf } from '../model/records.ts';
 import type { ArchiveStore } from './store.ts';
 
@@ -67,7 +68,10 @@ export function conversationsToSearch(store: ArchiveStore, parameters: JsonObjec
     .filter((conversation) => types.length === 0 || types.includes(conversation.conversationType));
 }
 
-export function messageFilter({ owner, live }: ArchiveStore, parameters: JsonObject): (message: Message) => boolean {
+export async function messageFilter(
+  { owner, live }: ArchiveStore,
+  parameters: JsonObject,
+): Promise<(message: Message) => boolean> {
   const sender = parameters.sender === 'users/me' ? (owner.userId ?? owner.email) : textOf(parameters.sender);
   const noOwner = 'it does not record whose it is';
   if (parameters.sender && !sender) throw unanswerable('for "me"', noOwner);
@@ -75,7 +79,7 @@ export function messageFilter({ owner, live }: ArchiveStore, parameters: JsonObj
   if (parameters.isUnread && !live)
     throw unanswerable('what is unread', 'read marks live in Chat and are not exported');
 
-  const matches = matcher({
+  const matches = await matcher({
     keywords: listOf(parameters.keywords).map(String),
     from: sender ? [sender] : undefined,
     mentions: parameters.mentionsMe ? [owner.userId ?? '', owner.email ?? ''] : undefined,

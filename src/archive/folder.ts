@@ -2,11 +2,11 @@ import { usageError } from '../base/errors.ts';
 import { count, shellWord } from '../base/text.ts';
 import { parseInstant } from '../base/time.ts';
 import { MANIFEST, pathsOf, readConversations, readManifest, readStates } from './format.ts';
-import { bytePattern, type Line, readLines, scan } from './message-file.ts';
+import { bytePattern, type FileLine, readLines, scan } from './message-file.ts';
 import type { ArchiveStore } from './store.ts';
 
 /** An export, opened for reading. */
-export function openFolder(folder: string): ArchiveStore<Line> {
+export function openFolder(folder: string): ArchiveStore<FileLine> {
   const manifest = readManifest(folder);
   if (!manifest)
     throw usageError(

@@ -9,7 +9,7 @@ const READ_AHEAD_BYTES = 32 * 1024;
 const NEWLINE = 0x0a;
 
 /** Where a message is stored, so that it need not be held in memory. */
-export interface Line {
+export interface FileLine {
   path: string;
   start: number;
   length: number;
@@ -41,7 +41,7 @@ function parseLine(bytes: Buffer, start: number, length: number, path: string): 
 }
 
 /** The messages in the first `size` bytes of a file; with a pattern, only those whose line it matches. */
-export function* scan(path: string, size: number, pattern?: RegExp): Generator<[Message, Line]> {
+export function* scan(path: string, size: number, pattern?: RegExp): Generator<[Message, FileLine]> {
   if (size === 0) return;
   if (!existsSync(path)) throw damaged(path, 'is missing');
   const file = openSync(path, 'r');
@@ -74,7 +74,7 @@ export function* scan(path: string, size: number, pattern?: RegExp): Generator<[
   }
 }
 
-function readBytes({ path, start, length }: Line): Buffer {
+function readBytes({ path, start, length }: FileLine): Buffer {
   const file = openSync(path, 'r');
   try {
     const bytes = Buffer.allocUnsafe(length);
@@ -85,7 +85,7 @@ function readBytes({ path, start, length }: Line): Buffer {
 }
 
 /** Lines that lie close together are read in one go. */
-export function readLines(lines: Line[]): Message[] {
+export function readLines(lines: FileLine[]): Message[] {
   const blocks = new Map<string, { start: number; bytes: Buffer }>();
   return lines.map(({ path, start, length }) => {
     let block = blocks.get(path);

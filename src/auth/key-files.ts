@@ -1,6 +1,7 @@
 import { parseSecureUrl } from '../base/address.ts';
 import { type AppError, usageError } from '../base/errors.ts';
 import { isObject, type JsonObject, objectOf, parseJson, textOf } from '../base/json.ts';
+import { jsonFault } from '../base/json-input.ts';
 import { keepSecret } from '../base/secrets.ts';
 import { shellWord } from '../base/text.ts';
 import { readText } from '../base/text-input.ts';
@@ -14,7 +15,10 @@ const GOOGLE = {
 const DESKTOP_CLIENT = `Create a "Desktop app" client with "Use this client for an AI-powered agent" ticked, and download its JSON: ${SETUP_LINK}`;
 
 async function readKeyFile(path: string): Promise<JsonObject> {
-  const file = parseJson(await readText(path));
+  const text = await readText(path);
+  const file = parseJson(text);
+  if (file === undefined)
+    throw usageError(`${path} is not valid JSON: ${jsonFault(text)}.`, 'Correct it, or download it again from Google.');
   if (!isObject(file))
     throw usageError(
       `${path} is not a JSON file of credentials.`,

@@ -16,8 +16,8 @@ export interface CacheFile {
   write(value: unknown, createdMs?: number): Promise<boolean>;
 }
 
-/** Opens a file by the folder that it is in and a name. */
-export type Cache = (topic: string, name?: string) => CacheFile;
+/** Opens a topic's file, or the one of this `name`. `owner` replaces the one that the cache was opened for. */
+export type Cache = (topic: string, options?: { name?: string; owner?: string }) => CacheFile;
 
 export const NO_CACHE: Cache = () => ({ read: () => undefined, write: async () => false });
 
@@ -52,8 +52,8 @@ function cacheFile(folder: string, path: string, clock: Clock): CacheFile {
 /** Keeps each owner's files apart, and within them each source's. */
 export function openCache(env: Env, clock: Clock, owner: string, source: string): Cache {
   const root = userFolder('cache', env);
-  const stem = prefixOf(owner) + digest(source, 8);
-  return (topic, name = '') => cacheFile(join(root, topic), join(root, topic, `${stem}${name}.json`), clock);
+  return (topic, { name = '', owner: other = owner } = {}) =>
+    cacheFile(join(root, topic), join(root, topic, `${prefixOf(other)}${digest(source, 8)}${name}.json`), clock);
 }
 
 export function clearCache(env: Env, owner: string): void {

@@ -1,16 +1,36 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 
-/** The form in which names and keywords are compared: one case, one Unicode form, plain spaces and quotes. */
+/** The form in which names and keywords are compared: one case, one Unicode form, plain spaces, quotes and dashes. */
 export function fold(text: string): string {
   return text
     .normalize('NFKC')
     .toUpperCase()
     .toLowerCase()
     .replaceAll('ς', 'σ')
-    .replace(/[‘’]/g, "'")
+    .replace(/[‘’‚]/g, "'")
+    .replace(/[“”„«»]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, '-')
     .replace(/[\u200b\u200e\u200f\ufeff]|\ufe0f/g, '')
     .replace(/\s+/g, ' ')
     .trim();
+}
+
+/** As `fold`, and without the accents that people leave out when they type. */
+export function foldAccents(text: string): string {
+  return fold(text)
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC');
+}
+
+/** Whether a word of the name starts with `part`. Scripts that are written without spaces have no word to start. */
+export function startsWordOf(name: string, part: string): boolean {
+  const [whole, wanted] = [foldAccents(name), foldAccents(part)];
+  if (!wanted || !whole.includes(wanted)) return false;
+  return (
+    /^[^\p{L}\p{N}]|^[\u0e00-\u0eff\u2e80-\ud7af]/u.test(wanted) ||
+    new RegExp(`(?<![\\p{L}\\p{N}])${escapeRegExp(wanted)}`, 'u').test(whole)
+  );
 }
 
 export function escapeRegExp(text: string): string {

@@ -5,15 +5,15 @@ import type { Page, Pages, ToolCall, ToolResult } from '../model/tools.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { findTool, toolListing } from './catalogue.ts';
 import type { ChatContext } from './context.ts';
-import type { ConversationFilter } from './conversations.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions, UnreadCount } from './inbox/inbox.ts';
-import { findConversations, listMembers } from './lists.ts';
+import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { MarkResult } from './marks.ts';
 import { nameCache } from './names/cache.ts';
 import { Directory } from './names/directory.ts';
+import { findLabels } from './names/people.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import type { ListOptions } from './paging/listing.ts';
 import { LongTokens } from './paging/long-tokens.ts';
@@ -21,14 +21,18 @@ import { paginate } from './paging/paginate.ts';
 import { type ReadOptions, read } from './read.ts';
 import type { Filters } from './search/filters.ts';
 import { type SearchOptions, searchMessages } from './search/search.ts';
-import type { Draft } from './send.ts';
+import type { Draft } from './send/send.ts';
+import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
+import { ThreadStarts } from './thread-starts.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
 import type { WatchOptions } from './watch/watch.ts';
 
 export interface ShowOptions extends ListOptions {
-  /** Also finds who is in conversations that have no name, which can cost a request each. */
+  /** Also finds the names of people, where a record has only their ID or a conversation has no name. */
   labels?: boolean;
+  /** Also finds the first message of each reply's thread. Either can cost a request for each conversation or thread. */
+  threadStarts?: boolean;
 }
 
 /**
@@ -39,12 +43,14 @@ export class Client {
   readonly #chat: ChatContext;
   readonly #backend: Backend;
   readonly #stop: AbortController;
+  readonly #threadStarts: ThreadStarts;
   readonly #cursors: CursorFile[] = [];
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
     this.#chat = chat;
     this.#backend = backend;
     this.#stop = stop;
+    this.#threadStarts = new ThreadStarts(chat);
   }
 
   static async open(settings: ClientSettings): Promise<Client> {
@@ -72,9 +78,11 @@ export class Client {
   }
 
   /** The names behind the IDs in results so far. */
-  get labels(): Labels {
-    return this.#chat.directory.book;
-  }
+  readonly labels: Labels = {
+    conversation: (conversationId) => this.#chat.directory.book.conversation(conversationId),
+    person: (userId) => this.#chat.directory.book.person(userId),
+    threadStart: (threadId) => this.#threadStarts.get(threadId),
+  };
 
   get requestsMade(): number {
     return this.#chat.budget.used;
@@ -89,7 +97,7 @@ export class Client {
     return this.#messages(options, (resumed) => read(this.#chat, where, resumed));
   }
 
-  conversations(filter: ConversationFilter, options: ShowOptions): AsyncIterable<Page<Conversation>> {
+  conversations(filter: ConversationSearch, options: ShowOptions): AsyncIterable<Page<Conversation>> {
     return this.#list(options, (resumed) => findConversations(this.#chat, filter, resumed));
   }
 
@@ -101,8 +109,7 @@ export class Client {
     const { loadInbox } = await import('./inbox/inbox.ts');
     const tokens = new LongTokens(this.#chat.cache);
     const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
-    const ids = [...inbox.conversations, ...inbox.unsearched].map((one) => one.conversationId);
-    if (options.labels) await this.#chat.directory.findParticipants(ids);
+    await this.#lookUp([...inbox.shown.records, ...inbox.conversations, ...inbox.unsearched], options);
     return { ...inbox, shown: { ...inbox.shown, next: await tokens.shorten(inbox.shown.next) } };
   }
 
@@ -128,8 +135,13 @@ export class Client {
     return cursor;
   }
 
-  async send(draft: Draft): Promise<ShownMessage> {
-    return (await import('./send.ts')).send(this.#chat, draft);
+  /** The messages posted: one, unless the text was split. */
+  async send(draft: Draft): Promise<ShownMessage[]> {
+    return (await import('./send/send.ts')).send(this.#chat, draft);
+  }
+
+  async checkRecipients(draft: Pick<Draft, 'where' | 'mentions'>): Promise<void> {
+    return (await import('./send/send.ts')).checkRecipients(this.#chat, draft);
   }
 
   /** With their threads. */
@@ -165,8 +177,15 @@ export class Client {
 
   /** Any tool, with its result as it came. */
   async call(call: ToolCall): Promise<ToolResult> {
-    if (call.name === 'send_message') (await import('./send.ts')).checkSize(textOf(call.arguments.messageText) ?? '');
+    if (call.name === 'send_message') checkSize(textOf(call.arguments.messageText) ?? '');
     return this.#chat.tools.call(call, { raw: true });
+  }
+
+  async #lookUp(records: { conversationId: string }[], { labels, threadStarts }: ShowOptions): Promise<void> {
+    await Promise.all([
+      labels && findLabels(this.#chat, records),
+      threadStarts && this.#threadStarts.findFor(records.filter((record) => 'messageId' in record) as ShownMessage[]),
+    ]);
   }
 
   #messages<Options extends ShowOptions>(
@@ -183,7 +202,7 @@ export class Client {
     const { directory, cache } = this.#chat;
     const tokens = new LongTokens(cache);
     for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
-      if (options.labels) await directory.findParticipants(page.records.map((record) => record.conversationId));
+      await this.#lookUp(page.records, options);
       yield { ...page, next: await tokens.shorten(page.next) };
       // A watch may never end, so its names are saved whenever it has nothing to show.
       if (page.records.length === 0) await directory.save();

@@ -1,32 +1,77 @@
 import type { JsonObject } from '../base/json.ts';
+import { isEmail, startsWordOf } from '../base/text.ts';
 import { chatUrl } from '../model/links.ts';
 import { type Conversation, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { type ConversationFilter, conversationListing } from './conversations.ts';
+import { latestFirst } from './feed/changes.ts';
 import { memberListing } from './members.ts';
-import { resolveParticipant } from './names/people.ts';
+import { holdsPart } from './names/matching.ts';
+import { findLabels, resolveParticipant } from './names/people.ts';
 import { pagesAt } from './names/places.ts';
-import type { ListOptions } from './paging/listing.ts';
-import { paginate } from './paging/paginate.ts';
+import { EVERYTHING, type ListOptions } from './paging/listing.ts';
+import { collect, listingOf, paginate } from './paging/paginate.ts';
 
 // The lists of conversations and of members, as they are given out. What they show goes into the name book.
 
+/** Member lists that one search for a person may ask for. They are remembered, so the next search goes on. */
+const MOST_MEMBER_LISTS = 100;
+
+export interface ConversationSearch extends ConversationFilter {
+  /** Takes the query for a person's name too, and finds the direct messages and group chats that they are in. */
+  byPeople?: boolean;
+}
+
+/** What the service's search by name does not find: chats with that person, and names typed a little differently. */
+async function matchingHere(chat: ChatContext, query: string, types: string[]): Promise<Page<Conversation>> {
+  const { book, members } = chat.directory;
+  const { records, shortfall } = await chat.directory.refresh(undefined);
+  const listed = latestFirst(
+    records.filter((one) => types.length === 0 || types.includes(String(one.conversationType))),
+  );
+  const isUnknown = ({ conversationId }: Conversation): boolean =>
+    members.isUnnamed(conversationId) && !book.conversation(conversationId).isWhole;
+  await findLabels(chat, listed.filter(isUnknown).slice(0, MOST_MEMBER_LISTS));
+  const unknown = chat.source === 'archive' ? 0 : listed.filter(isUnknown).length;
+  const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
+    holdsPart(displayName, query) ||
+    book
+      .othersIn(conversationId)
+      .some((name) => (isEmail(name) ? name.toLowerCase().startsWith(query.toLowerCase()) : startsWordOf(name, query)));
+  const warning = {
+    message: 'It is not known yet who is in some older chats, so there may be more.',
+    fix: 'Run it again to look further, or add --type space.',
+  };
+  return { records: listed.filter(isMatch), shortfall: unknown > 0 || shortfall ? warning : undefined };
+}
+
+/** The most recently active first. The service has no such order, so the whole list is fetched for any page of it. */
 export async function* findConversations(
   chat: ChatContext,
-  filter: ConversationFilter,
+  search: ConversationSearch,
   options: ListOptions,
 ): AsyncGenerator<Page<Conversation>> {
-  const participants = [...new Set(filter.participants?.flatMap((person) => resolveParticipant(chat, person) ?? []))];
+  const { query, types = [], byPeople } = search;
+  const participants = [...new Set(search.participants?.flatMap((person) => resolveParticipant(chat, person) ?? []))];
   const listing = chat.directory.noting(
-    conversationListing(chat, { ...filter, participants }, { pageSize: options.pageSize }),
-    !filter.query && participants.length === 0,
+    conversationListing(chat, { query, participants, types }, { pageSize: options.pageSize }),
+    !query && participants.length === 0,
   );
-  for await (const page of paginate(chat, listing, options)) {
-    yield {
-      ...page,
-      records: page.records.map((one) => ({ ...one, url: chatUrl(one.conversationId, one.conversationType) })),
-    };
+  const [found, more] = await Promise.all([
+    collect(paginate(chat, listing, EVERYTHING)),
+    query && byPeople && participants.length === 0 && !chat.isDryRun ? matchingHere(chat, query, types) : undefined,
+  ]);
+  const all = new Map([...found.records, ...(more?.records ?? [])].map((one) => [one.conversationId, one]));
+  const records = latestFirst([...all.values()]).map((one) => ({
+    ...one,
+    url: chatUrl(one.conversationId, one.conversationType),
+  }));
+  for await (const page of paginate(chat, listingOf<Conversation>(records, listing.idOf, listing.query), {
+    ...options,
+    pageSize: undefined,
+  })) {
+    yield { ...page, shortfall: found.shortfall ?? more?.shortfall };
   }
 }
 

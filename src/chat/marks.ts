@@ -120,7 +120,9 @@ export async function markUnread(chat: ChatContext, wheres: string[], since: str
     marks.map(({ place, from }) => markUnreadCall(place, from)),
   );
   await new OwnMarks(chat).note(
-    marks.filter(({ place }) => result.marked.includes(markIdOf(place))).map(({ place }) => ({ place })),
+    marks
+      .filter(({ place }) => result.marked.includes(markIdOf(place)))
+      .map(({ place }) => ({ place, readTo: undefined, restoreFrom: undefined, isPartial: false })),
   );
   return result;
 }

@@ -7,9 +7,13 @@ import type { Run } from './shared/run.ts';
 
 async function argumentsOf(run: Run, json: string | undefined): Promise<JsonObject> {
   const isPiped = json === '-' || (json === undefined && !run.system.stdin.isTTY);
-  const args = parseJson((isPiped ? await readInput(run) : json)?.trim() || '{}');
+  const text = (isPiped ? await readInput(run) : json) ?? '';
+  const args = parseJson(text.trim() || '{}');
   if (isObject(args)) return args;
-  const fault = args === undefined ? 'not valid JSON' : 'not a JSON object';
+  const fault =
+    args === undefined
+      ? `not valid JSON: ${(await import('../base/json-input.ts')).jsonFault(text)}`
+      : 'not a JSON object';
   throw usageError(`The arguments are ${fault}.`, `Give strict JSON, quoted for the shell: '{"pageSize": 5}'`);
 }
 

@@ -15,7 +15,12 @@ async function conversations(run: Run, words: string[], flags: Flags): Promise<v
   if (words.length > 0 && flags.query)
     throw usageError('The query was given twice.', 'Give it as an argument or with --query.');
   const client = await run.openClient();
-  const filter = { query: flags.query ?? words.join(' '), participants: flags.participant, types: flags.type };
+  const filter = {
+    query: flags.query ?? words.join(' '),
+    participants: flags.participant,
+    types: flags.type,
+    byPeople: !flags.query,
+  };
   const pages = client.conversations(filter, listOptions(run, flags));
   await run.output.list({ key: 'conversations', labels: client.labels }, pages, flags);
 }
@@ -23,15 +28,16 @@ async function conversations(run: Run, words: string[], flags: Flags): Promise<v
 export function addConversations(program: Command, run: Run): void {
   const command = program
     .command('conversations')
-    .description('list or find spaces, group chats and direct messages')
-    .argument('[query...]', 'part of a name', repeated)
-    .option('--query <text>', 'part of a name', once)
+    .description('list or find spaces, group chats and direct messages, the latest first')
+    .argument('[query...]', "part of a conversation's name, or the name of someone in it", repeated)
+    .option('--query <text>', "part of a conversation's name only", once)
     .option('--participant <person>', 'one finds your direct message, several a group chat; repeatable', repeated)
     .addOption(typeOption())
     .action((words: string[], flags: Flags) => conversations(run, words, flags));
   withExamples(
     addListFlags(command),
     'chatmcp conversations',
+    'chatmcp conversations ana',
     'chatmcp conversations release --type space',
     'chatmcp conversations --participant ana@example.com',
   );

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { AppError } from '../base/errors.ts';
+import { safeLine } from '../base/safe-text.ts';
 import { count } from '../base/text.ts';
 import type { ExportSummary } from '../chat/export/export.ts';
 import { choosePrinter } from '../output/choose-printer.ts';
-import { safeLine } from '../output/safe-text.ts';
 import { once, repeated, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';

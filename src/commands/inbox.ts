@@ -64,6 +64,7 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     wheres: flags.conversation ?? [],
     types: flags.type ?? [],
     toMark: flags.markRead,
+    threadStarts: output.isLaidOut,
   };
   if (flags.count) return showCount(run, client, options, flags);
 
@@ -87,13 +88,13 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     inbox: { total, conversations, unsearched },
     nothing: unsearched[0]
       ? `Search finds nothing unread, but cannot see what is new in ${count(unsearched.length, 'conversation')}. Look with: ${readIt(unsearched[0].conversationId)}`
-      : 'Nothing is unread. For what apps or muted spaces said before the last day, run: chatmcp messages --thorough --since 7d',
+      : 'Nothing is unread, as far as search can tell. For all that apps and muted spaces said: chatmcp messages --thorough --since 1d',
     // Someone can leave a pager without having seen it all.
     neverPage: flags.markRead,
   };
   const printed = await output.writeList(view, pages());
   // The other forms of output have a place for these.
-  for (const { conversationId } of output.showsLabels || output.format() === 'json' ? [] : unsearched) {
+  for (const { conversationId } of output.isLaidOut || output.format() === 'json' ? [] : unsearched) {
     run.diagnostics.say(
       `Search cannot see what is new in ${placeName(conversationId, client.labels)}. Look with: ${readIt(conversationId)}`,
     );

@@ -23,6 +23,7 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     ...listOptions(run, flags),
     context: flags.context,
     thorough: flags.thorough,
+    threadStarts: flags.context !== undefined && run.output.isLaidOut,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
   await run.output.list(

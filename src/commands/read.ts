@@ -10,16 +10,18 @@ interface Flags extends ListFlags {
   until?: string;
   unread?: boolean;
   follow?: boolean;
+  flat?: boolean;
 }
 
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
   const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
-  const pages = client.read(where, { ...flags, ...listOptions(run, flags) });
+  const pages = client.read(where, { ...flags, ...listOptions(run, flags), threadStarts: run.output.isLaidOut });
   const { output } = run;
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
     transcript: 'history',
+    flat: flags.flat,
     nothing: flags.unread ? 'Nothing is unread there.' : undefined,
   };
   if (!flags.follow) return output.list(view, pages, flags);
@@ -32,6 +34,7 @@ export function addRead(program: Command, run: Run): void {
     .command('read')
     .description('show the latest messages of a conversation or thread, oldest first')
     .argument('<where...>', 'a name, e-mail address, ID or link')
+    .option('--flat', 'keep strict order of time, and do not put replies under their thread')
     .option('--unread', 'only what comes after the last message that you have read')
     .addOption(new Option('-f, --follow', 'then show new messages as they arrive').conflicts(['until', 'pageToken']))
     .action((words: string[], flags: Flags) => readPlace(run, words.join(' '), flags));

@@ -1,44 +1,23 @@
-import type { Command } from 'commander';
-import { messageOf, usageError } from '../base/errors.ts';
+import { type Command, Option } from 'commander';
+import type { SendFlags } from './send-run.ts';
 import { once, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
-interface Flags {
-  file?: string;
-  mention?: string[];
-  raw?: boolean;
-}
-
-async function textOf(run: Run, words: string[], { file }: Flags, command: Command): Promise<string> {
-  if (file && words.length > 0) throw usageError('The text was given twice.', 'Give it as arguments or with --file.');
-  if (words.length > 0 && words.join(' ') !== '-') return words.join(' ');
-  if (!file && words.length === 0 && run.system.stdin.isTTY) command.help({ error: true });
-  // The line break that ends a file is not part of the message.
-  return (await readInput(run, file)).replace(/(?<!\n)\n+$/, '');
-}
-
-async function sendMessage(
-  run: Run,
-  where: string,
-  text: string,
-  { mention: mentions = [], raw }: Flags,
-): Promise<void> {
-  const client = await run.openClient();
-  const message = await client.send({ where, text, mentions, raw });
-  const result = {
-    key: 'message',
-    value: { ...message },
-    text: message.url,
-    columns: ['url', 'messageId', 'threadId'],
-  };
-  await run.output.result(result).catch((error: unknown) => {
-    // An exit code of failure would invite a script to send it again.
-    run.diagnostics.say(
-      `The message was sent, but its link could not be printed (${messageOf(error)}): ${message.url}`,
+/** Its value comes only after an equals sign, so that `--code "ls -l"` sends that text. Commander has no such form. */
+function addCodeOption(command: Command): void {
+  const option = new Option('--code [language]', 'send the file, or else the text, as a code block');
+  option.flags = '--code[=<language>]';
+  command.addOption(option);
+  const parse = command.parseOptions.bind(command);
+  command.parseOptions = (args) => {
+    const takesValue = (arg: string | undefined): boolean =>
+      command.options.some(({ required, long }) => required && long === arg);
+    const end = args.includes('--') ? args.indexOf('--') : args.length;
+    return parse(
+      args.map((arg, index) => (arg === '--code' && index < end && !takesValue(args[index - 1]) ? '--code=' : arg)),
     );
-  });
+  };
 }
 
 export function addSend(program: Command, run: Run): void {
@@ -46,17 +25,19 @@ export function addSend(program: Command, run: Run): void {
     .command('send')
     .description("post a message; a thread's or message's link replies in that thread")
     .argument('<where>', 'an exact name, e-mail address, ID or link')
-    .argument('[text...]', 'Markdown; read from standard input if left out')
-    .option('--file <file>', 'read the text from this file', once)
-    .option('--mention <person>', 'mention this person, or "all"; repeatable', repeated)
-    .option('--raw', 'let mention markup in the text notify people')
-    .action(async (where: string, words: string[], flags: Flags) =>
-      sendMessage(run, where, await textOf(run, words, flags, command), flags),
+    .argument('[text...]', 'Markdown; if left out, it is read from a pipe or written in $EDITOR')
+    .option('--file <file>', 'send this file, or - for standard input, under the text', once)
+    .option('--split', 'post a long text as several messages in one thread')
+    .option('--mention <person>', 'mention this person; up to ten', repeated)
+    .option('--raw', 'send the text exactly as it is; mention markup in it notifies people')
+    .action(async (where: string, words: string[], flags: SendFlags) =>
+      (await import('./send-run.ts')).sendMessage(run, where, words, flags, () => command.help({ error: true })),
     );
+  addCodeOption(command);
   withExamples(
     command,
     'chatmcp send "Release Train" "Build 412 is **green**"',
     'chatmcp send Incidents --mention ana@example.com "Can you take a look?"',
-    'uname -a | chatmcp send ana@example.com',
+    'uname -a | chatmcp send ana@example.com "This machine:" --file - --code',
   );
 }

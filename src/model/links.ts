@@ -5,12 +5,14 @@ export interface Place {
   conversationId: string;
   threadId?: string;
   messageId?: string;
+  /** Set where a link shows that it is a direct message. */
+  isDirect?: boolean;
 }
 
 const ID = String.raw`[\w-]+`;
 const RESOURCE = new RegExp(String.raw`^spaces/(${ID})(?:/threads/(${ID})|/messages/((${ID})(?:\.${ID})?))?/?$`);
 const LINK_PATH = new RegExp(
-  `(?:/room|/dm|/app/chat|#chat/space|#chat/dm)/(${ID})(?:(?:/topic)?/(${ID})(?:(?:/message)?/(${ID}))?)?/?$`,
+  `(?:/room|/dm|/app/chat|#chat/space|#chat/dm)/(${ID})(?:(?:/topic|/thread)?/(${ID})(?:(?:/message)?/(${ID}))?)?/?$`,
 );
 const CHAT_HOST = /^(?:https?:\/\/)?(?:chat|mail)\.google\.com\//i;
 
@@ -24,15 +26,23 @@ function place(space: string, thread?: string, message?: string): Place {
 }
 
 export function looksLikePlace(text: string): boolean {
-  return /^(spaces\/|https?:\/\/)/i.test(text) || CHAT_HOST.test(text);
+  return /^(spaces\/|https?:\/\/)/i.test(text) || CHAT_HOST.test(text) || isWebhook(text);
+}
+
+export function isWebhook(text: string): boolean {
+  return /^(https?:\/\/)?chat\.googleapis\.com\//i.test(text);
 }
 
 /** Reads a resource name, or a link copied from Chat. */
 export function parsePlace(text: string): Place | undefined {
   const resource = RESOURCE.exec(text);
   if (resource?.[1]) return place(resource[1], resource[2] ?? resource[4], resource[3]);
-  const link = CHAT_HOST.test(text) ? LINK_PATH.exec(text.replace(/\?[^#]*/g, '')) : null;
-  return link?.[1] ? place(link[1], link[2], link[3] && `${link[2]}.${link[3]}`) : undefined;
+  const link = CHAT_HOST.test(text) ? LINK_PATH.exec(text.replace(/\?[^#]*/g, '').replace(/[.,;)]{1,3}$/, '')) : null;
+  if (!link?.[1]) return undefined;
+  return {
+    ...place(link[1], link[2], link[3] && `${link[2]}.${link[3]}`),
+    isDirect: /^(#chat)?\/dm\//.test(link[0]) || undefined,
+  };
 }
 
 export function conversationIdOf(resourceName: string): string {

@@ -86,7 +86,9 @@ export interface ToolDescription extends JsonObject {
 export interface Labels {
   /** `participants` are the other people, for a conversation with no name of its own. */
   conversation(conversationId: string): { displayName?: string; participants?: string; conversationType?: EnumValue };
-  person(userId: string): string | undefined;
+  person: (userId: string) => string | undefined;
+  /** The first message of a thread, if it has been looked up. */
+  threadStart(threadId: string): Message | undefined;
 }
 
 export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
@@ -132,7 +134,7 @@ export function uniqueMessages(messages: Message[]): Message[] {
 }
 
 /** The name that a conversation is shown by, and can be typed as. */
-export function placeName(conversationId: string, labels: Labels): string {
+export function placeName(conversationId: string, labels: Pick<Labels, 'conversation'>): string {
   const { displayName, participants, conversationType } = labels.conversation(conversationId);
   if (displayName) return displayName;
   if (conversationType === CONVERSATION_TYPES.dm) return participants ? `DM: ${participants}` : 'Direct message';

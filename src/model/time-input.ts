@@ -31,7 +31,8 @@ const YEAR_FIRST =
   /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?)?$/;
 const DAY_AND_MONTH = /(?<![\d:/.-])(\d\d?)[-/.](\d\d?)(?:[-/.](\d+))?(?![\d:])/;
 const LONGEST_TIME_TEXT = 100;
-const FORMS = 'Use a form such as 2026-03-01, "2026-03-01 14:00", 90m, 7d, yesterday, monday or "3 days ago".';
+const FORMS =
+  'Use a form such as 2026-03-01, "2026-03-01 14:00", 2026-03, 90m, 7d, 6mo, yesterday, monday or "last week".';
 
 function tidy(text: string): string {
   return text
@@ -99,10 +100,15 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
   const { start } = result;
   const has = start.isCertain.bind(start);
   const get = (field: Parameters<typeof start.get>[0]): number => start.get(field) ?? 0;
-  // "Last week" could be seven days or a calendar week, and "this morning" has no edge.
+  // "This morning" has no edge.
   const isExact = has('hour') || has('weekday') || /\d|\bago$/i.test(phrase) || /^\p{L}+$/u.test(phrase);
   if (!isExact || (!has('hour') && /morning|afternoon|evening|night|weekend/i.test(phrase))) return undefined;
-  if (/\bago$|^(last|past) \d/i.test(phrase)) return fromMs(start.date().getTime());
+  if (/\bago$|^(last|past) \d/i.test(phrase)) {
+    const date = start.date();
+    // A month before 31 March is the end of February, where the parser runs over into March.
+    if (/^\S+ (month|year)s? ago$/i.test(phrase) && date.getDate() < now.getDate()) date.setDate(0);
+    return fromMs(date.getTime());
+  }
 
   // Chat holds no future messages, so a date with no year is the latest one that has begun.
   const isAhead = has('month') && !has('year') && new Date(get('year'), get('month') - 1, get('day')) > now;
@@ -120,6 +126,17 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
   return has('month') ? edgeOfDay(year, monthIndex + (edge === 'until' ? 1 : 0), 1, 'since') : undefined;
 }
 
+/** The first or last edge of the calendar week, month or year that a phrase such as "last week" falls in. */
+async function fromCalendarPhrase(phrase: string, unit: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+  // From the middle of a month, since the month before the 31st may have no such day.
+  const from = unit === 'week' ? now : new Date(now.getFullYear(), now.getMonth(), 15, 12);
+  const date = phrase.startsWith('this') ? from : (await import('chrono-node/en')).casual.parseDate(phrase, from);
+  if (!date) return undefined;
+  const [year, month, next] = [date.getFullYear(), date.getMonth(), Number(edge === 'until')];
+  if (unit === 'week') return edgeOfDay(year, month, date.getDate() - ((date.getDay() + 6) % 7) + 7 * next, 'since');
+  return unit === 'month' ? edgeOfDay(year, month + next, 1, 'since') : edgeOfDay(year + next, 0, 1, 'since');
+}
+
 async function interpret(text: string, edge: Edge, now: Date): Promise<Instant | undefined> {
   const words = text.toLowerCase();
   const yearFirst = YEAR_FIRST.exec(words);
@@ -133,8 +150,16 @@ async function interpret(text: string, edge: Edge, now: Date): Promise<Instant |
   const daysBack = daysBackOf(words, now);
   if (daysBack !== undefined) return edgeOfDay(now.getFullYear(), now.getMonth(), now.getDate() - daysBack, edge);
 
+  const [, unit] = /^(?:this|last) (week|month|year)$/.exec(words) ?? [];
+  if (unit) return fromCalendarPhrase(words, unit, edge, now);
+  // Short forms are spelt out for the phrase parser.
+  const [, amount, longUnit] = /^(\d+) ?(mo|mos|months?|y|yrs?|years?)(?: ago)?$/.exec(words) ?? [];
+  if (longUnit) return fromPhrase(`${amount} ${longUnit.startsWith('y') ? 'years' : 'months'} ago`, edge, now);
+  const [, year, month] = /^(\d{4})[-/](0?[1-9]|1[0-2])$/.exec(words) ?? [];
+  if (month) return fromPhrase(`${month}/${year}`, edge, now);
+
   if (isAmbiguous(words)) throw timeError(text, edge, 'is ambiguous: the day, month and year could be read two ways');
-  // The phrase parser would read `3M` and `1y` as times to come.
+  // The phrase parser would read `3M` as a time to come.
   const isOddSpan = /^[+-]|^\d+ ?(?![ap]m$)[a-z]{1,2}$/.test(words);
   return isOddSpan ? undefined : fromPhrase(text, edge, now);
 }

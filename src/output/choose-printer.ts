@@ -1,8 +1,9 @@
 import type { JsonObject } from '../base/json.ts';
 import { driveUrl } from '../model/links.ts';
 import { memberOf, type ShownMessage } from '../model/records.ts';
+import { fieldAdder } from './computed-fields.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
-import type { ListKey, Printer, View } from './printer.ts';
+import { isForPeople, type ListKey, type Printer, type View } from './printer.ts';
 import { tsvPrinter } from './tsv.ts';
 
 const MESSAGE_COLUMNS = [
@@ -24,6 +25,11 @@ const MESSAGE_COLUMNS = [
   'quotedMessageMetadata.forwardedMetadata.conversationDisplayName',
 ];
 
+const READABLE_COLUMNS: Record<string, string> = {
+  plaintextBody: 'text',
+  'quotedMessageMetadata.plaintextBody': 'quotedText',
+};
+
 const COLUMNS: Record<ListKey, string[]> = {
   messages: MESSAGE_COLUMNS,
   conversations: ['conversationId', 'displayName', 'conversationType', 'lastActiveTimestamp', 'url'],
@@ -32,13 +38,15 @@ const COLUMNS: Record<ListKey, string[]> = {
 };
 
 /** Adds the columns that flatten a nested field into one readable cell. */
-function flatten(key: ListKey, record: object): object {
+function flatten({ key, labels }: View, record: object): object {
   if (key === 'memberships') return { ...memberOf(record as JsonObject), ...record };
   if (key !== 'messages') return record;
-  const { attachments, reactionSummaries, quotedMessageMetadata } = record as ShownMessage;
-  if (!attachments && !reactionSummaries && !quotedMessageMetadata) return record;
+  const { sender, attachments, reactionSummaries, quotedMessageMetadata } = record as ShownMessage;
+  const name = sender && !sender.displayName && !sender.email && labels.person(sender.userId ?? '');
+  if (!name && !attachments && !reactionSummaries && !quotedMessageMetadata) return record;
   return {
     ...record,
+    ...(name && { sender: { ...sender, displayName: name } }),
     attachmentList: [...(attachments ?? []), ...(quotedMessageMetadata?.attachments ?? [])].map(
       ({ filename, driveFileId }) => [filename, driveFileId && driveUrl(driveFileId)].filter(Boolean).join(' '),
     ),
@@ -50,22 +58,32 @@ export async function delimitedPrinter(format: 'csv' | 'tsv', fields: string[]):
   return format === 'csv' ? (await import('./csv.ts')).csvPrinter(fields) : tsvPrinter(fields);
 }
 
-/** Loads only the format that is asked for. */
-export async function choosePrinter(view: View): Promise<Printer<object>> {
-  const { format, key } = view;
+function columnsOf({ key, format, transcript }: View): string[] {
+  // CSV is for people with spreadsheets, and TSV for scripts.
+  const readable = (column: string): string => (format === 'csv' && READABLE_COLUMNS[column]) || column;
+  return [...COLUMNS[key].map(readable), ...(transcript === 'context' ? ['hit'] : [])];
+}
+
+async function printerOf(view: View): Promise<Printer<object>> {
+  const { format, fields } = view;
   if (format === 'json') return jsonPrinter(view);
   if (format === 'jsonl') return jsonLinesPrinter(view);
+  if (format === 'table') return (await import('./render/for-terminal.ts')).terminalPrinter(view);
+  if (format === 'markdown') return (await import('./render/markdown.ts')).markdownPrinter(view);
+  return delimitedPrinter(format, fields ?? columnsOf(view));
+}
 
-  let printer: Printer<object>;
-  if (format === 'table') printer = (await import('./render/for-terminal.ts')).terminalPrinter(view);
-  else if (format === 'markdown') printer = (await import('./render/markdown.ts')).markdownPrinter(view);
-  else
-    printer = await delimitedPrinter(
-      format,
-      view.fields ?? [...COLUMNS[key], ...(view.transcript === 'context' ? ['hit'] : [])],
-    );
-  const isTabular = view.fields || format === 'csv' || format === 'tsv';
-  return isTabular
-    ? { ...printer, rows: (records) => printer.rows(records.map((record) => flatten(key, record))) }
-    : printer;
+/** Loads only the format that is asked for. */
+export async function choosePrinter(view: View): Promise<Printer<object>> {
+  const { format, fields } = view;
+  const printer = await printerOf(view);
+  const isDelimited = format === 'csv' || format === 'tsv';
+  const addFields = await fieldAdder(view, fields ?? (isDelimited ? columnsOf(view) : []));
+  const isTabular = isDelimited || (fields && isForPeople(format));
+  if (!addFields && !isTabular) return printer;
+  const prepare = (record: object): object => {
+    const whole = addFields?.(record) ?? record;
+    return isTabular ? flatten(view, whole) : whole;
+  };
+  return { ...printer, rows: (records) => printer.rows(records.map(prepare)) };
 }

@@ -1,6 +1,6 @@
+import { safeLine, safeText } from '../base/safe-text.ts';
 import { redact } from '../base/secrets.ts';
 import type { Screen, System } from '../base/system.ts';
-import { safeLine, safeText } from './safe-text.ts';
 import { type Sink, streamSink } from './sink.ts';
 
 const TICK_MS = 100;

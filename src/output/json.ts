@@ -1,6 +1,6 @@
+import { safeJson } from '../base/safe-text.ts';
 import { fieldPicker } from './fields.ts';
 import type { Printer, View } from './printer.ts';
-import { safeJson } from './safe-text.ts';
 
 /** One JSON document, written as the records arrive. In a pipe each record has a line, on a terminal an indented block. */
 export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<object> {

@@ -18,6 +18,8 @@ export interface View {
   fields?: string[];
   /** Messages as a transcript of this kind, where the format is for people. */
   transcript?: 'history' | 'context' | 'inbox' | 'live';
+  /** Keeps a history in strict order of time, where replies would go under their threads. */
+  flat?: boolean;
   keywords?: string[];
   inbox?: InboxSummary;
 }

@@ -3,10 +3,10 @@ import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import type { Choice, Question } from '../base/approval.ts';
 import { AppError } from '../base/errors.ts';
+import { safeLine } from '../base/safe-text.ts';
 import { abortable } from '../base/system.ts';
-import { parseBody } from './render/body.ts';
+import { parseBody } from '../model/body/body.ts';
 import { Painter } from './render/painter.ts';
-import { safeLine } from './safe-text.ts';
 import type { Terminal } from './terminal.ts';
 
 const [KEYBOARD, SCREEN] =
@@ -41,8 +41,9 @@ export async function askOnTerminal(
       ...(message
         ? [
             '',
-            ...painter.lines(
+            ...painter.indented(
               parseBody(message, () => undefined),
+              '',
               terminal.width,
             ),
           ]

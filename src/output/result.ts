@@ -1,10 +1,10 @@
 import type { JsonObject } from '../base/json.ts';
+import { safeJson, safeText } from '../base/safe-text.ts';
 import type { Shortfall } from '../model/tools.ts';
 import { delimitedPrinter } from './choose-printer.ts';
 import { fieldPicker } from './fields.ts';
 import { jsonLinesPrinter } from './json.ts';
 import { type Format, isForPeople, type Printer } from './printer.ts';
-import { safeJson, safeText } from './safe-text.ts';
 import type { Terminal } from './terminal.ts';
 
 /** The outcome of a command that gives no list. */
@@ -16,13 +16,15 @@ export interface Result {
   isPainted?: boolean;
   /** JSON holds the value under this name. */
   key?: string;
+  /** Stands beside that in JSON. */
+  beside?: JsonObject;
   /** The fields for CSV and TSV, where they are not simply all of them. */
   columns?: string[];
   shortfall?: Shortfall;
 }
 
 export async function resultPrinter(
-  { value, text, isPainted, key, columns }: Result,
+  { value, text, isPainted, key, beside, columns }: Result,
   format: Format,
   fields: string[] | undefined,
   terminal: Terminal,
@@ -36,6 +38,6 @@ export async function resultPrinter(
     ? isPainted
       ? text
       : safeText(text)
-    : safeJson(key ? { [key]: picked } : picked, terminal.isTTY ? 2 : undefined);
+    : safeJson(key ? { [key]: picked, ...beside } : picked, terminal.isTTY ? 2 : undefined);
   return { rows: () => shown && `${shown}\n`, end: () => '' };
 }

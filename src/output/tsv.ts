@@ -1,6 +1,6 @@
+import { safeText } from '../base/safe-text.ts';
 import { fieldReader } from './fields.ts';
 import type { Printer } from './printer.ts';
-import { safeText } from './safe-text.ts';
 
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n' };
 

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertFails, setUp } from '../support/cli.js';
-import { at, BOT, direct, idsOf, message, series, shortIds, space } from '../support/data.js';
+import { at, BEN, BOT, direct, idsOf, mentionOf, message, series, shortIds, space } from '../support/data.js';
+import { reply } from '../support/server.js';
 
 const OMITS = ['apps', 'muted'];
 const needleEvery = (step, fields) => (index) => ({
@@ -89,7 +90,12 @@ test('--thorough reads the conversations that were active, newest first, and omi
   const { json } = await user.ok([...thorough, '-n', '3']);
   assert.deepEqual([shortIds(json.messages), json.omits], [['person', 'reply', 'muted'], undefined]);
   assert.deepEqual(shortIds((await user.ok([...thorough, '--page-token', json.nextPageToken])).json.messages), ['app']);
-  assert.ok(!server.calls('list_messages').some(({ conversationId }) => conversationId === 'spaces/I'));
+  server.reset();
+  await user.ok(['messages', '--thorough', '--since', at(350)]);
+  assert.deepEqual(
+    server.calls('list_messages').map(({ conversationId }) => conversationId),
+    ['spaces/A'],
+  );
   assert.deepEqual(shortIds((await user.ok([...thorough, '--not-in', 'Muted', '--not-from', 'apps'])).json.messages), [
     'person',
     'reply',
@@ -117,4 +123,19 @@ test("the demo's search is as blind as Google's, and an archive's is not", async
     true,
     undefined,
   ]);
+});
+
+test('matching here knows a sender who has only an ID, and leaves mentions of others out though the user is unknown', async (t) => {
+  const messages = series('A', 3, (index) => ({ plaintextBody: index ? 'text' : mentionOf(BEN) }));
+  const { server, user } = await setUp(t, { conversations: [space('A', 'Ops')], messages });
+  server.fail(
+    ({ name }) => name.endsWith('_messages'),
+    reply.edit((data) => ({
+      ...data,
+      messages: data.messages?.map((one) => ({ ...one, sender: { userId: one.sender.userId } })),
+    })),
+  );
+  const found = async (...args) => (await user.ok(['watch', '--once', '--since', at(0), ...args])).lines.length;
+  assert.deepEqual([await found('--from', 'ana@example.com'), await found('--mentions-me')], [3, 0]);
+  assert.deepEqual(summary(await user.ok(['messages', '--in', 'Ops', '--mentions-me'])), [0, true, undefined]);
 });

@@ -9,7 +9,10 @@ const listed = (result) => result.json.conversations.map(({ conversationId }) =>
 test('sends the query and participants, and filters types here', async (t) => {
   const { server, user } = await setUp(t, { conversations: [space('A', 'Ops'), direct('D')] });
   assert.deepEqual(listed(await user.ok(['conversations', '--type', 'dm'])), ['spaces/D']);
-  assert.equal((await user.ok(['conversations', 'OPS'])).json.conversations[0].url, 'https://chat.google.com/room/A');
+  assert.equal(
+    (await user.ok(['conversations', '--query', 'OPS'])).json.conversations[0].url,
+    'https://chat.google.com/room/A',
+  );
   await user.ok(['conversations', '--query', 'x', '--participant', 'Ana <ana@example.com>', '--participant', 'me']);
   assert.deepEqual(server.calls('search_conversations'), [
     { pageSize: 1000 },

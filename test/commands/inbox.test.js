@@ -107,11 +107,36 @@ test('a message that is indexed between two searches is not taken for a read one
   assert.deepEqual(await markRead(user), ['m0', 'm1', 'm2']);
 });
 
-test('a conversation where nothing in reach is known to be read is not marked', async (t) => {
-  const messages = series('A', 1200, (index) => (index < 1199 ? { sender: BOT } : {}));
+test('a conversation where nothing in reach is known to be read is not marked, and holds up no other', async (t) => {
+  const messages = [...series('A', 1200, (index) => (index < 1199 ? { sender: BOT } : {})), message('B', 'b', 0)];
+  const { user, world } = await setUp(t, { conversations: [space('A', 'Alerts'), space('B', 'Dev')], messages });
+  const { json, stderr } = await user.ok(['inbox', '--mark-read', '-n', '1']);
+  assert.match(stderr, /Not marked.*Alerts.*chatmcp mark read spaces\/A/);
+  assert.deepEqual([shortIds(json.messages), world.unread.length, await markRead(user)], [['b'], 1200, ['m1199']]);
+});
+
+test("pages of apps' messages around an unread one reach the end, and make nothing unread that was read", async (t) => {
+  const messages = series('A', 121, (index) => (index === 60 ? {} : { sender: BOT }));
   const { user, world } = await setUp(t, { conversations: [space('A', 'Alerts')], messages });
-  assert.match((await user.ok(['inbox', '--mark-read'])).stderr, /Not marked.*Alerts.*chatmcp mark read spaces\/A/);
-  assert.equal(world.unread.length, 1200);
+  world.readUpTo(at(59 * 60));
+  const shown = [];
+  for (let runs = 0; runs < 5; runs++) {
+    shown.push(...(await markRead(user)));
+    assert.ok(world.unread.length <= 61);
+  }
+  assert.deepEqual([shown, world.unread], [shortIds(messages), []]);
+});
+
+test('an alert is shown before it is marked: marked unread again elsewhere, answered in a thread, or alone under --in', async (t) => {
+  const ago = (minutes) => ({ createTime: new Date(Date.now() - minutes * 60_000).toISOString() });
+  const { user, world } = await setUp(t, {
+    conversations: [space('A', 'Ops')],
+    messages: [message('A', 'down', 0, { sender: BOT, ...ago(9) })],
+  });
+  assert.deepEqual(await markRead(user, '--in', 'Ops'), ['down']);
+  world.readUpTo(at(0));
+  world.add(message('A', 'lunch', 0, { replyTo: 'down', ...ago(5) }));
+  assert.deepEqual([await markRead(user), world.unread], [['down', 'lunch'], []]);
 });
 
 test('"Nothing is unread" is not said while search is blind to something new', async (t) => {
@@ -187,8 +212,9 @@ test('mark read takes the unread threads with it, also those that search cannot 
   assertFails(await user.run(['mark', 'read']), 2, /--all/);
 });
 
-test('a run that is killed with the mark too far forward is mended by the next', async (t) => {
-  const { server, user, world } = await setUp(t, CROWDED());
+test('a run that is killed with the mark too far forward is mended by the next, under a new token too', async (t) => {
+  const { server, user, world } = await setUp(t, { ...CROWDED(), accepts: () => true });
+  world.add(message('D', 'own', -9, { sender: SAM }));
   const running = user.start(['inbox', '--mark-read']);
   server.fail(
     'mark_as_read',
@@ -198,6 +224,7 @@ test('a run that is killed with the mark too far forward is mended by the next',
   await running.done;
   assert.deepEqual(world.unread, []);
   assert.match((await user.ok(['inbox'])).stderr, /did not finish/);
+  user.env.CHATMCP_TOKEN = 'a-later-token';
   assert.deepEqual((await markRead(user)).slice(0, 2), ['m53', 'm22']);
 });
 
@@ -262,7 +289,7 @@ test('nothing is marked when the output, the search or a reading failed', async 
     assert.equal((await user.inProcess(['inbox', '--mark-read'], { stdout })).code, exit);
   }
   server.fail(
-    'search_messages',
+    ({ args }) => args?.searchParameters?.isUnread,
     reply.edit((data) => ({ ...data, omittedContent: [{}] })),
     1,
   );

@@ -24,7 +24,7 @@ test('sends to a name, an address, an ID or a thread, and prints the link', asyn
   await user.ok(['send', 'https://chat.google.com/room/A/T/M', '--', '- item']);
   assert.deepEqual(server.calls('send_message'), [
     { conversationId: 'spaces/A', messageText: '**a** <b>' },
-    { conversationId: 'spaces/D', messageText: 'one\ntwo' },
+    { conversationId: 'spaces/D', messageText: 'one  \ntwo' },
     { conversationId: 'spaces/A', messageText: '- item', threadId: 'spaces/A/threads/T' },
   ]);
 });
@@ -36,7 +36,7 @@ test('a file gives the same text however it was saved, or says what is wrong wit
     return user.run(['send', 'spaces/A', '--file', 'my note.md', '--dry-run']);
   };
   for (const bytes of ['café\nok\n', '\ufeffcafé\r\nok\r\n', Buffer.from('\ufeffcafé\r\nok', 'utf16le')]) {
-    assert.equal((await send(bytes)).json.arguments.messageText, 'café\nok');
+    assert.equal((await send(bytes)).json.arguments.messageText, 'café  \nok');
   }
   assertFails(await send(Buffer.from('café', 'latin1')), 2, /not UTF-8/);
   assertFails(await user.run(['send', 'spaces/A', '--file', 'absent']), 2, /no such file/);
@@ -68,7 +68,7 @@ test('empty or oversized text is refused before any request, by bytes', async (t
   await user.ok(['send', 'Ops Team', 'x'.repeat(32_000)]);
 });
 
-test('with no text on a terminal it shows its usage', needsTerminal, async (t) => {
+test('with no text and no editor, on a terminal it shows its usage', needsTerminal, async (t) => {
   const { user } = await setUp(t, WORLD());
   const { code, stdout } = await user.terminal('chatmcp send Ops').done;
   assert.equal(code, 2);

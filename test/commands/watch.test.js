@@ -252,3 +252,15 @@ for (const format of ['table', 'jsonl', 'markdown', 'csv', 'tsv']) {
     assert.deepEqual([code, stderr], [130, '']);
   });
 }
+
+test('a conversation that keeps failing is tried less and less, and nothing in it is lost', async (t) => {
+  const messages = [message('B', 'b', -5, { sender: BOT }), message('A', 'a', 3000)];
+  const { server, watch } = await setUpWatch(t, { conversations: [...conversations(), space('B', 'Dev')], messages });
+  for (const fault of [reply.raw(500, ''), reply.error('The caller does not have permission', 403)]) {
+    server.reset();
+    server.fail(({ args }) => args.conversationId === 'spaces/B' && server.world.now() < Date.parse(at(7200)), fault);
+    const result = await watch(['--since', '1m', '--for', '3h']);
+    assert.deepEqual([result.code, shown(result)], [0, ['a', 'b']]);
+    assert.ok(server.requests.length < 280, `${server.requests.length} requests`);
+  }
+});

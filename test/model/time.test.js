@@ -50,6 +50,13 @@ test('reads the forms that people type', async () => {
     'yesterday 9:30': '2026-03-03T17:30:00Z',
     '9am': '2026-03-04T17:00:00Z',
     '11pm': '2026-03-04T07:00:00Z',
+    'this week': '2026-03-02T08:00:00Z',
+    'Last Week': '2026-02-23T08:00:00Z',
+    'this month': '2026-03-01T08:00:00Z',
+    'last month': '2026-02-01T08:00:00Z',
+    '6mo': '2025-09-05T02:00:00Z',
+    '1y': '2025-03-05T02:00:00Z',
+    '2026-02': '2026-02-01T08:00:00Z',
     monday: '2026-03-02T08:00:00Z',
     wed: '2026-03-04T08:00:00Z',
     friday: '2026-02-27T08:00:00Z',
@@ -59,6 +66,13 @@ test('reads the forms that people type', async () => {
   for (const text of Object.keys(forms)) actual[text] = await read(text).catch((error) => error.message);
   assert.deepEqual(actual, forms);
   assert.equal(await read('1 March 2026', 'until'), '2026-03-02T08:00:00Z');
+  for (const text of ['2026-02', 'last month']) assert.equal(await read(text, 'until'), '2026-03-01T08:00:00Z');
+  assert.equal(await read('last week', 'until'), '2026-03-02T08:00:00Z');
+  const endOfMarch = Date.parse('2026-03-31T20:00:00Z');
+  assert.deepEqual(
+    [await read('last month', 'since', endOfMarch), await read('1mo', 'since', endOfMarch)],
+    ['2026-02-01T08:00:00Z', '2026-02-28T20:00:00Z'],
+  );
   assert.equal(await read('February 2026', 'until'), '2026-03-01T08:00:00Z');
 });
 
@@ -76,7 +90,8 @@ test('refuses what is ambiguous, impossible or understood only in part', async (
     '3M',
     '7x',
     '-2h',
-    'last week',
+    'next week',
+    '2026-13',
     'monday to friday',
     'this morning',
     '99999999999d',

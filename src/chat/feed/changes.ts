@@ -1,4 +1,13 @@
-import { fromMs, type Instant, isNewestFirst, latest, MINUTE_MS, parseInstant, type Range } from '../../base/time.ts';
+import {
+  compareInstants,
+  fromMs,
+  type Instant,
+  isNewestFirst,
+  latest,
+  MINUTE_MS,
+  parseInstant,
+  type Range,
+} from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { ToolContext } from '../context.ts';
@@ -70,3 +79,10 @@ export async function searchIdle(
   }
   return result;
 }
+
+/** The most recently active first. */
+export const latestFirst = (conversations: Conversation[]): Conversation[] =>
+  conversations
+    .map((conversation) => ({ conversation, time: activityOf(conversation) ?? 0n }))
+    .sort((a, b) => compareInstants(b.time, a.time))
+    .map(({ conversation }) => conversation);

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
-import { hasKind } from '../../base/errors.ts';
+import { type AppError, toAppError } from '../../base/errors.ts';
+import { NetworkError } from '../../base/http.ts';
 import { abortable } from '../../base/system.ts';
 import {
   contains,
@@ -33,8 +34,8 @@ import { type FeedPosition, Progress } from './position.ts';
 const NEWCOMER_HISTORY = fromMs(HOUR_MS);
 /** Polls from one search to the next, and from one sweep to the next. */
 const CADENCE = { relaxed: { search: 4, sweep: 8 }, close: { search: 2, sweep: 4 } };
-/** Conversations with no last activity that one poll reads, where requests are not being spared. */
-const MOST_UNDATED = 10;
+/** A conversation that keeps failing is tried at the next poll, then after 2, 4 and so on up to this many. */
+const MOST_POLLS_SKIPPED = 16;
 
 export interface FeedOptions extends ForwardOptions {
   /** The one place to follow. It is then simply read at every poll. */
@@ -56,8 +57,8 @@ const UNRATIONED: Ration = { all: Number.POSITIVE_INFINITY, accountedFor: Number
 export interface PollOptions {
   /** Searches and sweeps twice as often. */
   isClose?: boolean;
-  /** Searches whether or not it is the search's turn. */
-  searches?: boolean;
+  /** No later poll of this run will make up for what this one leaves out. */
+  isLast?: boolean;
   /** Idle conversations to read, beyond the usual turn. */
   sweeps?: number;
   ration?: Ration;
@@ -77,7 +78,8 @@ export class Feed {
   readonly #options: FeedOptions;
   /** Messages that a search has brought, which say nothing about those before them. */
   readonly #searched = new WeakSet<Message>();
-  readonly #unreadable = new Set<string>();
+  /** Conversations whose latest reading failed, and the poll at which to try again. */
+  readonly #failing = new Map<string, { error: AppError; skips: number; retryAt: number }>();
   #latest: Page<Message> | undefined;
   #conversations: Conversation[] = [];
   #listPages = 1;
@@ -125,7 +127,9 @@ export class Feed {
     const listedAt = await this.#list(signal);
     const cadence = this.#cadence(options.isClose);
     const turn = position.polls++;
-    const moved = this.#stalestFirst(this.#conversations.filter((one) => this.#isDue(one)));
+    const moved = this.#stalestFirst(
+      this.#conversations.filter((one) => this.#isDue(one) && (options.isLast || !this.#isResting(one))),
+    );
     const { ration = UNRATIONED } = options;
 
     // One search shows what people wrote anywhere, so the reads that are left can go where it sees nothing.
@@ -134,13 +138,13 @@ export class Feed {
     const chosen = this.#withinRation(moved, found, ration);
     this.backlog = moved.length - chosen.length;
     const sweeps = (options.sweeps ?? 0) + Number(turn % cadence.sweep === cadence.sweep - 1 && this.backlog === 0);
-    const read = new Set([...chosen, ...this.#undated(options.ration ? 1 : MOST_UNDATED), ...this.#likeliest(sweeps)]);
+    const read = new Set([...chosen, ...this.#undated(options), ...this.#likeliest(sweeps)]);
     yield* this.#read(context, [...read], found, listedAt);
 
-    if (!searchesFirst && (options.searches || turn % cadence.search === 0)) {
+    if (!searchesFirst && (options.isLast || turn % cadence.search === 0)) {
       const idle = this.#conversations.filter((one) => !read.has(one));
       const late = await this.#search(context, idle);
-      const woken = idle.filter((one) => this.#isDue(one) && !moved.includes(one));
+      const woken = idle.filter((one) => this.#isDue(one) && !moved.includes(one) && !this.#isResting(one));
       yield* this.#read(context, woken.slice(0, ration.all), late, listedAt);
     }
     position.start = latest(position.start, listedAt - NEWCOMER_HISTORY) as Instant;
@@ -179,6 +183,8 @@ export class Feed {
       if (this.position.conversations.has(conversation.conversationId)) continue;
       const progress = this.#progressOf(conversation.conversationId);
       progress.readAt = toMs(progress.from);
+      // With no last activity to go by, a catch-up has to look.
+      progress.isDue = !conversation.lastActiveTimestamp && progress.from < listedAt - fromMs(MINUTE_MS);
       if (isIdleSince(conversation, progress.from)) progress.activity = conversation.lastActiveTimestamp;
     }
     return listedAt;
@@ -194,8 +200,17 @@ export class Feed {
     return conversations.toSorted((a, b) => readAt(a) - readAt(b));
   }
 
-  #undated(most: number): Conversation[] {
-    return this.#stalestFirst(this.#conversations.filter((one) => !one.lastActiveTimestamp)).slice(0, most);
+  #isResting({ conversationId }: Conversation): boolean {
+    return (this.#failing.get(conversationId)?.retryAt ?? 0) > this.position.polls;
+  }
+
+  /** Most that have no last activity are simply empty, so they take turns. One that is known to have messages goes first. */
+  #undated({ ration, sweeps }: PollOptions): Conversation[] {
+    const undated = this.#stalestFirst(
+      this.#conversations.filter((one) => !one.lastActiveTimestamp && !this.#isResting(one)),
+    );
+    const active = undated.filter(({ conversationId }) => !ration && this.#progressOf(conversationId).seen.size > 0);
+    return sweeps ? undated : [...active, ...undated.slice(0, ration ? 1 : 3)];
   }
 
   /** The idle conversations most likely to hide a reply: spaces, lately active, and long unread. */
@@ -281,13 +296,14 @@ export class Feed {
     let failure: unknown;
     const batches = mergeForward(sources, (conversation, error) => {
       if (!conversation) return;
-      // It stays due, or a reply that a sweep was reading would have to wait for the next one.
-      if (error && (place || !this.#isShutOut(conversation, error))) {
-        failure ??= error;
-        this.#progressOf(conversation.conversationId).isDue = true;
-      } else {
-        this.#settle(conversation, startedMs, listedAt, Boolean(error));
+      const { conversationId } = conversation;
+      if (!error) {
+        this.#failing.delete(conversationId);
+        return this.#settle(conversation, startedMs, listedAt);
       }
+      this.#progressOf(conversationId).isDue = true;
+      if (place || failsEverywhere(error) || error instanceof NetworkError) failure ??= error;
+      else this.#noteFailure(conversationId, toAppError(error));
     });
     for await (const batch of batches) {
       const messages = batch.messages.filter((message) =>
@@ -298,19 +314,18 @@ export class Feed {
     if (failure) throw failure;
   }
 
-  /** A conversation that was left or deleted since it was listed must not end the watch of all the others. */
-  #isShutOut({ conversationId }: Conversation, error: unknown): boolean {
-    if (!hasKind(error, 'notFound', 'setup') || failsEverywhere(error)) return false;
-    if (!this.#unreadable.has(conversationId)) {
+  /** One conversation that cannot be read must not hold up the others, or use up the day's requests. */
+  #noteFailure(conversationId: string, error: AppError): void {
+    const earlier = this.#failing.get(conversationId);
+    const skips = Math.min(MOST_POLLS_SKIPPED, 2 * (earlier?.skips ?? 0.5));
+    this.#failing.set(conversationId, { error, skips, retryAt: this.position.polls + skips });
+    if (!earlier)
       this.#chat.notify(
-        `Cannot read ${placeName(conversationId, this.#chat.directory.book)}, so its messages may be missing. ${error.message}`,
+        `Cannot read ${placeName(conversationId, this.#chat.directory.book)} just now, and will try again. ${error.message}`,
       );
-    }
-    this.#unreadable.add(conversationId);
-    return true;
   }
 
-  #settle(conversation: Conversation, startedMs: number, listedAt: Instant | undefined, wasShutOut: boolean): void {
+  #settle(conversation: Conversation, startedMs: number, listedAt: Instant | undefined): void {
     const progress = this.#progressOf(conversation.conversationId);
     const { until } = this.#options;
     const activity = activityOf(conversation);
@@ -322,14 +337,14 @@ export class Feed {
     const isUnexplained =
       activity !== undefined && activity >= progress.from && !progress.hasSeenWithin({ since: around(activity).since });
     const isCutOff = until !== undefined && fromMs(startedMs) >= until;
-    progress.isDue = !wasShutOut && (isCutOff || (isUnexplained && hasMoved(conversation, progress.activity)));
+    progress.isDue = isCutOff || (isUnexplained && hasMoved(conversation, progress.activity));
     progress.activity = conversation.lastActiveTimestamp || undefined;
     progress.readAt = startedMs;
-    if (!wasShutOut) progress.advance(isCutOff ? until : fromMs(startedMs));
+    progress.advance(isCutOff ? until : fromMs(startedMs));
   }
 
-  /** Whether a conversation could not be read. */
-  get hasGaps(): boolean {
-    return this.#unreadable.size > 0;
+  /** Why a conversation that is still listed could not be read, if one could not. */
+  get failure(): AppError | undefined {
+    return this.#conversations.map(({ conversationId }) => this.#failing.get(conversationId)?.error).find(Boolean);
   }
 }

@@ -20,8 +20,17 @@ export interface Backlog {
   place: Place;
   /** Oldest first, without the user's own. */
   messages: Message[];
+  /** Those of them that search calls unread. */
+  known: Message[];
   /** Whether it goes back to a message that is known to be read, or to the beginning. Only then is marking safe. */
   isWhole: boolean;
+}
+
+export interface BacklogOptions {
+  /** Stops the reading once it has more messages than this. */
+  enough?: number;
+  /** Where search finds nothing unread, nothing earlier than this is taken for unread. */
+  readSince?: Instant;
 }
 
 interface ReadBack extends Backlog {
@@ -35,7 +44,7 @@ async function readBack(
   place: Place,
   pages: Pages<Message>,
   unread: Message[],
-  enough: number,
+  { enough = Number.POSITIVE_INFINITY, readSince }: BacklogOptions,
 ): Promise<ReadBack> {
   const isHere = (message: Message): boolean => markIdOf(markPlaceOf(message)) === markIdOf(place);
   const known = oldestFirst(unread.filter(isHere));
@@ -43,6 +52,7 @@ async function readBack(
   let from: Instant | undefined;
   let isWhole = false;
   let pagesBack = 0;
+  const floor = known.length === 0 && !state.isHalfMarked(place) ? readSince : undefined;
 
   for await (const page of pages) {
     if (page.shortfall) throw asError(page.shortfall);
@@ -51,6 +61,7 @@ async function readBack(
     from = latest(from, state.unreadFrom(place, page.records.filter(isHere)));
     const oldest = fetched.at(-1);
     isWhole = !page.next || (oldest !== undefined && from !== undefined && timeOf(oldest) < from);
+    if (oldest && floor !== undefined && timeOf(oldest) < floor) break;
     if (oldest && (!known[0] || timeOf(oldest) < timeOf(known[0]))) pagesBack++;
     if (
       isWhole ||
@@ -63,38 +74,54 @@ async function readBack(
   const mayBeUnread = (message: Message): boolean =>
     isHere(message) && !state.isOwn(message) && contains({ since: from }, timeOf(message));
   const messages = uniqueMessages([...fetched.filter(mayBeUnread), ...known]);
-  return { place, messages: oldestFirst(messages), isWhole, fetched, from };
+  const recent = messages.filter((message) => contains({ since: floor }, timeOf(message)));
+  return {
+    place,
+    messages: oldestFirst(recent),
+    known,
+    isWhole: isWhole && recent.length === messages.length,
+    fetched,
+    from: latest(from, floor),
+  };
 }
 
 /**
  * Reads a conversation or thread back to what is known to be read, which shows what search left out. `unread` is what
- * search found there. `threadsOnly` leaves the conversation's own messages alone, and `enough` stops the reading early.
+ * search found there.
  */
 export async function backlogsOf(
   context: ToolContext,
   state: ReadState,
   place: Place,
   unread: Message[],
-  { threadsOnly = false, enough = Number.POSITIVE_INFINITY } = {},
+  options: BacklogOptions,
 ): Promise<Backlog[]> {
   // Page by page, since the reading may stop at any of them.
   const pagesOf = (where: Place): Pages<Message> =>
     paginate(context, historyListing(context, where, {}), { limit: Number.MAX_SAFE_INTEGER });
-  if (place.threadId) return [await readBack(state, place, pagesOf(place), unread, enough)];
+  if (place.threadId) return [await readBack(state, place, pagesOf(place), unread, options)];
 
   const { conversationId } = place;
-  const main = threadsOnly ? undefined : await readBack(state, place, pagesOf(place), unread, enough);
-  const recent =
-    main?.fetched.filter((message) => contains({ since: main.from }, timeOf(message)) && !state.isOwn(message)) ?? [];
-  const threadIds = new Set([...unread, ...recent].flatMap((message) => markPlaceOf(message).threadId ?? []));
-  const fetchedOf = groupBy(main?.fetched ?? [], (message) => message.threadId);
+  const main = await readBack(state, place, pagesOf(place), unread, options);
+  // A thread has its own mark, so a reply that search cannot see may be unread wherever it stands.
+  const recent = main.fetched.filter(
+    (message) =>
+      !state.isOwn(message) &&
+      contains({ since: message.sender?.userType === 'APP' ? options.readSince : main.from }, timeOf(message)),
+  );
+  const threadIds = new Set(
+    [...[...unread, ...recent].map(markPlaceOf), ...state.halfMarked].flatMap(
+      (one) => (one.conversationId === conversationId && one.threadId) || [],
+    ),
+  );
+  const fetchedOf = groupBy(main.fetched, (message) => message.threadId);
   const threads = await Promise.all(
     [...threadIds].map((threadId) => {
       const records = fetchedOf.get(threadId) ?? [];
       const hasStart = records.some((message) => !message.threadedReply);
       const thread = { conversationId, threadId };
-      return readBack(state, thread, hasStart ? [{ records }] : pagesOf(thread), unread, enough);
+      return readBack(state, thread, hasStart ? [{ records }] : pagesOf(thread), unread, options);
     }),
   );
-  return [...(main ? [main] : []), ...threads].filter(({ messages }) => messages.length > 0);
+  return [main, ...threads].filter(({ messages }) => messages.length > 0);
 }

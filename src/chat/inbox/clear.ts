@@ -39,15 +39,25 @@ interface Plan extends Mark {
   shown: Message[];
   /** Whether messages follow that were not shown. */
   isPartial: boolean;
+  /** The mark may already be further on, and would be moved back. So only our own record of it moves. */
+  isOnlyNoted: boolean;
 }
 
 /** A mark can move only over the unbroken run of shown messages that a backlog begins with. */
-function planFor({ place, messages }: Backlog, shownIds: Set<string>): Plan[] {
+function planFor({ place, messages, known }: Backlog, shownIds: Set<string>): Plan[] {
   const hidden = messages.find((message) => !shownIds.has(message.messageId));
   const shown = messages.filter((message) => !hidden || timeOf(message) < timeOf(hidden));
   const last = shown.at(-1);
   return last
-    ? [{ place, shown, from: hidden ? timeOf(hidden) : timeOf(last) + MICROSECOND, isPartial: Boolean(hidden) }]
+    ? [
+        {
+          place,
+          shown,
+          from: hidden ? timeOf(hidden) : timeOf(last) + MICROSECOND,
+          isPartial: Boolean(hidden),
+          isOnlyNoted: Boolean(hidden) && !known.some((message) => timeOf(message) <= timeOf(last)),
+        },
+      ]
     : [];
 }
 
@@ -60,7 +70,7 @@ async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]]): Promise<Ma
   if (!now || now.shortfall) return plans;
 
   const { userId = '', email = '' } = chat.directory.book.me;
-  const others = oldestFirst(now.records.filter(matcher({ notFrom: [userId, email] })));
+  const others = oldestFirst(now.records.filter(await matcher({ notFrom: [userId, email] })));
   return plans.flatMap(({ place, from, shown }) => {
     const shownIds = new Set(shown.map((message) => message.messageId));
     const first = others.find(
@@ -88,7 +98,7 @@ async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Pr
     );
     const isDone = (index: number): boolean => !errors[index] || errors[index].kind === 'notFound';
     await ownMarks.note(
-      left.filter((_, index) => isDone(index)).map(({ place }) => ({ place, readTo: ownMarks.readTo(place) })),
+      left.filter((_, index) => isDone(index)).map(({ place }) => ({ place, restoreFrom: undefined })),
     );
     cause = errors.find((_, index) => !isDone(index));
     left = left.filter((_, index) => !isDone(index));
@@ -100,7 +110,10 @@ async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Pr
   throw new AppError(
     cause.kind,
     `Messages may be marked read unseen in ${count(left.length, 'place')}. ${cause.message}`,
-    ['The next `chatmcp inbox --mark-read` puts the marks back, or you can:', ...commands].join('\n'),
+    [
+      'Put the marks back with these. The next `chatmcp inbox --mark-read` on this machine will try to as well.',
+      ...commands,
+    ].join('\n'),
     cause,
   );
 }
@@ -122,7 +135,8 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
   // From here on an interrupt has to wait.
   const chat = { ...interruptible, signal: childOf(new AbortController().signal).signal };
   const shownIds = new Set(inbox.shown.records.map((message) => message.messageId));
-  const plans = inbox.backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
+  const allPlans = inbox.backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
+  const plans = allPlans.filter((plan) => !plan.isOnlyNoted);
   const partial = plans.filter((plan) => plan.isPartial);
   const whole = groupBy(
     plans.filter((plan) => !plan.isPartial),
@@ -134,24 +148,31 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
   // This changes nothing yet, and shows that the way back is open before it is needed.
   if (partial[0] && chat.source === 'service')
     await chat.tools.call(markUnreadCall(partial[0].place, partial[0].from), { signal: chat.signal });
+  // The next run needs to know whose marks these are, even if this one is killed.
+  await chat.directory.save();
   const ownMarks = new OwnMarks(chat);
-  await ownMarks.note(plans.map(({ place, from }) => ({ place, readTo: ownMarks.readTo(place), restoreFrom: from })));
+  await ownMarks.note(plans.map(({ place, from }) => ({ place, restoreFrom: from })));
   const result = await mark(chat, calls);
 
   // Even a call that failed may have moved a mark.
   const arrived = (await Promise.all([...whole.values()].map((some) => arrivals(chat, some)))).flat();
   const toRestore = new Map([...partial, ...arrived].map((one) => [markIdOf(one.place), one]));
-  const isMarked = ({ place }: Mark): boolean => result.marked.includes(markIdOf(place));
-  await ownMarks.note(
-    plans.map((plan) => {
-      const restoreFrom = toRestore.get(markIdOf(plan.place))?.from;
-      const readTo = earliest(plan.from, restoreFrom);
-      return { place: plan.place, readTo: isMarked(plan) ? readTo : ownMarks.readTo(plan.place), restoreFrom };
+  const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || result.marked.includes(markIdOf(place));
+  const isPaged = Boolean(inbox.shown.next);
+  const isNoted = await ownMarks.note([
+    ...(isPaged ? [] : ownMarks.paged.map((place) => ({ place, isPaged }))),
+    ...allPlans.map((plan) => {
+      const { place, from, isPartial } = plan;
+      const restoreFrom = toRestore.get(markIdOf(place))?.from;
+      return { place, restoreFrom, ...(isMarked(plan) && { readTo: earliest(from, restoreFrom), isPartial, isPaged }) };
     }),
-  );
+  ]);
   await restore(chat, ownMarks, [...toRestore.values()]);
 
-  const cleared = plans.filter(isMarked).reduce((sum, plan) => sum + plan.shown.length, 0);
+  const done = (isNoted ? allPlans : plans).filter(isMarked);
+  if (allPlans.length > plans.length && !isNoted)
+    chat.notify('The cache cannot be written, so the next run will show the same. Add --all.');
+  const cleared = done.reduce((sum, plan) => sum + plan.shown.length, 0);
   return {
     ...result,
     cleared,

@@ -1,21 +1,16 @@
 import { groupBy } from '../../base/collections.ts';
-import { compareInstants, contains, type Instant } from '../../base/time.ts';
+import { DAY_MS, fromMs } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { matcher } from '../../model/match.ts';
 import {
-  type Conversation,
-  type InboxEntry,
   type InboxSummary,
-  inboxSectionOf,
   type Message,
   oldestFirst,
   type ShownMessage,
-  timeOf,
   uniqueMessages,
 } from '../../model/records.ts';
 import { type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf, around } from '../feed/changes.ts';
 import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
@@ -25,11 +20,10 @@ import { collect, collectPartial, listingOf, paginate } from '../paging/paginate
 import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
-import { markPlaceOf } from './own-marks.ts';
+import { markIdOf } from './own-marks.ts';
 import { confirmed, ReadState } from './read-state.ts';
-import { findUnsearched } from './unsearched.ts';
-
-const SECTIONS: InboxEntry['section'][] = ['mentions', 'direct', 'spaces'];
+import { UnreadList } from './unread-list.ts';
+import { findUnsearched, withoutShown } from './unsearched.ts';
 
 export interface InboxScope {
   wheres: string[];
@@ -51,12 +45,6 @@ export interface Inbox extends InboxSummary {
 
 export interface UnreadCount extends Omit<Page<never>, 'records'> {
   count: number;
-}
-
-/** A conversation's unread messages, oldest first. */
-interface Group {
-  conversationId: string;
-  messages: Message[];
 }
 
 function isWithin(places: Place[], message: Message): boolean {
@@ -91,19 +79,6 @@ export async function countUnread(
   return { count: records.length, ...rest, omits: SEARCH_OMITS };
 }
 
-function sectionOf(chat: ChatContext, conversationId: string, isMention: boolean): InboxEntry['section'] {
-  return inboxSectionOf(isMention, chat.directory.book.conversation(conversationId).conversationType);
-}
-
-/** The mentions themselves, then direct messages, then the rest. Within each, conversation by conversation. */
-function inOrderOfImportance(chat: ChatContext, groups: Group[], isMention: (message: Message) => boolean): Message[] {
-  const sections = groupBy(
-    groups.flatMap((group) => group.messages),
-    (message) => sectionOf(chat, conversationIdOf(message.messageId), isMention(message)),
-  );
-  return SECTIONS.flatMap((section): Message[] => sections.get(section) ?? []);
-}
-
 /** A mark cannot skip a message. If mentions fill the page and none can be marked, half of it goes to what holds one up. */
 function withProgress(page: Message[], backlogs: Backlog[]): Message[] {
   const ids = new Set(page.map((message) => message.messageId));
@@ -115,6 +90,55 @@ function withProgress(page: Message[], backlogs: Backlog[]): Message[] {
     : page;
 }
 
+/** Reads the places that are named or half marked, and then whichever conversations `firstPage` reaches into. */
+async function readThrough(
+  chat: ChatContext,
+  list: UnreadList,
+  { places, toMark, isOfType }: { places: Place[]; toMark?: boolean; isOfType(conversationId: string): boolean },
+  firstPage: () => Message[],
+  onError: (error: unknown) => undefined,
+): Promise<Backlog[]> {
+  const found = groupBy(list.all, (message) => conversationIdOf(message.messageId));
+  const state = new ReadState(chat, list.all, { forMarking: toMark });
+  const { userId = '', email = '' } = chat.directory.book.me;
+  const mentionsMe = await matcher({ mentions: [userId, email] });
+  const readSince = fromMs(chat.serverNow() - DAY_MS);
+  const read = new Set<string>();
+  const backlogs: Backlog[] = [];
+
+  function backlogsIn(conversationId: string): Promise<Backlog[] | undefined>[] {
+    const named = places.filter((place) => place.conversationId === conversationId);
+    const within = named.length > 0 && named.every((place) => place.threadId) ? named : [{ conversationId }];
+    return within.map((place) =>
+      backlogsOf(chat, state, place, found.get(conversationId) ?? [], { readSince }).catch(onError),
+    );
+  }
+
+  let first = places.length > 0 ? places : toMark ? state.halfMarked : [];
+  for (;;) {
+    const ids = new Set([
+      ...first.map((place) => place.conversationId),
+      ...firstPage().map((message) => conversationIdOf(message.messageId)),
+    ]);
+    const due = [...ids].filter((id) => !read.has(id) && (found.has(id) || isOfType(id)));
+    if (due.length === 0) return backlogs;
+    for (const id of due) read.add(id);
+    first = [];
+    const results = await confirmed(state, () => Promise.all(due.flatMap(backlogsIn))).catch(onError);
+    for (const backlog of results?.flatMap((some) => some ?? []) ?? []) {
+      // With no known beginning, a long run of messages that search cannot see would only bury those that it can.
+      const messages = backlog.isWhole || backlog.known.length === 0 ? backlog.messages : backlog.known;
+      list.add(
+        backlog.place.conversationId,
+        messages,
+        messages.filter(mentionsMe),
+        Boolean(toMark) && !backlog.isWhole,
+      );
+      backlogs.push({ ...backlog, messages });
+    }
+  }
+}
+
 /** Counts everything that search knows to be unread, and shows up to the limit. */
 export async function loadInbox(chat: ChatContext, options: InboxOptions): Promise<Inbox> {
   const { directory } = chat;
@@ -122,7 +146,14 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   const cursor = listingOf<Message>([], MESSAGE_FACTS.idOf, ['inbox', ...options.wheres, ...types]);
   const given = new Set(options.pageToken ? resume(cursor, options.pageToken).given : []);
   const places = await resolveAll(chat, options.wheres);
+  const reads = toMark || places.length > 0;
+  if (reads && !chat.isDryRun) await findMe(chat);
   await finishEarlierMarking(chat, Boolean(toMark));
+
+  let failure: unknown;
+  function onError(error: unknown): undefined {
+    failure ??= error;
+  }
   const search = (parameters: SearchParameters): ReturnType<typeof collectPartial<Message>> =>
     collectPartial(
       searchUnread(
@@ -132,102 +163,47 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
         { ...EVERYTHING, pageSize: options.pageSize },
       ),
     );
-
-  let failure: unknown;
-  const orFail = <T>(work: Promise<T>): Promise<T | undefined> =>
-    work.catch((error: unknown) => {
-      failure ??= error;
-      return undefined;
-    });
-  const reads = toMark || places.length > 0;
-  const [unread, listed] = await Promise.all([
-    search({}),
-    orFail(directory.refresh(undefined)),
-    reads && !chat.isDryRun && orFail(findMe(chat)),
-  ]);
+  const [unread, listed] = await Promise.all([search({}), directory.refresh(undefined).catch(onError)]);
   failure = unread.failure ?? failure;
+  const isOfType = (conversationId: string): boolean =>
+    types.length === 0 || types.includes(String(directory.book.conversation(conversationId).conversationType));
   const inScope = (listed?.records ?? []).filter(
-    ({ conversationId, conversationType }) =>
-      (places.length === 0 || places.some((place) => place.conversationId === conversationId && !place.threadId)) &&
-      (types.length === 0 || types.includes(String(conversationType))),
+    ({ conversationId }) =>
+      isOfType(conversationId) && (places.length === 0 || places.some((place) => markIdOf(place) === conversationId)),
   );
   const [mentions, unsearched = []] = await Promise.all([
     unread.records.length > 0 && !unread.failure ? search({ mentionsMe: true }) : undefined,
-    failure ? undefined : orFail(findUnsearched(chat, inScope, unread.records)),
+    failure ? undefined : findUnsearched(chat, inScope, unread.records).catch(onError),
   ]);
-  const isSearchWhole = !(unread.failure || unread.shortfall || mentions?.failure || mentions?.shortfall);
+  const shortfall = unread.shortfall ?? mentions?.shortfall;
   failure ??= mentions?.failure;
 
   const found = oldestFirst(uniqueMessages([...unread.records, ...(mentions?.records ?? [])]));
   await directory.addNames(found);
-  const mentioned = new Set(mentions?.records.map((message) => message.messageId));
-  const isMention = (message: Message): boolean => mentioned.has(message.messageId);
-  const lastTime = ({ messages }: Group): Instant => timeOf(messages.at(-1) as Message);
-  const rank = ({ conversationId, messages }: Group): number =>
-    SECTIONS.indexOf(sectionOf(chat, conversationId, messages.some(isMention)));
-  const groups = [...groupBy(found, (message) => conversationIdOf(message.messageId))]
-    .map(([conversationId, messages]): Group => ({ conversationId, messages }))
-    .sort((a, b) => rank(a) - rank(b) || compareInstants(lastTime(b), lastTime(a)));
+  const list = new UnreadList(directory.book, found, mentions?.records ?? []);
   const isGiven = (message: Message): boolean => given.size > 0 && given.has(idDigest(message.messageId));
-  const toShow = (): Message[] => inOrderOfImportance(chat, groups, isMention).filter((message) => !isGiven(message));
-
-  let backlogs: Backlog[] = [];
+  const toShow = (): Message[] => list.inOrder.filter((message) => !isGiven(message));
   // After a partial search, the first unread message of a conversation is not known.
-  if (reads && isSearchWhole) {
-    // Reading only adds messages, so it cannot bring a conversation within the limit that is beyond it now.
-    const ids = new Set(
-      toShow()
-        .slice(0, limit)
-        .map((message) => conversationIdOf(message.messageId)),
-    );
-    const state = new ReadState(chat, found);
-    const readGroup = ({ conversationId, messages }: Group): Promise<Backlog[] | undefined>[] => {
-      const named = places.filter((place) => place.conversationId === conversationId);
-      const threadsOnly = messages.every((message) => markPlaceOf(message).threadId);
-      const within = named.length > 0 && named.every((place) => place.threadId) ? named : [{ conversationId }];
-      return within.map((place) => orFail(backlogsOf(chat, state, place, messages, { threadsOnly })));
-    };
-    const read = groups.filter((group) => ids.has(group.conversationId));
-    backlogs =
-      (await orFail(confirmed(state, () => Promise.all(read.flatMap(readGroup)))))?.flatMap((some) => some ?? []) ?? [];
+  const mayRead = reads && !shortfall && !unread.failure && !mentions?.failure;
+  const backlogs = mayRead
+    ? await readThrough(chat, list, { places, toMark, isOfType }, () => toShow().slice(0, limit), onError)
+    : [];
 
-    const { userId = '', email = '' } = directory.book.me;
-    const mentionsMe = matcher({ mentions: [userId, email] });
-    for (const group of read) {
-      const added = backlogs.flatMap(({ place, messages }) =>
-        place.conversationId === group.conversationId ? messages : [],
-      );
-      for (const message of added.filter(mentionsMe)) mentioned.add(message.messageId);
-      group.messages = oldestFirst(uniqueMessages([...added, ...group.messages]).reverse());
-    }
-  }
-
+  const { all } = list;
   const remaining = toShow();
   const page = toMark ? withProgress(remaining.slice(0, limit), backlogs) : remaining.slice(0, limit);
-  const all = groups.flatMap((group) => group.messages);
   const behind = (): string[] => [...all.filter(isGiven), ...page].map((message) => idDigest(message.messageId));
-  const isShown = (conversation: Conversation): boolean =>
-    backlogs.some(
-      ({ place, messages }) =>
-        place.conversationId === conversation.conversationId &&
-        messages.some((message) => contains(around(activityOf(conversation) ?? 0n), timeOf(message))),
-    );
   return {
     total: all.length,
-    conversations: groups.map(({ conversationId, messages }) => ({
+    conversations: list.entries,
+    unsearched: withoutShown(unsearched, all).map(({ conversationId, lastActiveTimestamp }) => ({
       conversationId,
-      conversationName: directory.book.conversation(conversationId).displayName,
-      section: sectionOf(chat, conversationId, messages.some(isMention)),
-      unread: messages.length,
-      mentions: messages.filter(isMention).length,
+      lastActiveTimestamp,
     })),
-    unsearched: unsearched
-      .filter((one) => !isShown(one))
-      .map(({ conversationId, lastActiveTimestamp }) => ({ conversationId, lastActiveTimestamp })),
     shown: {
-      records: (await directory.addNames(page)).map((message) => ({ ...message, mentionsMe: isMention(message) })),
+      records: (await directory.addNames(page)).map((message) => ({ ...message, mentionsMe: list.isMention(message) })),
       next: page.length < remaining.length ? resumeToken(cursor, { positions: [{}], given: behind() }) : undefined,
-      shortfall: unread.shortfall ?? mentions?.shortfall,
+      shortfall,
       omits: SEARCH_OMITS,
     },
     failure,

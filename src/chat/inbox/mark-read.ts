@@ -1,9 +1,9 @@
 import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
-import { compareInstants, fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
+import { fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
-import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { type Conversation, isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf, isIdleSince } from '../feed/changes.ts';
+import { isIdleSince, latestFirst } from '../feed/changes.ts';
 import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
 import { EVERYTHING } from '../paging/listing.ts';
@@ -43,7 +43,12 @@ async function markWithThreads(
   );
   const marked = all.filter((place) => result.marked.includes(markIdOf(place)));
   await new OwnMarks(chat).note(
-    marked.map((place) => ({ place, readTo: latest(readTo, newest.get(markIdOf(place))) })),
+    marked.map((place) => ({
+      place,
+      readTo: latest(readTo, newest.get(markIdOf(place))),
+      restoreFrom: undefined,
+      isPartial: false,
+    })),
   );
   const { kind, message, fix } = failure ?? {};
   return {
@@ -79,11 +84,10 @@ export async function markAllRead(chat: ChatContext): Promise<MarkResult> {
   unread.catch(() => {});
   const { records, shortfall } = await chat.directory.refresh('lookup');
   const ownMarks = new OwnMarks(chat);
-  const moved = records
-    .filter((conversation) => !isIdleSince(conversation, ownMarks.readTo(conversation) ?? 0n))
-    .sort((a, b) => compareInstants(activityOf(b) ?? 0n, activityOf(a) ?? 0n))
-    .map(({ conversationId }) => ({ conversationId }));
-  const spaces = moved.filter((place) => mayHaveThreads(chat, place)).slice(0, MOST_SPACES_READ);
-  const result = await markWithThreads(chat, moved, spaces, () => unread);
+  const moved = records.filter((conversation) => !isIdleSince(conversation, ownMarks.readTo(conversation) ?? 0n));
+  const placesOf = (conversations: Conversation[]): Place[] =>
+    conversations.map(({ conversationId }) => ({ conversationId }));
+  const spaces = placesOf(latestFirst(moved)).filter((place) => mayHaveThreads(chat, place));
+  const result = await markWithThreads(chat, placesOf(records), spaces.slice(0, MOST_SPACES_READ), () => unread);
   return { ...result, error: result.error ?? (shortfall && asError(shortfall)) };
 }

@@ -1,7 +1,7 @@
 import { CACHE_LIFETIME_MS, type CacheFile } from '../../base/cache.ts';
 import { objectOf, textOf } from '../../base/json.ts';
 import type { Clock } from '../../base/system.ts';
-import { formatBound, type Instant, parseInstant } from '../../base/time.ts';
+import { DAY_MS, formatInstant, type Instant, parseInstant } from '../../base/time.ts';
 import { conversationIdOf, type Place, parsePlace } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
@@ -11,7 +11,17 @@ interface Entry {
   readTo?: string;
   /** A run began to mark, and has not yet made sure that messages from here on are unread. */
   restoreFrom?: string;
+  /** `readTo` is where the limit cut an inbox, and the next page starts there. */
+  isPartial?: boolean;
+  /** It was set for a page of an inbox whose last page is still to come. */
+  isPaged?: boolean;
   atMs: number;
+}
+
+interface Change extends Pick<Entry, 'isPartial' | 'isPaged'> {
+  place: Place;
+  readTo?: Instant;
+  restoreFrom?: Instant;
 }
 
 /** The ID of the conversation or thread whose read mark this is. */
@@ -28,14 +38,23 @@ export class OwnMarks {
   readonly #clock: Clock;
   #entries: Map<string, Entry>;
 
-  constructor({ cache, clock }: ChatContext) {
-    this.#file = cache('marks');
+  constructor({ cache, clock, identity, directory }: ChatContext) {
+    // A bare token is replaced every hour, and these have to outlast it.
+    this.#file = cache('marks', { owner: identity.email ? undefined : directory.book.me.userId });
     this.#clock = clock;
     this.#entries = this.#load();
   }
 
   readTo(place: Place): Instant | undefined {
     return parseInstant(this.#entries.get(markIdOf(place))?.readTo);
+  }
+
+  get halfMarked(): Place[] {
+    return this.#recentWith('isPartial');
+  }
+
+  get paged(): Place[] {
+    return this.#recentWith('isPaged');
   }
 
   get unfinished(): { place: Place; from: Instant }[] {
@@ -45,24 +64,41 @@ export class OwnMarks {
     });
   }
 
-  /** Replaces the entries of these places, in the file as it is now. */
-  async note(changes: { place: Place; readTo?: Instant; restoreFrom?: Instant }[]): Promise<void> {
-    if (changes.length === 0) return;
+  /** Changes the fields that are given, in the file as it is now. False if it cannot be written. */
+  async note(changes: Change[]): Promise<boolean> {
+    if (changes.length === 0) return true;
     this.#entries = this.#load();
-    for (const { place, readTo, restoreFrom } of changes) {
-      this.#entries.set(markIdOf(place), {
-        readTo: formatBound(readTo),
-        restoreFrom: formatBound(restoreFrom),
-        atMs: this.#clock.now(),
-      });
+    for (const { place, ...fields } of changes) {
+      const stored = Object.entries(fields).map(([name, value]) => [
+        name,
+        typeof value === 'bigint' ? formatInstant(value) : value,
+      ]);
+      const earlier = this.#entries.get(markIdOf(place));
+      const atMs = 'readTo' in fields || !earlier ? this.#clock.now() : earlier.atMs;
+      this.#entries.set(markIdOf(place), { ...earlier, ...Object.fromEntries(stored), atMs });
     }
-    await this.#file.write(Object.fromEntries(this.#entries));
+    return this.#file.write(Object.fromEntries(this.#entries));
+  }
+
+  #recentWith(flag: 'isPartial' | 'isPaged'): Place[] {
+    return [...this.#entries].flatMap(
+      ([id, entry]) => (entry[flag] && this.#clock.now() - entry.atMs < DAY_MS && parsePlace(id)) || [],
+    );
   }
 
   #load(): Map<string, Entry> {
     const entries = Object.entries(objectOf(this.#file.read())).map(([id, stored]): [string, Entry] => {
-      const { readTo, restoreFrom, atMs } = objectOf(stored);
-      return [id, { readTo: textOf(readTo), restoreFrom: textOf(restoreFrom), atMs: Number(atMs) }];
+      const { readTo, restoreFrom, isPartial, isPaged, atMs } = objectOf(stored);
+      return [
+        id,
+        {
+          readTo: textOf(readTo),
+          restoreFrom: textOf(restoreFrom),
+          isPartial: isPartial === true,
+          isPaged: isPaged === true,
+          atMs: Number(atMs),
+        },
+      ];
     });
     return new Map(entries.filter(([, { atMs }]) => this.#clock.now() - atMs < CACHE_LIFETIME_MS));
   }

@@ -1,32 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
-import { AppError, asError } from '../../base/errors.ts';
-import { compareInstants, contains, type Instant, latest, MICROSECOND, type Range } from '../../base/time.ts';
-import { conversationIdOf, type Place } from '../../model/links.ts';
-import { isOneOf } from '../../model/match.ts';
+import { AppError } from '../../base/errors.ts';
+import { contains, type Instant, latest } from '../../base/time.ts';
+import type { Place } from '../../model/links.ts';
+import { isOneOf } from '../../model/people.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import type { Page } from '../../model/tools.ts';
-import type { ChatContext, ToolContext } from '../context.ts';
+import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
-import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
-import { collect, paginate } from '../paging/paginate.ts';
-import { type SearchParameters, searchListing } from '../search/listing.ts';
+import { searchAmong } from '../search/listing.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
-
-const idsOf = (messages: Message[]): string[] => messages.map((message) => message.messageId);
-
-function spanOf(messages: Message[]): Range {
-  const times = messages.map(timeOf).sort(compareInstants);
-  return { since: (times[0] ?? 0n) - MICROSECOND, until: (times.at(-1) ?? 0n) + MICROSECOND };
-}
-
-export function searchAll(
-  context: ToolContext,
-  parameters: SearchParameters,
-  range: Range = {},
-  options: ListOptions = EVERYTHING,
-): AsyncGenerator<Page<Message>> {
-  return paginate(context, searchListing(context, parameters, range), options);
-}
 
 /**
  * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
@@ -35,6 +16,9 @@ export function searchAll(
 export class ReadState {
   readonly #chat: ChatContext;
   readonly #ownMarks: OwnMarks;
+  /** The only marks of our own to go by. Undefined for all of them. */
+  readonly #trusted?: Set<string>;
+  readonly halfMarked: Place[];
   readonly #unread = new Set<string>();
   /** The time of the earliest unread message under each read mark. */
   readonly #firstUnread = new Map<string, Instant>();
@@ -43,10 +27,17 @@ export class ReadState {
   /** The messages that a boundary has been drawn at. */
   #witnesses: Message[] = [];
 
-  constructor(chat: ChatContext, unread: Message[]) {
+  /** A mark of ours may have been moved back in Chat since. So marking goes only by one that is part of a run of pages. */
+  constructor(chat: ChatContext, unread: Message[], { forMarking = false } = {}) {
     this.#chat = chat;
     this.#ownMarks = new OwnMarks(chat);
+    this.halfMarked = forMarking ? this.#ownMarks.halfMarked : [];
+    if (forMarking) this.#trusted = new Set([...this.halfMarked, ...this.#ownMarks.paged].map(markIdOf));
     this.#noteUnread(unread);
+  }
+
+  isHalfMarked(place: Place): boolean {
+    return this.halfMarked.some((one) => markIdOf(one) === markIdOf(place));
   }
 
   /** One's own message is never unread, and so says nothing about the read mark. */
@@ -59,9 +50,8 @@ export class ReadState {
   async check(messages: Message[]): Promise<void> {
     const open = messages.filter((message) => this.#mayBeRead(message) && !this.#checked.has(message.messageId));
     if (open.length === 0) return;
-    const { records } = await collect(searchAll(this.#chat, this.#scopeOf(open), spanOf(open)));
-    for (const id of idsOf(open)) this.#checked.add(id);
-    for (const id of idsOf(records)) this.#indexed.add(id);
+    for (const id of (await searchAmong(this.#chat, open, {})).keys()) this.#indexed.add(id);
+    for (const { messageId } of open) this.#checked.add(messageId);
   }
 
   /** The time from which a place's messages may be unread, if these messages of it, or an earlier marking, show one. */
@@ -70,7 +60,7 @@ export class ReadState {
       -1,
     );
     if (witness) this.#witnesses.push(witness);
-    const own = this.#ownMarks.readTo(place);
+    const own = !this.#trusted || this.#trusted.has(markIdOf(place)) ? this.#ownMarks.readTo(place) : undefined;
     // An unread message before our mark shows that it has been moved back since.
     const holds = own !== undefined && own <= (this.#firstUnread.get(markIdOf(place)) ?? own);
     return latest(witness && timeOf(witness) + 1n, holds ? own : undefined);
@@ -81,18 +71,9 @@ export class ReadState {
     const witnesses = this.#witnesses;
     this.#witnesses = [];
     if (witnesses.length === 0) return true;
-    const [{ records, shortfall }] = await Promise.all([
-      collect(searchAll(this.#chat, { isUnread: true, ...this.#scopeOf(witnesses) }, spanOf(witnesses))),
-      findMe(this.#chat),
-    ]);
-    if (shortfall) throw asError(shortfall);
-    this.#noteUnread(records);
+    const [unread] = await Promise.all([searchAmong(this.#chat, witnesses, { isUnread: true }), findMe(this.#chat)]);
+    this.#noteUnread([...unread.values()]);
     return witnesses.every((message) => this.#mayBeRead(message));
-  }
-
-  #scopeOf(messages: Message[]): SearchParameters {
-    const ids = new Set(idsOf(messages).map(conversationIdOf));
-    return { conversationId: ids.size === 1 ? [...ids][0] : undefined };
   }
 
   #mayBeRead(message: Message): boolean {

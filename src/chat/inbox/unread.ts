@@ -8,9 +8,10 @@ import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import type { Listing, ListOptions } from '../paging/listing.ts';
 import { collect, listingOf } from '../paging/paginate.ts';
+import { searchAll } from '../search/listing.ts';
 import { backlogsOf } from './backlog.ts';
 import { markIdOf } from './own-marks.ts';
-import { confirmed, ReadState, searchAll } from './read-state.ts';
+import { confirmed, ReadState } from './read-state.ts';
 
 /** What may be unread in one place, newest first: what search calls unread, and what it cannot see beside that. */
 export async function unreadListing(
@@ -24,7 +25,7 @@ export async function unreadListing(
     chat.isDryRun || findMe(chat),
   ]);
   if (shortfall) throw asError(shortfall);
-  const unread = records.filter(matcher({ threadId: place.threadId }));
+  const unread = records.filter(await matcher({ threadId: place.threadId }));
   const state = new ReadState(chat, unread);
   const enough = pageToken || range.until !== undefined ? undefined : limit;
   const backlogs = await confirmed(state, () => backlogsOf(chat, state, place, unread, { enough }));

@@ -5,9 +5,18 @@ import { type Conversation, type Message, timeOf } from '../../model/records.ts'
 import type { ChatContext } from '../context.ts';
 import { activityOf, around } from '../feed/changes.ts';
 import { collect } from '../paging/paginate.ts';
-import { SEARCH_PAGE } from '../search/listing.ts';
+import { SEARCH_PAGE, searchAll } from '../search/listing.ts';
 import { OwnMarks } from './own-marks.ts';
-import { searchAll } from './read-state.ts';
+
+const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
+
+/** The conversations whose last activity is none of these messages. */
+export function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
+  const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
+  return open.filter(
+    (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
+  );
+}
 
 /** The conversations with activity in the last day that search cannot see. `seen` is what it has shown already. */
 export async function findUnsearched(
@@ -17,13 +26,6 @@ export async function findUnsearched(
 ): Promise<Conversation[]> {
   const ownMarks = new OwnMarks(chat);
   const dayAgo = fromMs(chat.serverNow() - DAY_MS);
-  const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
-  function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
-    const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
-    return open.filter(
-      (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
-    );
-  }
 
   const recent = conversations.filter((conversation) => {
     const { since } = windowOf(conversation);

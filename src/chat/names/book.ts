@@ -3,7 +3,7 @@ import { conversationIdOf } from '../../model/links.ts';
 import { CONVERSATION_TYPES, type Conversation, type Labels, type Message, type User } from '../../model/records.ts';
 import type { Identity } from '../../model/tools.ts';
 
-const PEOPLE_KEPT = 8;
+const PEOPLE_KEPT = 200;
 const PEOPLE_NAMED = 3;
 
 export interface KnownConversation extends Pick<Conversation, 'conversationId' | 'displayName' | 'conversationType'> {
@@ -11,6 +11,8 @@ export interface KnownConversation extends Pick<Conversation, 'conversationId' |
   userIds?: string[];
   /** When its members were last asked for. */
   membersAt?: number;
+  /** Whether `userIds` came from its whole member list. */
+  isWhole?: boolean;
   /** For a direct message: the address that found it. */
   directWith?: string;
 }
@@ -29,7 +31,7 @@ export interface BookContents {
 }
 
 /** The names of conversations and people seen so far. It never holds message text. */
-export class NameBook implements Labels {
+export class NameBook {
   isChanged = false;
   #contents: BookContents;
   readonly #identity: Identity;
@@ -86,9 +88,12 @@ export class NameBook implements Labels {
     const known = this.#conversations.get(conversationId);
     if (!known?.userIds || known.displayName) return known ?? {};
     const myUserId = this.#hiddenUserId;
-    const names = known.userIds.flatMap((userId) => (userId !== myUserId && this.person(userId)) || []);
-    const participants = names.slice(0, PEOPLE_NAMED).join(', ') + (names.length > PEOPLE_NAMED ? ' and others' : '');
-    return { ...known, participants: participants || undefined };
+    const others = known.userIds.filter((userId) => userId !== myUserId);
+    const names = others.flatMap((userId) => this.person(userId) ?? []).slice(0, PEOPLE_NAMED);
+    const unnamed = others.length - names.length;
+    // A group is never shown as smaller than it is.
+    const rest = isDirect(known) ? '' : !known.isWhole ? ' and others' : unnamed > 0 ? ` +${unnamed}` : '';
+    return { ...known, participants: names.length > 0 ? names.join(', ') + rest : undefined };
   }
 
   /** `isWhole` says that these are all there are, so any other has been left or deleted. */
@@ -124,8 +129,12 @@ export class NameBook implements Labels {
     }
   }
 
-  noteMembers(conversationId: string, members: User[], nowMs: number): void {
-    this.#update(this.#entry(conversationId), { membersAt: nowMs });
+  noteMembers(conversationId: string, members: User[], isWhole: boolean, nowMs: number): void {
+    this.#update(this.#entry(conversationId), {
+      membersAt: nowMs,
+      isWhole: isWhole && members.every(({ userId }) => userId),
+      ...(isWhole && members.some(({ userId }) => userId) && { userIds: undefined }),
+    });
     for (const member of members) this.notePerson(member, conversationId);
   }
 
@@ -146,6 +155,20 @@ export class NameBook implements Labels {
       this.#update(this.#contents, { likelyMyUserId: userId });
     }
     this.#update(known, { userIds: [...userIds, userId] });
+  }
+
+  /** Whether the user can be told from the others in a conversation. */
+  get knowsMe(): boolean {
+    return this.#hiddenUserId !== undefined;
+  }
+
+  /** The names and addresses of the others who are known to be in a conversation that has no name. */
+  othersIn(conversationId: string): string[] {
+    const others =
+      this.#conversations.get(conversationId)?.userIds?.filter((userId) => userId !== this.#hiddenUserId) ?? [];
+    return others.flatMap((userId) =>
+      [this.#people.get(userId)?.displayName ?? [], this.#people.get(userId)?.email ?? []].flat(),
+    );
   }
 
   /** The user, whose own name is left out of a conversation's. */

@@ -1,29 +1,19 @@
 import { asError, messageOf } from '../../base/errors.ts';
-import { DAY_MS, fromMs, MINUTE_MS, SECOND_MS } from '../../base/time.ts';
+import { DAY_MS, fromMs, SECOND_MS } from '../../base/time.ts';
 import { chatUrl, conversationIdOf } from '../../model/links.ts';
-import {
-  CONVERSATION_TYPES,
-  type Conversation,
-  type Message,
-  memberOf,
-  type ShownMessage,
-  timeOf,
-} from '../../model/records.ts';
+import { type Conversation, type Message, type ShownMessage, timeOf } from '../../model/records.ts';
 import type { CallOptions, Identity, Page, Pages } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
-import { memberListing } from '../members.ts';
-import { Chain } from '../paging/chain.ts';
 import type { Listing } from '../paging/listing.ts';
 import { NameBook } from './book.ts';
 import type { NameStore } from './cache.ts';
+import { MemberNames, RETRY_AFTER_MS } from './members.ts';
 
 /** Cached names label results for this long, and are a first guess at what a typed name means. */
 const LABELS_FRESH_MS = DAY_MS;
 /** A list this recent serves as the service's present word. */
 const JUST_LISTED_MS = 5 * SECOND_MS;
-/** A look-up that failed is left alone for this long, unless the work depends on it. */
-const RETRY_AFTER_MS = MINUTE_MS;
 
 interface ListRequest {
   result: Promise<Page<Conversation>>;
@@ -36,16 +26,17 @@ interface ListRequest {
 /** Keeps the name book filled, with as few requests as will do. */
 export class Directory {
   readonly book: NameBook;
+  readonly members: MemberNames;
   readonly #context: ToolContext;
   readonly #store: NameStore;
   #listed: ListRequest | undefined;
   #hasWarned = false;
-  readonly #membersFailedMs = new Map<string, number>();
 
   constructor(context: ToolContext, store: NameStore, identity: Identity) {
     this.#context = context;
     this.#store = store;
     this.book = new NameBook(store.load(), identity);
+    this.members = new MemberNames(context, this.book);
   }
 
   get isFresh(): boolean {
@@ -141,26 +132,6 @@ export class Directory {
   async *named(pages: Pages<Message>): AsyncGenerator<Page<ShownMessage>> {
     this.warm();
     for await (const page of pages) yield { ...page, records: await this.addNames(page.records) };
-  }
-
-  /** Finds who is in the conversations that have no name and no known sender, at one request each. */
-  async findParticipants(conversationIds: string[]): Promise<void> {
-    const { clock, signal } = this.#context;
-    const isWithin = (atMs: number | undefined, ms: number): boolean => atMs !== undefined && clock.now() - atMs < ms;
-    const nameless = [...new Set(conversationIds)].filter((id) => {
-      const { displayName, participants, membersAt, conversationType } = this.book.conversation(id);
-      if (displayName || participants || !conversationType || conversationType === CONVERSATION_TYPES.space)
-        return false;
-      return !isWithin(membersAt, LABELS_FRESH_MS) && !isWithin(this.#membersFailedMs.get(id), RETRY_AFTER_MS);
-    });
-    await Promise.all(
-      nameless.map(async (id) => {
-        const listing = memberListing(this.#context, id, 'bestEffort');
-        const page = await new Chain(listing, {}).advance(listing.largestPage, signal).catch(() => undefined);
-        if (page) this.book.noteMembers(id, page.records.map(memberOf), clock.now());
-        else this.#membersFailedMs.set(id, clock.now());
-      }),
-    );
   }
 
   async save(): Promise<void> {

@@ -1,5 +1,5 @@
 import { type AppError, usageError } from '../../base/errors.ts';
-import { fold } from '../../base/text.ts';
+import { fold, foldAccents, startsWordOf } from '../../base/text.ts';
 
 const MOST_LISTED = 15;
 
@@ -14,15 +14,26 @@ export function exactMatches(text: string, candidates: Candidate[]): Candidate[]
   return candidates.filter(({ name }) => fold(name) === wanted);
 }
 
-/** Exact matches win over partial ones, which need not have the accents right. */
+/** Exact matches, or else those with a word that starts with the text, whatever its accents. */
 export function bestMatches(text: string, candidates: Candidate[]): Candidate[] {
-  const plain = (words: string): string =>
-    fold(words)
-      .normalize('NFD')
-      .replace(/[\u0300-\u036f]/g, '');
-  const wanted = plain(text);
   const exact = exactMatches(text, candidates);
-  return exact.length > 0 || !wanted ? exact : candidates.filter(({ name }) => plain(name).includes(wanted));
+  return exact.length > 0 ? exact : candidates.filter(({ name }) => startsWordOf(name, text));
+}
+
+/** People write a space's name with a # before it, as other chat programs do. */
+export function withoutHash(text: string): string {
+  return text.replace(/^#(?=.)/, '');
+}
+
+export function holdsPart(name: string | undefined, text: string): boolean {
+  const part = foldAccents(withoutHash(text));
+  return part !== '' && foldAccents(name ?? '').includes(part);
+}
+
+/** For a read, which may guess: the best matches as typed, then without a #, then anywhere in a name. */
+export function placeMatches(text: string, candidates: Candidate[]): Candidate[] {
+  const tries = [bestMatches(text, candidates), bestMatches(withoutHash(text), candidates)];
+  return tries.find((matches) => matches.length > 0) ?? candidates.filter(({ name }) => holdsPart(name, text));
 }
 
 export function chooseAmong(message: string, candidates: Candidate[]): AppError {

@@ -1,7 +1,7 @@
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
-import { EVERYONE, mentionedIn } from '../../model/match.ts';
-import type { Identity } from '../../model/tools.ts';
+import { EVERYONE, mentionedIn } from '../../model/people.ts';
+import type { CallOptions, Identity } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { searchListing } from '../search/listing.ts';
@@ -55,10 +55,10 @@ export function resolveParticipant(chat: ChatContext, text: string): string | un
 }
 
 /** A bare token does not say whose it is, but the sender of the user's own messages does. */
-export async function findMe(chat: ChatContext): Promise<Identity> {
+export async function findMe(chat: ChatContext, purpose: CallOptions['purpose'] = 'lookup'): Promise<Identity> {
   const { book } = chat.directory;
   if (!book.me.userId && !book.me.email) {
-    const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, 'lookup'), { limit: 1 }));
+    const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1 }));
     book.noteMessages(own.records);
     book.noteMe(own.records[0]?.sender?.userId);
   }
@@ -77,4 +77,11 @@ export async function findMeByMentions(chat: ChatContext): Promise<void> {
     (id) => id.startsWith('users/') && lists.every((ids) => ids.includes(id)),
   );
   if (common.length === 1) chat.directory.book.noteMe(common[0]);
+}
+
+/** Finds the names that records lack for display. A conversation's label leaves the user out, so they may be needed too. */
+export async function findLabels(chat: ChatContext, records: { conversationId: string }[]): Promise<void> {
+  const { members, book } = chat.directory;
+  const isUnnamed = records.some(({ conversationId }) => members.isUnnamed(conversationId));
+  if ((await members.findFor(records)) && isUnnamed && !book.knowsMe) await findMe(chat, 'bestEffort').catch(() => {});
 }

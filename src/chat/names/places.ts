@@ -1,12 +1,12 @@
 import { AppError, asError, messageOf, usageError } from '../../base/errors.ts';
 import { MINUTE_MS } from '../../base/time.ts';
-import { looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
+import { isWebhook, looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
 import { CONVERSATION_TYPES, type Conversation, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
 import type { NameBook } from './book.ts';
-import { bestMatches, type Candidate, chooseAmong, exactMatches } from './matching.ts';
+import { bestMatches, type Candidate, chooseAmong, exactMatches, placeMatches, withoutHash } from './matching.ts';
 import { emailIn, personCandidates } from './people.ts';
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
@@ -23,6 +23,7 @@ function named(conversations: Conversation[]): Candidate[] {
 function shownNames(book: NameBook, text: string): Candidate[] {
   return book.conversations.flatMap(({ conversationId: id }) => {
     const { displayName, participants } = book.conversation(id);
+    if (id === `spaces/${text}`) return { name: text, id };
     if (!displayName && !participants) return [];
     // A person's whole name means the direct message, though they are in group chats too.
     const bare = exactMatches(text, [{ name: participants ?? '', id }]);
@@ -68,7 +69,7 @@ async function directMessageWith(chat: ChatContext, email: string, intent: Inten
 
 /** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
 async function currentNames(chat: ChatContext, text: string): Promise<Candidate[]> {
-  const { listed, found } = await chat.directory.lookUp([text]);
+  const { listed, found } = await chat.directory.lookUp([withoutHash(text)]);
   return named([...new Map([...listed, ...found].map((one) => [one.conversationId, one])).values()]);
 }
 
@@ -85,15 +86,17 @@ function theOne(text: string, matches: Candidate[]): Candidate {
 
 async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
   const names = await currentNames(chat, text);
-  const exact = exactMatches(text, names);
-  const near = exact.length > 0 ? [] : bestMatches(text, [...names, ...addressBook(chat)]);
+  if (chat.directory.book.knows(`spaces/${text}`)) return `spaces/${text}`;
+  const asTyped = exactMatches(text, names);
+  const exact = asTyped.length > 0 ? asTyped : exactMatches(withoutHash(text), names);
+  const near = exact.length > 0 ? [] : placeMatches(text, [...names, ...addressBook(chat)]);
   if (near.length > 0)
     throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
   return theOne(text, exact).id;
 }
 
 function cachedMatch({ directory }: ChatContext, text: string): Candidate | undefined {
-  const matches = directory.isFresh ? bestMatches(text, shownNames(directory.book, text)) : [];
+  const matches = directory.isFresh ? placeMatches(text, shownNames(directory.book, text)) : [];
   return matches.length === 1 ? matches[0] : undefined;
 }
 
@@ -106,12 +109,12 @@ async function nameToRead(chat: ChatContext, text: string): Promise<string> {
     });
   }
   if (!cachedMatch(chat, text)) await currentNames(chat, text);
-  let matches = bestMatches(text, shownNames(directory.book, text));
+  let matches = placeMatches(text, shownNames(directory.book, text));
   if (matches.length === 0) matches = bestMatches(text, addressBook(chat));
 
   const match = theOne(text, matches);
   const email = emailIn(match.id);
-  if (email || exactMatches(text, matches).length === 0)
+  if (email || exactMatches(withoutHash(text), matches).length + exactMatches(text, matches).length === 0)
     chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
   return email ? directMessageWith(chat, email, 'read') : match.id;
 }
@@ -124,8 +127,14 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
   if (looksLikePlace(unwrapped)) {
     const place = parsePlace(unwrapped);
     if (place) return place;
+    if (isWebhook(unwrapped)) {
+      throw usageError(
+        'That is a webhook address. It lets whoever has it post to a space as an app, so keep it secret.',
+        "chatmcp posts as you: give the space's name, ID or link.",
+      );
+    }
     throw usageError(
-      `"${text}" is not a Chat link or resource name.`,
+      `"${text.replace(/\?[^#]*/, '?…')}" is not a Chat link or resource name.`,
       'Use "Copy link" in Chat, or an ID such as spaces/AAAA1234.',
     );
   }

@@ -20,13 +20,13 @@ export class LongTokens {
   async shorten(token: string | undefined): Promise<string | undefined> {
     if (!token || token.length <= LONGEST_TOKEN) return token;
     this.#name ??= digest(token + Math.random(), 24);
-    return (await this.#cache('tokens', this.#name).write(token)) ? PREFIX + this.#name : token;
+    return (await this.#cache('tokens', { name: this.#name }).write(token)) ? PREFIX + this.#name : token;
   }
 
   expand(token: string | undefined): string | undefined {
     if (!token?.startsWith(PREFIX)) return token;
     const name = token.slice(PREFIX.length);
-    const stored = /^[0-9a-f]+$/.test(name) && textOf(this.#cache('tokens', name).read());
+    const stored = /^[0-9a-f]+$/.test(name) && textOf(this.#cache('tokens', { name }).read());
     if (stored) return stored;
     throw usageError(
       'The --page-token is not in the cache.',

@@ -1,10 +1,11 @@
 import { usageError } from '../../base/errors.ts';
-import { fold, grouped } from '../../base/text.ts';
+import { grouped } from '../../base/text.ts';
 import type { Place } from '../../model/links.ts';
-import { APPS } from '../../model/match.ts';
+import { APPS } from '../../model/people.ts';
 import { CONVERSATION_TYPES, type Conversation } from '../../model/records.ts';
 import { parseRange, type TypedRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
+import { holdsPart } from '../names/matching.ts';
 import { resolvePerson } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 
@@ -62,7 +63,7 @@ export async function resolveFilters(chat: ChatContext, filters: Filters): Promi
 }
 
 export function isNamedLike(spaces: string[], displayName: string | undefined): boolean {
-  return spaces.some((text) => fold(displayName ?? '').includes(fold(text)));
+  return spaces.some((text) => holdsPart(displayName, text));
 }
 
 /** Whether a conversation can hold a match, going by its own record. */
@@ -73,4 +74,10 @@ export function isInScope(query: Query, { conversationId, displayName, conversat
     (query.types.length === 0 || query.types.includes(String(conversationType))) &&
     (!query.with || conversationType !== CONVERSATION_TYPES.space)
   );
+}
+
+export function noteUnmatchedSpaces(chat: ChatContext, spaces: string[], conversations: Conversation[]): void {
+  for (const text of spaces.filter((one) => !conversations.some(({ displayName }) => holdsPart(displayName, one)))) {
+    chat.notify(`No space has "${text}" in its name. \`chatmcp conversations\` lists them.`);
+  }
 }

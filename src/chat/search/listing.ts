@@ -1,14 +1,17 @@
+import { asError } from '../../base/errors.ts';
 import { type JsonObject, withoutEmpty } from '../../base/json.ts';
-import { formatBound } from '../../base/time.ts';
+import { compareInstants, formatBound, MICROSECOND, type Range } from '../../base/time.ts';
+import { conversationIdOf } from '../../model/links.ts';
 import { isMessage } from '../../model/record-shapes.ts';
-import type { Message } from '../../model/records.ts';
+import { type Message, timeOf } from '../../model/records.ts';
 import type { TypedRange } from '../../model/time-input.ts';
 import type { CallOptions, Page } from '../../model/tools.ts';
 import { rejectsField } from '../../service/advice.ts';
 import type { ToolContext } from '../context.ts';
 import { MESSAGE_FACTS } from '../history.ts';
-import type { Listing, PageRequest } from '../paging/listing.ts';
+import { EVERYTHING, type Listing, type ListOptions, type PageRequest } from '../paging/listing.ts';
 import { pageOf } from '../paging/page.ts';
+import { collect, paginate } from '../paging/paginate.ts';
 
 export const SEARCH_PAGE = 100;
 
@@ -59,4 +62,29 @@ export function searchListing(
   }
 
   return { fetch, largestPage: SEARCH_PAGE, query: ['search', withoutEmpty(parameters)], range, ...MESSAGE_FACTS };
+}
+
+export function searchAll(
+  context: ToolContext,
+  parameters: SearchParameters,
+  range: Range = {},
+  options: ListOptions = EVERYTHING,
+): AsyncGenerator<Page<Message>> {
+  return paginate(context, searchListing(context, parameters, range), options);
+}
+
+/** What a search finds in the stretch of time that these messages span, by ID. */
+export async function searchAmong(
+  context: ToolContext,
+  messages: Message[],
+  parameters: SearchParameters,
+): Promise<Map<string, Message>> {
+  const times = messages.map(timeOf).sort(compareInstants);
+  const range = { since: (times[0] ?? 0n) - MICROSECOND, until: (times.at(-1) ?? 0n) + MICROSECOND };
+  const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
+  const { records, shortfall } = await collect(
+    searchAll(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range),
+  );
+  if (shortfall) throw asError(shortfall);
+  return new Map(records.map((message) => [message.messageId, message]));
 }

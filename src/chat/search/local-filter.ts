@@ -2,15 +2,16 @@ import { hasKind } from '../../base/errors.ts';
 import { withoutEmpty } from '../../base/json.ts';
 import { HOUR_MS } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
-import { APPS, type Criteria, EVERYONE, isOneOf, matcher, mentionedIn } from '../../model/match.ts';
+import { type Criteria, matcher } from '../../model/match.ts';
+import { APPS, EVERYONE, isOneOf, mentionedIn } from '../../model/people.ts';
 import { type Message, memberOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { memberListing } from '../members.ts';
-import { findMe, findMeByMentions, ME } from '../names/people.ts';
+import { emailIn, findMe, findMeByMentions, ME } from '../names/people.ts';
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { isInScope, type Query } from './filters.ts';
-import { searchListing } from './listing.ts';
+import { searchAmong, searchListing } from './listing.ts';
 
 export type MessageFilter = (messages: Message[]) => Promise<Message[]>;
 
@@ -26,35 +27,62 @@ function aliasesOf({ directory: { book } }: ChatContext, people: string[]): stri
   return [...named, ...book.people.filter(isNamed).flatMap(({ userId, email }) => [userId, email ?? userId])];
 }
 
+/** A message may name its sender by ID alone, and only the service can say whose address goes with an ID. */
+async function findIds(chat: ChatContext, people: string[]): Promise<void> {
+  const { book } = chat.directory;
+  for (const email of people.filter((person) => emailIn(person) && !book.people.some(isOneOf([person])))) {
+    const [own] = (await collect(paginate(chat, searchListing(chat, { sender: email }, {}, 'lookup'), { limit: 1 })))
+      .records;
+    book.notePerson({ ...own?.sender, email });
+  }
+}
+
+/** For a user whose ID nothing shows: drops the messages that search can see and does not call mentions of them. */
+async function withoutOthersMentions(chat: ChatContext, messages: Message[]): Promise<Message[]> {
+  if (messages.length === 0) return messages;
+  const visible = await searchAmong(chat, messages, {});
+  const mentions = await searchAmong(chat, messages, { mentionsMe: true });
+  const isMine = (message: Message): boolean =>
+    mentions.has(message.messageId) || mentionedIn(message).includes(EVERYONE);
+  return messages.filter((message) => isMine(message) || !visible.has(message.messageId));
+}
+
 /** The matcher, with `me` and other people's aliases filled in as they become known. */
 function criteriaFilter(
   chat: ChatContext,
   { from, notFrom = [], ...criteria }: Criteria,
   mentionsMe = false,
 ): MessageFilter {
-  const needsMe = [...(from ?? []), ...notFrom].includes(ME);
+  const people = [...(from ?? []), ...notFrom];
   const sendersSeen = new Set<string | undefined>();
   let hasWarned = false;
 
   return async (messages) => {
     if (messages.length === 0) return messages;
-    // A user who has never written cannot be found; a new sender may be their first message.
-    if (needsMe && messages.some(({ sender }) => !sendersSeen.has(sender?.userId))) await findMe(chat);
-    for (const { sender } of messages) if (needsMe) sendersSeen.add(sender?.userId);
-    const hasMentions = mentionsMe && messages.some((message) => mentionedIn(message).some((id) => id !== EVERYONE));
-    if (hasMentions) await findMeByMentions(chat);
+    // Someone who has never written cannot be found; a new sender may be their first message.
+    const newSenders = messages.map(({ sender }) => sender).filter((sender) => !sendersSeen.has(sender?.userId));
+    if (people.includes(ME) && newSenders.length > 0) await findMe(chat);
+    if (newSenders.some((sender) => sender && !sender.email && sender.userType !== 'APP')) await findIds(chat, people);
+    for (const sender of newSenders) sendersSeen.add(sender?.userId);
+    if (mentionsMe && messages.some((message) => mentionedIn(message).some((id) => id !== EVERYONE)))
+      await findMeByMentions(chat);
 
     const me = aliasesOf(chat, [ME]);
-    if (hasMentions && me.length === 0 && !hasWarned) {
+    const mentions = mentionsMe ? (me.length > 0 ? me : 'anyone') : undefined;
+    const aliases = { from: from && aliasesOf(chat, from), notFrom: aliasesOf(chat, notFrom) };
+    const matches = messages.filter(
+      await matcher({ ...criteria, ...aliases, mentions }, (userId) => chat.directory.book.person(userId)),
+    );
+    if (mentions !== 'anyone') return matches;
+
+    const kept = await withoutOthersMentions(chat, matches);
+    if (!hasWarned && kept.some((message) => !mentionedIn(message).includes(EVERYONE))) {
       hasWarned = true;
       chat.notify(
-        'CHATMCP_TOKEN does not say who you are, and no message does yet. Until one does, every mention is shown.',
+        'CHATMCP_TOKEN does not say who you are, and no message does yet, so some of these may mention others.',
       );
     }
-    const mentions = mentionsMe ? (me.length > 0 ? me : 'anyone') : undefined;
-    return messages.filter(
-      matcher({ ...criteria, from: from && aliasesOf(chat, from), notFrom: aliasesOf(chat, notFrom), mentions }),
-    );
+    return kept;
   };
 }
 

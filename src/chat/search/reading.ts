@@ -1,7 +1,7 @@
 import { isNewestFirst } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
-import { APPS } from '../../model/match.ts';
-import { type Message, timeOf } from '../../model/records.ts';
+import { APPS } from '../../model/people.ts';
+import { type Conversation, isDirectOrGroup, type Message, timeOf } from '../../model/records.ts';
 import { type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { isIdleSince, searchIdle } from '../feed/changes.ts';
@@ -11,14 +11,14 @@ import { isCursorOf } from '../paging/cursor.ts';
 import { pageSizeFor } from '../paging/in-order.ts';
 import type { Listing, ListOptions, PageRequest } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
-import { isInScope, type Query } from './filters.ts';
+import { isInScope, noteUnmatchedSpaces, type Query } from './filters.ts';
 import { searchListing } from './listing.ts';
 import { wholeFilter } from './local-filter.ts';
 
 // Searches that read conversations, to find what Google's search leaves out.
 
-/** Without --since, a conversation is read back this far. What lies beyond is left to the search. */
-const MOST_PAGES_READ = 20;
+/** Without --since, a conversation is read back for 20 full pages. What lies beyond is left to the search. */
+const MOST_MESSAGES_READ = 20 * HISTORY_PAGE;
 
 type PlacedQuery = Query & { place: Place };
 
@@ -51,11 +51,15 @@ export async function* readMatches(
   if (query.place || options.pageToken) return yield* paginate(chat, listing, options);
 
   const { records, shortfall } = await chat.directory.refresh(undefined);
+  noteUnmatchedSpaces(chat, query.spaces, records);
   const since = query.range.since ?? 0n;
   const inScope = records.filter((conversation) => isInScope(query, conversation));
   const idle = inScope.filter((conversation) => isIdleSince(conversation, since));
   const { woken } = await searchIdle(chat, idle, { since, until: query.range.until }, () => true);
-  const sources = inScope.filter((one) => !isIdleSince(one, since) || woken.has(one.conversationId));
+  // If one reply has moved nothing, any space may hold another that search cannot see.
+  const mayHoldReplies = (one: Conversation): boolean =>
+    woken.has(one.conversationId) || (woken.size > 0 && !isDirectOrGroup(one.conversationType));
+  const sources = inScope.filter((one) => !isIdleSince(one, since) || mayHoldReplies(one));
   if (shortfall) yield { records: [], shortfall };
   yield* paginate(chat, { ...listing, sources: sources.map((one) => one.conversationId) }, options);
 }
@@ -73,7 +77,7 @@ async function prefetch(
   return [first, { ...listing, fetch: async (request) => (isFirst(request) ? first : listing.fetch(request)) }];
 }
 
-/** Reads for MOST_PAGES_READ, and then searches. A page token says which of the two it belongs to. */
+/** Reads MOST_MESSAGES_READ, and then searches. A page token says which of the two it belongs to. */
 function readingThenSearching(
   reading: Listing<Message>,
   search: Listing<Message>,
@@ -92,12 +96,12 @@ function readingThenSearching(
       return { ...page, records, next: page.next && `search ${at} ${page.next}` };
     }
     const page = await reading.fetch({ ...request, token });
-    const pages = Number(at) + 1;
+    const read = Number(at) + page.records.length;
     const oldest = page.records.at(-1);
     // The two must meet between instants, so the search takes the whole of the last one.
     const later = page.records.filter((message) => oldest && timeOf(message) > timeOf(oldest));
-    if (!page.next || !oldest || pages < MOST_PAGES_READ || later.length === 0) {
-      return { ...page, next: page.next && `read ${pages} ${page.next}` };
+    if (!page.next || !oldest || read < MOST_MESSAGES_READ || later.length === 0) {
+      return { ...page, next: page.next && `read ${read} ${page.next}` };
     }
     return { ...page, records: later, next: `search ${timeOf(later.at(-1) as Message)} ` };
   }
@@ -120,6 +124,8 @@ async function showsBlindSpot(
   matches: Message[],
   found: Page<Message>,
 ): Promise<boolean> {
+  // A short page is too little to go by.
+  if (latest.length < HISTORY_PAGE / 2) return true;
   const asksForApps = !query.notFrom.includes(APPS) && !(query.sender === ME || emailIn(query.sender ?? ''));
   if (asksForApps && latest.some(({ sender }) => sender?.userType === 'APP')) return true;
 

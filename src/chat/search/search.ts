@@ -1,13 +1,14 @@
 import { usageError } from '../../base/errors.ts';
 import type { Place } from '../../model/links.ts';
-import { APPS } from '../../model/match.ts';
-import type { Message } from '../../model/records.ts';
+import { APPS } from '../../model/people.ts';
+import type { Conversation, Message } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
+import { holdsPart, withoutHash } from '../names/matching.ts';
 import { pagesAt } from '../names/places.ts';
 import type { Listing, ListOptions } from '../paging/listing.ts';
 import { paginate } from '../paging/paginate.ts';
-import { type Filters, isNamedLike, type Query, resolveFilters } from './filters.ts';
+import { type Filters, isNamedLike, noteUnmatchedSpaces, type Query, resolveFilters } from './filters.ts';
 import { type SearchParameters, searchListing } from './listing.ts';
 import { residualFilter } from './local-filter.ts';
 import { omitting, readMatches, searchWithin } from './reading.ts';
@@ -22,15 +23,24 @@ export interface SearchOptions extends ListOptions {
 }
 
 /** From the service and not the cache: a space joined a minute ago may be the sixth. */
-async function spacesMatching(chat: ChatContext, spaces: string[]): Promise<string[]> {
-  const { listed, found } = await chat.directory.lookUp(spaces);
+async function spacesMatching(chat: ChatContext, spaces: string[]): Promise<Conversation[]> {
+  const { listed, found } = await chat.directory.lookUp(spaces.map(withoutHash));
   const matches = [...listed.filter(({ displayName }) => isNamedLike(spaces, displayName)), ...found];
-  return [...new Set(matches.map((match) => match.conversationId))];
+  noteUnmatchedSpaces(chat, spaces, matches);
+  return [...new Map(matches.map((match) => [match.conversationId, match])).values()];
+}
+
+/** The service may match only whole words, as they are spelt. Where the text is not that, it gets the names themselves. */
+function namesToSend(text: string, matches: Conversation[]): string[] {
+  const names = matches.flatMap(({ displayName = '' }) => (holdsPart(displayName, text) ? displayName : []));
+  return names.every((name) => ` ${name.toLowerCase()} `.includes(` ${text.toLowerCase()} `)) ? [text] : names;
 }
 
 /** The query as the service runs it. It searches only five matching spaces, so more are searched one by one. */
 async function serviceSearch(chat: ChatContext, query: Query): Promise<Listing<Message>> {
   const { keywords, place, spaces, hasLink, mentionsMe, hasAttachment } = query;
+  const matches = spaces.length > 0 && !chat.isDryRun ? await spacesMatching(chat, spaces) : [];
+  const ids = matches.map((match) => match.conversationId);
   const parameters: SearchParameters = {
     keywords,
     conversationId: place?.conversationId,
@@ -40,17 +50,15 @@ async function serviceSearch(chat: ChatContext, query: Query): Promise<Listing<M
     mentionsMe,
     hasAttachment,
     conversationIncludesUser: query.with,
-    spaceDisplayNames: spaces,
+    spaceDisplayNames: ids.length > SPACES_SEARCHED ? spaces : spaces.flatMap((text) => namesToSend(text, matches)),
     conversationTypes: query.types,
   };
   const listing = searchListing(chat, parameters, query.range);
-  const matches = spaces.length > 0 && !chat.isDryRun ? await spacesMatching(chat, spaces) : [];
   return {
     ...listing,
     query: [listing.query, place?.threadId, query.notFrom, ...query.notIn],
     keep: residualFilter(chat, query),
-    sources:
-      matches.length > SPACES_SEARCHED ? matches.filter((id) => !place || id === place.conversationId) : undefined,
+    sources: matches.length > SPACES_SEARCHED ? ids.filter((id) => !place || id === place.conversationId) : undefined,
   };
 }
 

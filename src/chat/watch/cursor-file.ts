@@ -58,7 +58,8 @@ export class CursorFile {
     if (!stored) return undefined;
     // The address is the surer sign, but a bare token may give only an ID.
     const key = stored.email && owner.email ? 'email' : 'userId';
-    if (stored.source !== owner.source || (stored[key] && owner[key] && stored[key] !== owner[key])) {
+    const isUnknown = Boolean(stored.email ?? stored.userId) && !(stored[key] && owner[key]);
+    if (stored.source !== owner.source || isUnknown || (stored[key] && owner[key] && stored[key] !== owner[key])) {
       throw usageError(
         `${this.#name} was made with another account: ${stored.email ?? stored.userId ?? 'one'} at ${stored.source}.`,
         START_ANEW,

@@ -16,7 +16,14 @@ import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-import { type Filters, isInScope, NO_FILTERS, type Query, resolveFilters } from '../search/filters.ts';
+import {
+  type Filters,
+  isInScope,
+  NO_FILTERS,
+  noteUnmatchedSpaces,
+  type Query,
+  resolveFilters,
+} from '../search/filters.ts';
 import { type MessageFilter, wholeFilter } from '../search/local-filter.ts';
 import type { CursorFile, CursorOwner } from './cursor-file.ts';
 import { Pace } from './pace.ts';
@@ -89,7 +96,7 @@ async function openFeed(
     size: Math.min(options.pageSize ?? HISTORY_PAGE, HISTORY_PAGE),
     signal: chat.signal,
   });
-  if (!place) await chat.directory.refresh(undefined);
+  if (!place) noteUnmatchedSpaces(chat, filters.spaces, (await chat.directory.refresh(undefined)).records);
 
   const serverStartMs = chat.serverNow() - (chat.clock.now() - startMs);
   const query = { ...unplaced, place, range: await parseRange(filters, serverStartMs) };
@@ -145,8 +152,8 @@ export async function* follow(
     const stop = childOf(chat.signal);
     const batches = feed.poll(stop.signal, {
       isClose: intervalMs !== undefined,
-      searches: isLast,
-      sweeps: isLast && !once && !cursor ? LAST_SWEEPS : 0,
+      isLast,
+      sweeps: isLast && !cursor ? LAST_SWEEPS : 0,
       ration: isPaced ? pace.ration(feed.backlog) : undefined,
     });
     try {
@@ -169,7 +176,7 @@ export async function* follow(
     yield {
       records: [],
       omits: feed.isListCut ? SEARCH_OMITS : undefined,
-      shortfall: feed.hasGaps ? UNREADABLE : undefined,
+      shortfall: isLast ? feed.failure : undefined,
     };
   }
 
@@ -192,7 +199,7 @@ export async function* follow(
     if (given === limit || isLast || (outage.error && msLeft() <= 0)) break;
 
     // A catch-up is what was asked for, and does not slow down what follows it.
-    if (!isCatchUp) pace.spend(budget.used - usedBefore);
+    if (!isCatchUp || given === givenBefore) pace.spend(budget.used - usedBefore);
     const { idleCost = 1, backlog = 0 } = opened?.feed ?? {};
     const { ms, isForBudget } =
       intervalMs === undefined
@@ -212,8 +219,6 @@ export async function* follow(
   }
   if (outage.error && given < limit) throw outage.error;
 }
-
-const UNREADABLE = new AppError('setup', 'Some conversations could not be read.', 'Check that you are still in them.');
 
 function watchFilter(chat: ChatContext, query: Query): MessageFilter {
   const matches = wholeFilter(chat, query);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { safeLine } from '../../base/safe-text.ts';
 import type { System } from '../../base/system.ts';
-import { safeLine } from '../../output/safe-text.ts';
+import { startsWordOf } from '../../base/text.ts';
 import { candidatesFor } from './candidates.ts';
 import type { Shell } from './scripts.ts';
 
@@ -37,17 +38,22 @@ export function answerCompletion(program: Command, system: System, shell: Shell,
   const last = words.pop() ?? '';
   const [, flag, value] = /^(--[\w-]+)=(.*)$/s.exec(last) ?? [];
   const current = value ?? last;
-  const { kind, words: found } = candidatesFor(program, system, [...words.slice(1), ...(flag ? [flag] : [])], current);
+  const {
+    kind,
+    words: found,
+    isName,
+  } = candidatesFor(program, system, [...words.slice(1), ...(flag ? [flag] : [])], current);
 
   // bash breaks words at characters such as : and @, and replaces only what follows.
   const tail = splitLine((openQuote ?? '') + replaced).words.at(-1) ?? '';
   const kept = current.endsWith(tail) ? current.length - tail.length : 0;
-  const lines = found
-    .filter(([word]) => word.toLowerCase().startsWith(current.toLowerCase()))
-    .map(([word, description]) => {
-      const safe = safeLine(word);
-      if (shell === 'bash') return `${quoteForBash(safe.slice(kept), openQuote)}\t`;
-      return `${shell === 'fish' && flag ? `${flag}=` : ''}${safe}\t${description}`;
-    });
+  const starting = found.filter(([word]) => word.toLowerCase().startsWith(current.toLowerCase()));
+  // Many a space's name begins with an emoji that nobody can type.
+  const within = (): typeof found => found.filter(([word]) => isName && kept === 0 && startsWordOf(word, current));
+  const lines = (starting.length > 0 ? starting : within()).map(([word, description]) => {
+    const safe = safeLine(word);
+    if (shell === 'bash') return `${quoteForBash(safe.slice(kept), openQuote)}\t`;
+    return `${shell === 'fish' && flag ? `${flag}=` : ''}${safe}\t${description}`;
+  });
   return `${[kind, ...new Set(lines)].join('\n')}\n`;
 }

@@ -11,6 +11,8 @@ import { KNOWN_TOOLS } from '../../model/tools.ts';
 export interface Candidates {
   kind: 'words' | 'file' | 'folder';
   words: [word: string, description: string][];
+  /** The words are names, which may be typed from any of their own words on. */
+  isName?: boolean;
 }
 
 const TIMES = ['today', 'yesterday', 'monday', '1h', '2d', '7d', '2w'];
@@ -31,14 +33,17 @@ function valuesFor(slot: Option | Argument | undefined, system: System, given: M
     words: list.flatMap((word) => (word ? [[word, '']] : [])),
   });
   if (!slot || slot.argChoices) return words(slot?.argChoices);
-  const placeholder = 'flags' in slot ? /<(\w+)>/.exec(slot.flags)?.[1] : slot.name();
+  const placeholder = 'flags' in slot ? / <(\w+)>/.exec(slot.flags)?.[1] : slot.name();
   switch (placeholder) {
     case 'file':
     case 'folder':
       return { kind: placeholder, words: [] };
     case 'where':
     case 'name':
-      return words(cachedNames(system, given)?.conversations.map((known) => known.displayName ?? known.directWith));
+      return {
+        ...words(cachedNames(system, given)?.conversations.map((known) => known.displayName ?? known.directWith)),
+        isName: true,
+      };
     case 'person':
       return words(['me', 'apps', ...(cachedNames(system, given)?.people.map((person) => person.email) ?? [])]);
     case 'email':

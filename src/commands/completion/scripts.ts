@@ -30,7 +30,8 @@ _chatmcp() {
       for line in "\${(@)lines[2,-1]}"; do
         described+=("\${\${\${line%%$'\\t'*}//\\\\/\\\\\\\\}//:/\\\\:}\${\${line#*$'\\t'}:+:\${line#*$'\\t'}}")
       done
-      _describe chatmcp described -M 'm:{a-zA-Z}={A-Za-z}' ;;
+      _describe chatmcp described -M 'm:{a-zA-Z}={A-Za-z}' ||
+        _describe chatmcp described -M 'm:{a-zA-Z}={A-Za-z} l:|=*' ;;
   esac
 }
 if [[ $funcstack[1] == _chatmcp ]]; then _chatmcp "$@"; else compdef _chatmcp chatmcp; fi

@@ -14,7 +14,7 @@ import type { GlobalFlags, ListFlags } from './flags.ts';
 
 const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
 
-export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'keywords' | 'inbox'> {
+export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'keywords' | 'inbox'> {
   format?: Format;
   /** What an empty list is called, if not "No messages found". */
   nothing?: string;
@@ -69,6 +69,11 @@ export class Output {
 
   /** Whether conversations will be shown by the names of the people in them. */
   get showsLabels(): boolean {
+    return this.isLaidOut || Boolean(this.#flags.fields?.includes('label'));
+  }
+
+  /** Whether records are laid out for people, and not as chosen fields. */
+  get isLaidOut(): boolean {
     return isForPeople(this.format()) && !this.#flags.fields;
   }
 

@@ -1,8 +1,8 @@
+import { safeText } from '../../base/safe-text.ts';
+import { type Style, span } from '../../model/body/rich-text.ts';
 import type { Check } from '../../model/check.ts';
-import { safeText } from '../safe-text.ts';
 import type { Terminal } from '../terminal.ts';
 import { Painter } from './painter.ts';
-import { type Style, span } from './rich-text.ts';
 
 const SIGNS: Record<Check['status'], [string, Style]> = {
   ok: ['✓', 'good'],

@@ -1,11 +1,11 @@
 import { type JsonObject, objectOf, textOf } from '../../base/json.ts';
-import { type Conversation, memberOf, type ToolDescription } from '../../model/records.ts';
+import { parseBody, plainLines } from '../../model/body/body.ts';
+import { type Line, line, type Style, span } from '../../model/body/rich-text.ts';
+import { type Conversation, type Message, memberOf, type ToolDescription } from '../../model/records.ts';
 import { fieldReader } from '../fields.ts';
 import type { View } from '../printer.ts';
 import { wordFor } from '../words.ts';
-import { plainLines } from './body.ts';
 import { clockTime, dateOf, fullTime, shortDay } from './dates.ts';
-import { type Line, line, type Style, safeHref, span } from './rich-text.ts';
 
 export interface Column<T> {
   title: string;
@@ -26,7 +26,7 @@ function conversationColumns({ labels, nowMs, format }: View): Column<Conversati
       title: 'Name',
       cell({ conversationId, displayName, url }) {
         const name = displayName || labels.conversation(conversationId).participants;
-        return [line({ ...span(name ?? conversationId, name ? 'person' : 'faint'), href: safeHref(url) })];
+        return [line({ ...span(name ?? conversationId, name ? 'person' : 'faint'), address: url })];
       },
     },
     { title: 'Type', cell: ({ conversationType }) => text(wordFor(conversationType)) },
@@ -68,6 +68,9 @@ const TOOL_COLUMNS: Column<ToolDescription>[] = [
 export function columnsFor(view: View): Column<never>[] | undefined {
   if (view.fields) {
     return view.fields.map((title) => {
+      if (title === 'text' && view.key === 'messages') {
+        return { title, cell: ({ plaintextBody }: Message) => parseBody(plaintextBody ?? '', view.labels.person) };
+      }
       const read = fieldReader(title);
       return { title, cell: (record) => plainLines(read(record)) };
     });

@@ -1,10 +1,10 @@
+import { type Line, line, span } from '../../model/body/rich-text.ts';
 import { placeName, type ShownMessage } from '../../model/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { type Column, columnsFor } from './columns.ts';
 import { clockTime, dateOf, shortDay } from './dates.ts';
 import { contentLines, senderSpans } from './message.ts';
 import { Painter } from './painter.ts';
-import { type Line, line, safeHref, span } from './rich-text.ts';
 import { tablePrinter } from './table.ts';
 import { transcriptPrinter } from './transcript.ts';
 
@@ -16,7 +16,7 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
   function when({ createTime, url }: ShownMessage, separate: boolean): Line[] {
     const date = dateOf(createTime);
     const parts = date ? [shortDay(date, nowMs), clockTime(date)] : [];
-    return (separate ? parts : [parts.join(' ')]).map((text) => line({ ...span(text, 'faint'), href: safeHref(url) }));
+    return (separate ? parts : [parts.join(' ')]).map((text) => line({ ...span(text, 'faint'), address: url }));
   }
   const who = (message: ShownMessage): Line[] => [line(...senderSpans(message, labels))];
   const where = ({ conversationId, threadedReply }: ShownMessage): Line[] => [

@@ -1,13 +1,14 @@
+import { fenceFor, type Line, type Span, type Style, span } from '../../model/body/rich-text.ts';
 import { placeName, type ShownMessage } from '../../model/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { type Column, columnsFor } from './columns.ts';
 import { dateOf, fullTime } from './dates.ts';
-import { contentLines, senderSpans } from './message.ts';
-import { Outline } from './outline.ts';
-import { type Line, type Span, type Style, safeHref, span } from './rich-text.ts';
+import { contentLines, senderSpans, threadSpans } from './message.ts';
+import { Outline, type Placement } from './outline.ts';
 
 // Bodies are parsed and written anew, not passed through, so nothing in them can end a block or bring in HTML.
 
+const SUMMARY_WIDTH = 80;
 const MARKERS: Partial<Record<Style, string>> = { strong: '**', person: '**', emphasis: '*', struck: '~~' };
 const ENTITIES: Record<string, string> = { '<': '&lt;', '&': '&amp;' };
 const SPECIAL = /[\\`*[\]<~|]|&(?=#?\w{1,32};)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
@@ -16,21 +17,27 @@ function escaped(text: string): string {
   return text.replace(SPECIAL, (found) => ENTITIES[found] ?? `\\${found}`);
 }
 
-function fenceFor(code: string, shortest: number): string {
-  return '`'.repeat((code.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), shortest));
-}
-
 function codeSpan(code: string): string {
   const padding = /^`|`$/.test(code) ? ' ' : '';
   return `${fenceFor(code, 1)}${padding}${code}${padding}${fenceFor(code, 1)}`;
 }
 
-function spanText({ text, styles = [], href }: Span): string {
+/** The address stands in it as it was written, as far as Markdown has a way. */
+function linkText(label: string, inner: string, address: string): string {
+  const isSafe = /^(https?:\/\/|mailto:)/i.test(address);
+  const written = address.replace(/[\s<>]/g, encodeURIComponent);
+  if (label === address) return isSafe && written === address ? `<${address}>` : codeSpan(address);
+  if (!isSafe) return `${inner} (${codeSpan(address)})`;
+  const destination = written.replace(/\\|&(?=#?\w{1,32};)/g, '\\$&');
+  return `[${inner}](${/[()]/.test(destination) ? `<${destination}>` : destination})`;
+}
+
+function spanText({ text, styles = [], address }: Span): string {
   const core = text.trim();
   if (!core) return text;
   const markers = [...new Set(styles.flatMap((style) => MARKERS[style] ?? []))];
   const inner = styles.includes('code') ? codeSpan(core) : escaped(core);
-  const linked = !href ? inner : core === href ? `<${href}>` : `[${inner}](${href})`;
+  const linked = address ? linkText(core, inner, address) : inner;
   // Emphasis may not begin or end on a space.
   const start = text.indexOf(core);
   return (
@@ -82,14 +89,21 @@ function messagesPrinter(view: View): Printer<ShownMessage> {
   const heading = (level: string, text: string | undefined): string[] =>
     text ? [`${level} ${lineText([span(text)])}\n\n`] : [];
 
+  function replyNote(thread: Placement['thread']): string {
+    if (!thread) return 'reply in thread';
+    return thread.start
+      ? `reply to ${inline(threadSpans(thread.start, labels, SUMMARY_WIDTH))}`
+      : 'reply in an earlier thread';
+  }
+
   function block(message: ShownMessage): string {
-    const { section, place, day } = outline?.place(message) ?? {};
+    const { section, place, day, thread } = outline?.place(message) ?? {};
     const date = dateOf(message.createTime);
     const facts = [
       inline(senderSpans(message, labels)),
       ...(outline ? [] : [inline([span(placeName(message.conversationId, labels))])]),
-      inline([{ text: date ? fullTime(date) : 'link', href: safeHref(message.url) }]),
-      ...(message.threadedReply ? ['reply in thread'] : []),
+      inline([{ text: date ? fullTime(date) : 'link', address: message.url }]),
+      ...(message.threadedReply ? [replyNote(thread)] : []),
       ...(message.hit ? ['**match**'] : []),
     ];
     return [
@@ -119,7 +133,8 @@ function messagesPrinter(view: View): Printer<ShownMessage> {
 
 function markdownTable<T>(columns: Column<T>[]): Printer<T> {
   const row = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
-  const cell = (lines: Line[]): string => lines.map(({ spans }) => inline(spans)).join('<br>');
+  const cell = (lines: Line[]): string =>
+    lines.map(({ spans }) => inline(spans).replace(/(?<!\\)\|/g, '\\|')).join('<br>');
   const header = [row(columns.map(({ title }) => escaped(title))), row(columns.map(() => '---'))];
   return {
     rows: (records) =>

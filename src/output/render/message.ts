@@ -1,7 +1,8 @@
+import { linesAsText, parseBody, parseQuote } from '../../model/body/body.ts';
+import { type Line, line, type Span, span } from '../../model/body/rich-text.ts';
 import { driveUrl } from '../../model/links.ts';
 import { type Attachment, type Labels, type Message, placeName, type Quote } from '../../model/records.ts';
-import { parseBody, plainLines } from './body.ts';
-import { type Line, line, type Span, span } from './rich-text.ts';
+import { wrap } from './wrap.ts';
 
 // What is said about a message, whatever the format.
 
@@ -15,7 +16,7 @@ function attachmentLine({ filename, mimeType, driveFileId }: Attachment): Line {
   const name = span(filename || mimeType || 'attachment');
   return line(
     span('📎 '),
-    driveFileId ? { ...name, href: driveUrl(driveFileId), showsHref: 'unless-clickable' } : name,
+    driveFileId ? { ...name, address: driveUrl(driveFileId), showsAddress: 'unless-clickable' } : name,
   );
 }
 
@@ -26,8 +27,7 @@ function quoteLines(quote: Quote, labels: Labels): Line[] {
   const heading = isForward
     ? `Forwarded${quote.sender ? ` from ${quote.sender}` : ''}${origin ? ` in ${origin}` : ''}:`
     : `${quote.sender || 'Someone'} wrote:`;
-  const text = quote.plaintextBody;
-  const body = !text ? [] : isForward ? parseBody(text, (userId) => labels.person(userId)) : plainLines(text);
+  const body = parseQuote(quote, labels.person);
   return [line(span(heading, 'faint')), ...body, ...(quote.attachments ?? []).map(attachmentLine)].map((one) => ({
     ...one,
     lead: `> ${one.lead ?? ''}`,
@@ -45,9 +45,19 @@ export function contentLines(message: Message, labels: Labels): Line[] {
   const { plaintextBody: text, quotedMessageMetadata: quote, attachments, reactionSummaries } = message;
   const content = [
     ...(quote ? quoteLines(quote, labels) : []),
-    ...(text?.trim() ? parseBody(text, (userId) => labels.person(userId)) : []),
+    ...(text?.trim() ? parseBody(text, labels.person) : []),
     ...(attachments ?? []).map(attachmentLine),
   ];
   if (content.length === 0) content.push(line(span('(no text)', 'faint')));
   return reactionSummaries?.length ? [...content, reactionLine(reactionSummaries)] : content;
+}
+
+/** Who began a thread, and as many whole words of their first line as fit. */
+export function threadSpans(start: Message, labels: Labels, width: number): Span[] {
+  const sender = senderSpans(start, labels)[0]?.text;
+  const [first = '', ...rest] = linesAsText(
+    contentLines({ ...start, quotedMessageMetadata: undefined, reactionSummaries: undefined }, labels),
+  ).split('\n');
+  const [fitting = [], ...cut] = wrap([span(`${sender}: ${first}`)], width - 2);
+  return [span(fitting.map(({ text }) => text).join('') + (rest.length + cut.length > 0 ? ' …' : ''), 'faint')];
 }

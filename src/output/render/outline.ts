@@ -1,5 +1,5 @@
 import { count, grouped } from '../../base/text.ts';
-import { type InboxEntry, inboxSectionOf, placeName, type ShownMessage } from '../../model/records.ts';
+import { type InboxEntry, inboxSectionOf, type Message, placeName, type ShownMessage } from '../../model/records.ts';
 import type { View } from '../printer.ts';
 import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
@@ -9,14 +9,16 @@ const SECTIONS: Record<InboxEntry['section'], string> = {
   spaces: 'Spaces',
 };
 
+const MOST_THREADS_KEPT = 2000;
+
 /** What stands above a message in a transcript, and where the message goes. */
 export interface Placement {
   section?: string;
   place?: { name: string; note?: string };
   day?: string;
   isReply: boolean;
-  /** A reply whose thread begins before what is shown. */
-  joinsUnseenThread: boolean;
+  /** For a reply that does not follow its thread's message before it: the thread's first message, if that is known. */
+  thread?: { start?: Message };
   /** No day break above it gives its day. */
   isOffDay: boolean;
 }
@@ -30,6 +32,7 @@ export class Outline {
   readonly #view: View;
   readonly #entries: Map<string, InboxEntry>;
   readonly #shown = new Map<string, number>();
+  readonly #starts = new Map<string, Message>();
   #previous: ShownMessage | undefined;
   #section: InboxEntry['section'] | undefined;
   #day: string | undefined;
@@ -41,7 +44,7 @@ export class Outline {
 
   /** Moves each reply up under the first message shown of its thread. */
   arrange(messages: ShownMessage[]): ShownMessage[] {
-    if (this.#view.transcript !== 'history') return messages;
+    if (this.#view.transcript !== 'history' || this.#view.flat) return messages;
     const threads = new Map<string, ShownMessage[]>();
     const groups: ShownMessage[][] = [];
     for (const message of messages) {
@@ -59,7 +62,7 @@ export class Outline {
 
   place(message: ShownMessage): Placement {
     const previous = this.#previous;
-    const { conversationId } = message;
+    const { conversationId, threadId = '' } = message;
     const entry = this.#entries.get(conversationId);
     const section =
       entry && inboxSectionOf(message.mentionsMe, this.#view.labels.conversation(conversationId).conversationType);
@@ -67,15 +70,21 @@ export class Outline {
     const isNewPlace =
       isNewSection || conversationId !== previous?.conversationId || message.stretch !== previous.stretch;
     const isReply = Boolean(message.threadedReply);
-    const followsThread = isReply && !isNewPlace && message.threadId === previous?.threadId;
+    const followsThread = isReply && !isNewPlace && Boolean(threadId) && threadId === previous?.threadId;
     const date = dateOf(message.createTime);
     const day = date && longDay(date);
     // Where the transcript jumps from place to place, each message carries its own day.
-    const { transcript } = this.#view;
-    const isNewDay = day !== this.#day && (transcript === 'live' || (transcript === 'history' && !followsThread));
+    const { transcript, flat, labels } = this.#view;
+    const isNewDay =
+      day !== this.#day && (transcript === 'live' || (transcript === 'history' && (flat || !followsThread)));
 
     this.#previous = message;
     this.#section = section;
+    if (!isReply && threadId) this.#starts.set(threadId, message);
+    for (const id of this.#starts.keys()) {
+      if (this.#starts.size <= MOST_THREADS_KEPT) break;
+      this.#starts.delete(id);
+    }
     if (isNewDay) this.#day = day;
     if (entry) this.#shown.set(conversationId, (this.#shown.get(conversationId) ?? 0) + 1);
     return {
@@ -85,7 +94,8 @@ export class Outline {
         : undefined,
       day: isNewDay ? day : undefined,
       isReply,
-      joinsUnseenThread: isReply && !followsThread,
+      thread:
+        isReply && !followsThread ? { start: this.#starts.get(threadId) ?? labels.threadStart(threadId) } : undefined,
       isOffDay: day !== this.#day,
     };
   }

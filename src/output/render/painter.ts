@@ -1,12 +1,40 @@
 import { Chalk, type ChalkInstance } from 'chalk';
+import { safeLine } from '../../base/safe-text.ts';
 import { escapeRegExp } from '../../base/text.ts';
+import { type Line, type Span, type Style, safeHref, span } from '../../model/body/rich-text.ts';
 import type { Terminal } from '../terminal.ts';
-import { type Line, type Span, type Style, span } from './rich-text.ts';
+import { widthOf } from './width.ts';
 import { wrap } from './wrap.ts';
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 /** Keeps a terminal that reorders text from joining two right-to-left cells and swapping their columns. */
 const LEFT_TO_RIGHT_MARK = '\u200e';
+
+const TAB_WIDTH = 8;
+
+export interface Painted {
+  text: string;
+  /** The columns by which it, or the block of code that it is in, is too wide. */
+  excess: number;
+}
+
+/** Moves a line that would start at `column` left until it fits. What is wider than the screen is the terminal's to wrap. */
+export function outdented({ text, excess }: Painted, column: number): string {
+  return ' '.repeat(Math.max(0, column - excess)) + text;
+}
+
+/** Tab stops count from the start of the code, wherever on the screen that is. */
+function withoutTabs(spans: Span[]): Span[] {
+  let column = 0;
+  return spans.map((one) => ({
+    ...one,
+    text: one.text.replace(/\t|[^\t]+/g, (part) => {
+      const text = part === '\t' ? ' '.repeat(TAB_WIDTH - (column % TAB_WIDTH)) : part;
+      column += widthOf(text);
+      return text;
+    }),
+  }));
+}
 
 /** Turns styled text into what a terminal shows. */
 export class Painter {
@@ -41,8 +69,8 @@ export class Painter {
     return RIGHT_TO_LEFT.test(painted) ? LEFT_TO_RIGHT_MARK + painted + LEFT_TO_RIGHT_MARK : painted;
   }
 
-  /** Wrapped and painted, none wider than `width`. */
-  lines(lines: Line[], width: number): string[] {
+  /** Wrapped and painted. Only an address or a line of code can be wider than `width`, since those are never broken. */
+  lines(lines: Line[], width: number): Painted[] {
     const labelled = lines.flatMap((one): Line[] =>
       one.language
         ? [
@@ -51,19 +79,42 @@ export class Painter {
           ]
         : [one],
     );
-    return labelled.flatMap(({ spans, lead = '', indent = '' }) => {
-      const room = Math.floor(width / 2);
+    const painted = labelled.flatMap(({ spans, lead = '', indent = '', isCode }) => {
       const [first, rest] = [lead, indent].map((markers) =>
-        markers.slice(-room).replaceAll('>', '│').replaceAll('-', '•'),
+        markers
+          .slice(-Math.floor(width / 2))
+          .replaceAll('>', '│')
+          .replaceAll('-', '•'),
       ) as [string, string];
-      const wrapped = wrap(
-        spans.flatMap((one) => this.#withAddress(one)),
-        width - first.length,
-      );
-      return wrapped.map(
-        (parts, index) => this.#paintSpan({ text: index === 0 ? first : rest, styles: ['faint'] }) + this.paint(parts),
-      );
+      const wrapped = isCode
+        ? [withoutTabs(spans)]
+        : wrap(
+            spans.flatMap((one) => this.#withAddress(one)),
+            width - first.length,
+          );
+      return wrapped.map((parts, index) => ({
+        text: this.#paintSpan({ text: index === 0 ? first : rest, styles: ['faint'] }) + this.paint(parts),
+        excess: Math.max(0, first.length + widthOf(parts.map(({ text }) => text).join('')) - width),
+        isCode,
+      }));
     });
+    // A block of code moves as one, so that its columns stay in line.
+    for (let start = 0, end = 0; start < painted.length; start = Math.max(end, start + 1)) {
+      let excess = 0;
+      for (end = start; painted[end]?.isCode; end++) excess = Math.max(excess, painted[end]?.excess ?? 0);
+      for (const one of painted.slice(start, end)) one.excess = excess;
+    }
+    return painted;
+  }
+
+  /** Lines behind a painted prefix, on a screen of this width. */
+  indented(lines: Line[], prefix: string, width: number): string[] {
+    const column = widthOf(prefix);
+    // A transcript is narrower than a wide screen, and what cannot be broken may use all of that.
+    const spare = Math.max(0, this.#terminal.width - width);
+    return this.lines(lines, width - column).map(({ text, excess }) =>
+      (excess > spare ? outdented({ text, excess: excess - spare }, column) : prefix + text).trimEnd(),
+    );
   }
 
   highlight(lines: Line[]): Line[] {
@@ -72,20 +123,22 @@ export class Painter {
     const split = (one: Span): Span[] =>
       one.text
         .split(keywords)
-        .map((text, index) => ({ ...one, text, showsHref: undefined, styles: index % 2 ? ['match'] : one.styles }));
+        .map((text, index) => ({ ...one, text, showsAddress: undefined, styles: index % 2 ? ['match'] : one.styles }));
     return lines.map((one) => ({ ...one, spans: one.spans.flatMap((part) => this.#withAddress(part)).flatMap(split) }));
   }
 
   #withAddress(one: Span): Span[] {
-    const isShown = one.showsHref === 'always' || (one.showsHref && !this.#terminal.hasLinks);
-    return isShown && one.href
-      ? [one, { text: ' ' }, { text: `(${one.href})`, styles: ['faint'], href: one.href }]
+    const { address, showsAddress } = one;
+    const isShown = showsAddress === 'always' || (showsAddress && !this.#terminal.hasLinks);
+    return isShown && address
+      ? [one, { text: ' ' }, { text: `(${safeLine(address)})`, styles: ['faint'], address }]
       : [one];
   }
 
-  #paintSpan({ text, styles = [], href }: Span): string {
+  #paintSpan({ text, styles = [], address }: Span): string {
     if (!text) return '';
     const styled = styles.reduce((result, style) => this.#looks[style](result), text);
+    const href = safeHref(address);
     if (!href) return styled;
     const shown = styles.length === 0 ? this.#looks.link(styled) : styled;
     return this.#terminal.hasLinks ? `\x1b]8;;${href}\x1b\\${shown}\x1b]8;;\x1b\\` : shown;

@@ -1,10 +1,11 @@
+import { type Line, line, type Span, span } from '../../model/body/rich-text.ts';
 import type { ShownMessage } from '../../model/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { clockTime, dateOf, shortDay } from './dates.ts';
-import { contentLines, senderSpans } from './message.ts';
+import { contentLines, senderSpans, threadSpans } from './message.ts';
 import { Outline, type Placement } from './outline.ts';
 import type { Painter } from './painter.ts';
-import { type Line, line, type Span, safeHref, span } from './rich-text.ts';
+import { widthOf } from './width.ts';
 
 /** Lines much longer than this are hard to read. */
 const WIDEST = 110;
@@ -16,7 +17,7 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
   const width = Math.min(view.terminal.width, WIDEST);
   const hang = ' '.repeat(width < ROOMY ? 2 : 7);
   const outline = new Outline(view);
-  const paint = (...spans: Span[]): string[] => painter.lines([line(...spans)], width);
+  const paint = (...spans: Span[]): string[] => painter.indented([line(...spans)], '', width);
   const rule = (text: string, bar: string): string => `${bar.repeat(2)} ${text} `.padEnd(width, bar);
   const heading = ({ name, note }: { name: string; note?: string }): string[] =>
     paint(span(name, 'place', 'strong'), span(note ? `  ${note}` : '', 'faint'));
@@ -30,30 +31,31 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
     ];
   }
 
-  function messageLines(message: ShownMessage, { isReply, joinsUnseenThread, isOffDay }: Placement): string[] {
+  function messageLines(message: ShownMessage, { isReply, thread, isOffDay }: Placement): string[] {
     const date = dateOf(message.createTime);
     const day = isOffDay && date && shortDay(date, nowMs);
-    const isMarked = message.hit || message.mentionsMe;
-    const mark =
-      view.transcript === 'context' || view.transcript === 'inbox'
-        ? isMarked
-          ? `${painter.paint([span('▌', 'mention')])} `
-          : '  '
-        : '';
-    const bar = isReply ? `${hang}${painter.paint([span('│', 'faint')])} ` : '';
-    const room = width - (mark ? 2 : 0) - (bar ? hang.length + 2 : 0);
+    const hasMarks = view.transcript === 'context' || view.transcript === 'inbox';
+    const mark = !hasMarks
+      ? ''
+      : message.hit || message.mentionsMe
+        ? `${painter.paint([span('▌', 'mention')])} `
+        : '  ';
+    const bar = (shape: string): string => (isReply ? `${hang}${painter.paint([span(shape, 'faint')])} ` : '');
+    const room = width - widthOf(mark + bar('│'));
     const header: Line = line(
-      { ...span(date ? clockTime(date) : '--:--', 'faint'), href: safeHref(message.url) },
+      { ...span(date ? clockTime(date) : '--:--', 'faint'), address: message.url },
       span('  '),
       ...senderSpans(message, labels),
       span(day && (day !== 'Today' || view.transcript === 'history') ? `  ${day}` : '', 'faint'),
-      span(joinsUnseenThread ? '  in a thread' : '', 'faint'),
     );
+    const summary =
+      thread && (thread.start ? threadSpans(thread.start, labels, room) : [span('In an earlier thread', 'faint')]);
     const content = contentLines(message, labels);
-    const body = painter.lines(message.hit === false ? content : painter.highlight(content), room - hang.length);
-    return [...painter.lines([header], room), ...body.map((text) => hang + text)].map((text) =>
-      (mark + bar + text).trimEnd(),
-    );
+    return [
+      ...(summary ? painter.indented([line(...summary)], mark + bar('╭'), width) : []),
+      ...painter.indented([header], mark + bar('│'), width),
+      ...painter.indented(message.hit === false ? content : painter.highlight(content), mark + bar('│') + hang, width),
+    ];
   }
 
   return {
@@ -62,7 +64,7 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
       const lines = messages.flatMap((message) => {
         const placement = outline.place(message);
         const above = headings(placement);
-        const needsGap = !isFirst && (above.length > 0 || !placement.isReply || placement.joinsUnseenThread);
+        const needsGap = !isFirst && (above.length > 0 || !placement.isReply || placement.thread);
         isFirst = false;
         return [...(needsGap ? [''] : []), ...above, ...messageLines(message, placement)];
       });

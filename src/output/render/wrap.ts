@@ -1,5 +1,16 @@
-import type { Span } from './rich-text.ts';
+import type { Span } from '../../model/body/rich-text.ts';
 import { charactersOf, widthOf } from './width.ts';
+
+/** A web or e-mail address, which could not be clicked or copied if it were broken. */
+export const ADDRESS = /:\/\/\S|\w\.[a-z]{2,24}\/|\w@[\w-]{1,63}\.\w/i;
+
+/** Chinese and Japanese have no spaces, so an address there is only a part of a word. */
+function piecesOf(word: string): string[] {
+  const parts = /^[\x21-\x7e]+$/.test(word)
+    ? [word]
+    : word.split(/(?<=[、。，（）「」])|(?=[、。，（）「」])|(?<=[\u2e80-\ud7af])(?=https?:\/\/)/);
+  return parts.flatMap((part) => (ADDRESS.test(part) ? part : charactersOf(part)));
+}
 
 /** The start and end of each line: broken between words, and inside one only when it is longer than a line. */
 function breaks(text: string, width: number): [number, number][] {
@@ -12,13 +23,14 @@ function breaks(text: string, width: number): [number, number][] {
 
   for (const { 0: word, index } of text.matchAll(/[^ ]+/g)) {
     const [gap, needed] = [index - end, widthOf(word)];
-    const isBreakable = needed > width;
+    const pieces = needed > width ? piecesOf(word) : [word];
+    const isBreakable = pieces.length > 1;
     if (used + gap + (isBreakable ? 2 : needed) > width) breakAt(index);
     used += index - end;
     end = index;
-    for (const piece of isBreakable ? charactersOf(word) : [word]) {
+    for (const piece of pieces) {
       const pieceWidth = isBreakable ? widthOf(piece) : needed;
-      if (used + pieceWidth > width) breakAt(end);
+      if (isBreakable && used + pieceWidth > width) breakAt(end);
       used += pieceWidth;
       end += piece.length;
     }

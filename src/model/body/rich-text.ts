@@ -1,16 +1,17 @@
-import { safeLine } from '../safe-text.ts';
+import { safeLine } from '../../base/safe-text.ts';
 
 /** What a piece of text means. Each format decides how that looks. */
 export type Style =
   'strong' | 'emphasis' | 'struck' | 'code' | 'mention' | 'match' | 'faint' | 'person' | 'place' | 'good' | 'bad';
 
-/** Its text is safe to print and has no line breaks. */
+/** Its text is safe to print and has no line breaks. Only code has tabs. */
 export interface Span {
   text: string;
   styles?: Style[];
-  href?: string;
+  /** Where it leads, as it was written. It is not yet known to be safe to open. */
+  address?: string;
   /** The address has to be readable even where it cannot be clicked, or where the text could disguise it. */
-  showsHref?: 'always' | 'unless-clickable';
+  showsAddress?: 'always' | 'unless-clickable';
 }
 
 /** A line before it is wrapped. `lead` and `indent` are Markdown's markers for quotes and lists, such as `> - `. */
@@ -37,4 +38,9 @@ export function safeHref(address: string | undefined): string | undefined {
   return address.replace(/[^\x21-\x7e]+|[()<>\\|"`]/g, (found) =>
     Buffer.from(found).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );
+}
+
+/** A run of backticks, at least so long, that does not occur in the code. */
+export function fenceFor(code: string, shortest: number): string {
+  return '`'.repeat((code.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), shortest));
 }

@@ -1,0 +1,79 @@
+import { DAY_MS, MINUTE_MS } from '../../base/time.ts';
+import { EVERYONE } from '../../model/people.ts';
+import { CONVERSATION_TYPES, isDirectOrGroup, type Message, memberOf, type User } from '../../model/records.ts';
+import type { ToolContext } from '../context.ts';
+import { memberListing } from '../members.ts';
+import { paginate } from '../paging/paginate.ts';
+import type { NameBook } from './book.ts';
+
+/** A look-up that failed is left alone for this long, unless the work depends on it. */
+export const RETRY_AFTER_MS = MINUTE_MS;
+const NAMELESS_MENTION = /<chat-user(?![^<>]{0,500}data-display-name)[^<>]{0,500}>|<users\/[\w-]+>/g;
+/** People join group chats, and the members of one are asked for again after this long. */
+const MEMBERS_FRESH_MS = DAY_MS;
+/** A large space is not paged through for the sake of one name. */
+const MOST_MEMBERS = 200;
+
+/** Finds the names that a display lacks, from member lists. Each list is asked for at best effort, and remembered. */
+export class MemberNames {
+  readonly #context: ToolContext;
+  readonly #book: NameBook;
+  readonly #failedMs = new Map<string, number>();
+
+  constructor(context: ToolContext, book: NameBook) {
+    this.#context = context;
+    this.#book = book;
+  }
+
+  /** Whether a conversation has no name, and it is not known who is in it. Those who wrote in a group may be a part. */
+  isUnnamed(conversationId: string): boolean {
+    const { displayName, participants, conversationType } = this.#book.conversation(conversationId);
+    if (displayName || !isDirectOrGroup(conversationType)) return false;
+    return !(participants && conversationType === CONVERSATION_TYPES.dm) && !this.#wasAsked(conversationId);
+  }
+
+  /** For unnamed conversations, and for senders and mentions that come with only an ID. True if it asked for any. */
+  async findFor(records: ({ conversationId: string } & Partial<Message>)[]): Promise<boolean> {
+    const book = this.#book;
+    const nameless = new Map<string, Set<string>>();
+    for (const { conversationId, sender, plaintextBody } of records) {
+      const people = [
+        sender?.userId ?? [],
+        plaintextBody?.match(NAMELESS_MENTION)?.flatMap((tag) => /users\/[\w-]+/.exec(tag) ?? []) ?? [],
+      ].flat();
+      const unknown = people.filter((userId) => userId !== EVERYONE && !book.person(userId));
+      if (!this.isUnnamed(conversationId) && (unknown.length === 0 || this.#wasAsked(conversationId))) continue;
+      nameless.set(conversationId, new Set([...(nameless.get(conversationId) ?? []), ...unknown]));
+    }
+    const due = [...nameless].filter(([id]) => this.#ageOf(this.#failedMs.get(id)) >= RETRY_AFTER_MS);
+    await Promise.all(due.map(([id, userIds]) => this.#ask(id, [...userIds])));
+    return due.length > 0;
+  }
+
+  async #ask(conversationId: string, wanted: string[]): Promise<void> {
+    const { clock } = this.#context;
+    let members: User[] = [];
+    try {
+      const listing = memberListing(this.#context, conversationId, 'bestEffort');
+      for await (const { records, next } of paginate(this.#context, listing, { limit: MOST_MEMBERS })) {
+        members = members.concat(records.map(memberOf));
+        this.#book.noteMembers(conversationId, members, !next, clock.now());
+        if (
+          !this.#book.conversation(conversationId).participants &&
+          wanted.every((userId) => this.#book.person(userId))
+        )
+          break;
+      }
+    } catch {
+      this.#failedMs.set(conversationId, clock.now());
+    }
+  }
+
+  #wasAsked(conversationId: string): boolean {
+    return this.#ageOf(this.#book.conversation(conversationId).membersAt) < MEMBERS_FRESH_MS;
+  }
+
+  #ageOf(atMs: number | undefined): number {
+    return this.#context.clock.now() - (atMs ?? Number.NEGATIVE_INFINITY);
+  }
+}

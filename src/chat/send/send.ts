@@ -1,0 +1,124 @@
+import { AppError, toAppError, usageError } from '../../base/errors.ts';
+import { withoutEmpty } from '../../base/json.ts';
+import type { Place } from '../../model/links.ts';
+import { isMessage } from '../../model/record-shapes.ts';
+import { isDirectOrGroup, type ShownMessage } from '../../model/records.ts';
+import type { ToolCall } from '../../model/tools.ts';
+import { unreadable } from '../../service/advice.ts';
+import { mayHaveHappened } from '../../service/service.ts';
+import type { ChatContext } from '../context.ts';
+import { DryRunStop } from '../guard.ts';
+import { findMe, ME, resolvePerson } from '../names/people.ts';
+import { resolvePlace } from '../names/places.ts';
+import { type Content, compose } from './compose.ts';
+import { checkSize, LARGEST_MESSAGE } from './size.ts';
+import { split } from './split.ts';
+
+const MOST_MENTIONS = 10;
+
+export interface Draft extends Content {
+  where: string;
+  mentions: string[];
+  /** Posts a text that is too long as several messages in one thread. */
+  split?: boolean;
+}
+
+/** Some parts of a text were posted, and then one failed. Running it again would repeat them. */
+export class PartlySent extends AppError {
+  readonly posted: ShownMessage[];
+  /** The text from the part that failed on. It is ready to send as it is. */
+  readonly rest: string;
+
+  constructor(posted: ShownMessage[], parts: string[], error: AppError) {
+    const failed = posted.length + 1;
+    const isUnknown = error.kind === 'unknownOutcome' || (error.kind === 'interrupted' && error.cause !== undefined);
+    const done = posted.length === 1 ? 'Part 1' : `Parts 1 to ${posted.length}`;
+    const later = failed < parts.length ? ', and nothing after it was tried' : '';
+    super(
+      error.kind === 'unknownOutcome' || error.kind === 'interrupted' ? error.kind : 'failure',
+      `${done} of ${parts.length} ${posted.length === 1 ? 'was' : 'were'} posted. Part ${failed} ${isUnknown ? 'may have been' : 'was not'}${later}. ${error.message}`,
+      [error.kind === 'temporary' ? [] : error.fix, 'Posted:', posted.map(({ url }) => `  ${url}`)]
+        .flat()
+        .filter(Boolean)
+        .join('\n'),
+      error,
+    );
+    this.posted = posted;
+    this.rest = parts.slice(posted.length).join('\n');
+  }
+}
+
+async function mentionTags(chat: ChatContext, typed: string[]): Promise<string[]> {
+  if (typed.some((text) => /^(@|users\/)?all$/i.test(text))) {
+    throw usageError(
+      'Google does not allow a message sent through this service to mention everyone.',
+      'Mention up to ten people, or post it in Chat itself.',
+    );
+  }
+  const people = [...new Set(typed.map((text) => resolvePerson(chat, text)))];
+  if (people.length > MOST_MENTIONS) {
+    throw usageError(
+      `That is ${people.length} mentions, and Google allows ten in a message at most.`,
+      'Mention fewer people.',
+    );
+  }
+  const me = people.includes(ME) ? await findMe(chat) : {};
+  return people
+    .map((person) => (person === ME ? (me.userId ?? me.email ?? ME) : person))
+    .map((person) => `<chat-user data-${person.startsWith('users/') ? 'user' : 'email'}="${person}"/>`);
+}
+
+/** Only spaces have threads. A conversation of unknown kind is taken for one. */
+async function hasThreads({ directory }: ChatContext, { conversationId, isDirect }: Place): Promise<boolean> {
+  if (!isDirect && !directory.book.knows(conversationId)) await directory.refresh('lookup').catch(() => {});
+  return !isDirect && !isDirectOrGroup(directory.book.conversation(conversationId).conversationType);
+}
+
+async function post(chat: ChatContext, call: ToolCall): Promise<ShownMessage> {
+  const { message } = (await chat.tools.call(call)).data;
+  if (!isMessage(message)) throw mayHaveHappened(call, unreadable('it does not name the new message'), false);
+  // No look-up here: nothing may delay or fail the report of a message that is already posted.
+  return chat.directory.withKnownNames([message])[0] as ShownMessage;
+}
+
+/** Fails as `send` would for these mentions and this place, so that nobody writes a text in vain. */
+export async function checkRecipients(
+  chat: ChatContext,
+  { where, mentions }: Pick<Draft, 'where' | 'mentions'>,
+): Promise<void> {
+  await mentionTags({ ...chat, notify() {} }, mentions);
+  await resolvePlace(chat, where, 'write');
+}
+
+/** The messages posted: one, unless the text was split. */
+export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessage, ...ShownMessage[]]> {
+  const body = compose(draft);
+  if (!draft.split) checkSize(body);
+  const tags = await mentionTags(chat, draft.mentions);
+  // A fence, heading, quote or list has to keep the start of its line.
+  const separator = /^([\s#>]|[-*+] |\d+[.)] |```|~~~)/.test(body) ? '\n\n' : ' ';
+  const text = tags.length > 0 ? tags.join(' ') + separator + body : body;
+  const parts = draft.split ? split(text, LARGEST_MESSAGE) : [text];
+  parts.forEach(checkSize);
+
+  const place = await resolvePlace(chat, draft.where, 'write');
+  const isThreaded = (place.threadId || parts.length > 1) && (await hasThreads(chat, place));
+  const posted: ShownMessage[] = [];
+  const notMade: ToolCall[] = [];
+  for (const messageText of parts) {
+    const threadId = isThreaded && (place.threadId ?? posted[0]?.threadId);
+    const call = {
+      name: 'send_message',
+      arguments: withoutEmpty({ conversationId: place.conversationId, messageText, threadId }),
+    };
+    try {
+      posted.push(await post(chat, call));
+    } catch (error) {
+      if (!(error instanceof DryRunStop))
+        throw posted.length > 0 ? new PartlySent(posted, parts, toAppError(error)) : error;
+      notMade.push(call);
+    }
+  }
+  if (notMade.length > 0) throw new DryRunStop(notMade);
+  return posted as [ShownMessage];
+}

@@ -1,0 +1,34 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { userFolder, writePrivateFile } from '../../base/private-files.ts';
+import { abortable } from '../../base/system.ts';
+import { shellWord } from '../../base/text.ts';
+import type { Run } from './run.ts';
+
+/** Writes a text to a private file that outlives the run, and returns its path. */
+export async function keepDraft({ system: { env, clock } }: Run, text: string): Promise<string> {
+  const stamp = new Date(clock.now()).toISOString().replace(/\D/g, '').slice(0, 14);
+  const path = join(userFolder('config', env), 'drafts', `${stamp}-${process.pid}.md`);
+  await writePrivateFile(path, text);
+  return path;
+}
+
+/** The editor is a shell command, as git takes it, so it may have flags. False if it did not end well. */
+export async function edit(run: Run, editor: string, path: string): Promise<boolean> {
+  const release = run.diagnostics.hold();
+  // Ctrl-C is one of the editor's own keys.
+  const listeners = process.rawListeners('SIGINT') as (() => void)[];
+  process.removeAllListeners('SIGINT').on('SIGINT', () => {});
+  try {
+    const quoted = process.platform === 'win32' ? `"${path}"` : shellWord(path);
+    // It draws on stderr, which is still the terminal when stdout is a pipe.
+    const child = spawn(`${editor} ${quoted}`, { shell: true, env: run.system.env, stdio: [0, 2, 2] });
+    const [code] = await abortable(once(child, 'exit'), run.signal).finally(() => child.kill());
+    return code === 0;
+  } finally {
+    process.removeAllListeners('SIGINT');
+    for (const listener of listeners) process.on('SIGINT', listener);
+    release();
+  }
+}
