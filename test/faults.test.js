@@ -51,6 +51,7 @@ const commandsFor = (folder) => [
   ['send', 'Ops', 'hello'],
   ['call', 'send_message', '{"conversationId":"spaces/A","messageText":"hello"}'],
   ['mark', 'read', 'Ops', 'Dev'],
+  ['conversations', 'ana', '--all'],
   ['mark', 'unread', 'spaces/B/messages/m1.r'],
   ['members', 'Ops'],
   ['notifications', 'Ops', '--mute'],

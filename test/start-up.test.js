@@ -68,3 +68,18 @@ test('the sources run unbundled, and print what the bundle prints', async (t) =>
     assert.equal(stdout, (await user.ok(args)).stdout, stderr);
   }
 });
+
+test('a search to JSON loads no Markdown parser', async (t) => {
+  const { user } = await setUp(t, { messages: [message('A', 'm', 0, { plaintextBody: '**Hi**' })] });
+  const spy = `const fs = require('node:fs');
+    const read = fs.readFileSync;
+    fs.readFileSync = (...args) => {
+      const content = read(...args);
+      if (String(content).includes('lheading')) console.error('parser loaded');
+      return content;
+    };`;
+  writeFileSync(user.path('spy.cjs'), spy);
+  const search = (...flags) => user.ok(['messages', 'hi', ...flags], { env: { NODE_OPTIONS: '--require ./spy.cjs' } });
+  assert.doesNotMatch((await search()).stderr, /parser loaded/);
+  assert.match((await search('--fields', 'text')).stderr, /parser loaded/);
+});

@@ -6,13 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BIN, has, setUp } from '../support/cli.js';
 import { message, space } from '../support/data.js';
 
-const NAMES = ['Release Train', `Odd: $(touch x) 'a' "b" !c`];
+const NAMES = ['Release Train', `Odd: $(touch x) 'a' "b" !c`, '🔥 Incidents'];
 
 /** What is typed, with a tab at each ⇥, and the words that the program should then get. */
 const CASES = [
   ['mes⇥--unr⇥--format mark⇥', ['messages', '--unread', '--format', 'markdown']],
   ['read Rel⇥', ['read', NAMES[0]]],
   ['read "Release T⇥', ['read', NAMES[0]]],
+  ['read Inc⇥', ['read', NAMES[2]]],
   ['--json messages --in Od⇥', ['--json', 'messages', '--in', NAMES[1]]],
   ['read "Od⇥', ['read', NAMES[1]]],
   ['messages --type=gr⇥', ['messages', '--type=group']],

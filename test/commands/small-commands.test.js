@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, setUp } from '../support/cli.js';
 import { ANA, at, BEN, BOT, message, SAM, series, shortIds, space } from '../support/data.js';
@@ -118,4 +119,12 @@ test('members lists groups where the service can, and explains a hidden list', a
 
   server.fail('list_memberships', reply.error('The caller does not have permission', 403));
   assertFails(await user.run(['members', 'Ops']), 4, /hide the member list/);
+});
+
+test('a fault in JSON is given with its place and cause', async (t) => {
+  const { user } = await setUp(t);
+  const input = '{\n  "pageSize": 1,\n}';
+  writeFileSync(user.path('my.json'), input);
+  assertFails(await user.run(['call', 'search_conversations', '-'], { input }), 2, /line 2, column 16/, /comma/);
+  assertFails(await user.run(['auth', 'login', '--client-file', 'my.json']), 2, /line 2, column 16/, /comma/);
 });

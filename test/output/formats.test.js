@@ -271,13 +271,19 @@ test('the largest messages render whole, however they are made', async (t) => {
     'https://a.',
     '![',
     '&',
+    '<chat-a b="',
+    '<chat-citation>',
+    '<https://a|',
+    'a://',
+    'a/_',
+    'https://a/(',
   ].map(fill);
   const messages = bodies.map((plaintextBody, index) => message('A', `m${index}`, index, { plaintextBody }));
   const { user } = await setUp(t, { conversations, messages });
   for (const args of [
-    ['messages', '--format', 'table'],
-    ['read', 'Ops', '--format', 'table'],
-    ['messages', '--format', 'markdown'],
+    ['messages', '--all', '--format', 'table'],
+    ['read', 'Ops', '--all', '--format', 'table'],
+    ['messages', '--all', '--format', 'markdown'],
   ]) {
     const { stdout } = await user.ok(args, { env: { NODE_OPTIONS: '--max-old-space-size=150', COLUMNS: '120' } });
     assert.equal(stdout.replace(/[\s│]/g, '').split('END').length - 1, bodies.length);

@@ -46,7 +46,7 @@ export function answerCompletion(program: Command, system: System, shell: Shell,
 
   // bash breaks words at characters such as : and @, and replaces only what follows.
   const tail = splitLine((openQuote ?? '') + replaced).words.at(-1) ?? '';
-  const kept = current.endsWith(tail) ? current.length - tail.length : 0;
+  const kept = shell === 'bash' && current.endsWith(tail) ? current.length - tail.length : 0;
   const starting = found.filter(([word]) => word.toLowerCase().startsWith(current.toLowerCase()));
   // Many a space's name begins with an emoji that nobody can type.
   const within = (): typeof found => found.filter(([word]) => isName && kept === 0 && startsWordOf(word, current));
