@@ -24,7 +24,7 @@ async function recordsOf(pages) {
 
 test('a write goes by the names as they are now, however long the client has been open', async (t) => {
   const { client, clock, world } = await opened(t);
-  const send = async () => (await client.send({ where: 'Ops', text: 'hi', mentions: [] })).conversationId;
+  const send = async () => (await client.send({ where: 'Ops', text: 'hi', mentions: [] }))[0].conversationId;
   assert.equal(await send(), 'spaces/A');
   world.conversations = [space('A', 'Old ops'), space('B', 'Ops')];
   clock.ms += MINUTE;

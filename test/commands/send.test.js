@@ -35,7 +35,12 @@ test('a file gives the same text however it was saved, or says what is wrong wit
     writeFileSync(user.path('my note.md'), bytes);
     return user.run(['send', 'spaces/A', '--file', 'my note.md', '--dry-run']);
   };
-  for (const bytes of ['café\nok\n', '\ufeffcafé\r\nok\r\n', Buffer.from('\ufeffcafé\r\nok', 'utf16le')]) {
+  for (const bytes of [
+    'café\nok\n',
+    'café\nok \n  \n',
+    '\ufeffcafé\r\nok\r\n',
+    Buffer.from('\ufeffcafé\r\nok', 'utf16le'),
+  ]) {
     assert.equal((await send(bytes)).json.arguments.messageText, 'café  \nok');
   }
   assertFails(await send(Buffer.from('café', 'latin1')), 2, /not UTF-8/);

@@ -56,6 +56,7 @@ test('`text` is the body as it reads, and JSON keeps the original', async (t) =>
     [`${long}\nbefore lunch.\nThanks\nAna`]: `${long} before lunch.\nThanks\nAna`,
     [`${long}\\\nbefore lunch.`]: `${long}\nbefore lunch.`,
     [`\`\`\`\n${long}\nbefore lunch.\n\`\`\``]: `${long}\nbefore lunch.`,
+    'Lunch?\\\n- pizza': 'Lunch?\n- pizza',
     'a < b, <b>c</b> & 2\\*3': 'a < b, <b>c</b> & 2*3',
   };
   const print = await printer(t);

@@ -68,7 +68,9 @@ function withoutEscapes(text: string): string {
 export function compose({ text, body, code, raw }: Content): string {
   if (code && !/^[\w+#.-]{1,20}$/.test(code))
     throw usageError(`"${code}" is not the name of a language.`, 'Give one such as --code=sh, or --code alone.');
-  const parts = [text, body ?? ''].map((part) => (raw ? part : withoutEscapes(part))).filter((part) => part.trim());
+  const parts = [text, body ?? '']
+    .map((part) => (raw ? part : withoutEscapes(part).trimEnd()))
+    .filter((part) => part.trim());
   if (parts.length === 0)
     throw usageError('The message is empty.', 'Give its text as arguments, with --file, or on standard input.');
   // A headline alone is no code, even if the log that it announces is empty.

@@ -19,8 +19,11 @@ const STYLES: Record<string, Style> = { strong: 'strong', em: 'emphasis', s: 'st
 function unwrapRule({ src, tokens }: StateCore): void {
   const asSent = src.split('\n');
   for (const token of tokens) {
-    if (token.type === 'inline' && token.map)
-      token.content = unwrap(token.content.split('\n'), asSent.slice(...token.map));
+    if (token.type !== 'inline' || !token.map) continue;
+    token.content = unwrap(token.content.split('\n'), asSent.slice(...token.map));
+    // Before a list, quote or fence, Markdown would show the backslash that marks a line break.
+    if (asSent[token.map[1]]?.trim() && /(?<!\\)\\$/.test(token.content.slice(-2)))
+      token.content = token.content.slice(0, -1);
   }
 }
 
