@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
-import { assertFails, setUp } from '../support/cli.js';
-import { ANA, BOT, message, shortIds, space } from '../support/data.js';
+import { assertFails, fakeClock, setUp } from '../support/cli.js';
+import { ANA, BOT, message, START_MS, shortIds, space } from '../support/data.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
 
@@ -86,4 +86,14 @@ test('an empty file is a new one; a damaged or foreign file is refused and never
   writeFileSync(user.path('at.json'), `\ufeff${JSON.stringify(JSON.parse(good), null, 2).replaceAll('\n', '\r\n')}`);
   await user.ok(ONCE);
   assertFails(await user.run(ONCE.with(-1, '.')), 2, /not a cursor file/);
+});
+
+test('a first run that cannot reach the service still sets where the next one starts', async (t) => {
+  const { server, user, world } = await setUp(t, { conversations: [space('A', 'Ops')] });
+  const args = ['watch', '--once', '--cursor-file', user.path('cursor'), '--json'];
+  server.fail(() => true, reply.raw(503, ''));
+  assertFails(await user.inProcess(args, { clock: fakeClock(Date.now() - 600_000) }), 6);
+  server.reset();
+  world.add(message('A', 'meanwhile', (Date.now() - START_MS) / 1000 - 300));
+  assert.deepEqual(shortIds((await user.ok(args)).json.messages), ['meanwhile']);
 });

@@ -25,6 +25,8 @@ export class CursorFile {
   readonly #path: string;
   readonly #lock: Lock;
   readonly #stored: JsonObject | undefined;
+  /** When a first run that could not reach the service began, by our clock. */
+  readonly firstTryMs: number | undefined;
   #owner: CursorOwner | undefined;
   #saved: string | undefined;
   #latest: string | undefined;
@@ -40,7 +42,9 @@ export class CursorFile {
     this.#path = path;
     this.#lock = takeLock(dirname(path), `.${basename(path)}.lock`, `Another watch is using ${name}`);
     try {
-      this.#stored = this.#read();
+      const stored = this.#read();
+      this.firstTryMs = typeof stored?.firstTryMs === 'number' ? stored.firstTryMs : undefined;
+      this.#stored = this.firstTryMs === undefined ? stored : undefined;
     } catch (error) {
       this.close();
       throw error;
@@ -73,6 +77,13 @@ export class CursorFile {
     const position = loadFeedPosition(stored.position);
     if (!position) throw usageError(`${this.#name} is damaged.`, START_ANEW);
     return position;
+  }
+
+  /** For a new file, so that what arrives before the service can be reached is not skipped. */
+  async noteFailedStart(firstTryMs: number): Promise<void> {
+    if (this.#stored || this.#latest) return;
+    this.#lock.check();
+    await writePrivateFile(this.#path, `${JSON.stringify({ chatmcpCursor: FORMAT, firstTryMs })}\n`);
   }
 
   /** From now on only `flush` writes. That is for output that is of no use until it is whole. */

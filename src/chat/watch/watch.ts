@@ -229,8 +229,13 @@ function watchFilter(chat: ChatContext, query: Query): MessageFilter {
 export function watch(chat: ChatContext, filters: Filters, options: WatchOptions): AsyncGenerator<Page<Message>> {
   if (chat.source === 'archive')
     throw usageError('Nothing new arrives in an export.', 'Use `messages`, or leave out --archive.');
-  const startMs = chat.clock.now();
-  return follow(chat, () => openFeed(chat, filters, options, startMs), options);
+  const startMs = options.cursor?.firstTryMs ?? chat.clock.now();
+  const open = (): Promise<[Feed, Query]> =>
+    openFeed(chat, filters, options, startMs).catch(async (error: unknown) => {
+      if (!hasKind(error, 'usage', 'notFound')) await options.cursor?.noteFailedStart(startMs);
+      throw error;
+    });
+  return follow(chat, open, options);
 }
 
 /** Goes on after the messages that a read of this place has just shown. */
