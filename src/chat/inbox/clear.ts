@@ -129,6 +129,12 @@ export async function finishEarlierMarking(chat: ChatContext, mayWrite: boolean)
   );
 }
 
+/** Whether its conversation was read, and nothing under this mark may be unread. */
+function hasNothingLeft({ backlogs }: Inbox, place: Place): boolean {
+  const here = backlogs.filter((backlog) => backlog.place.conversationId === place.conversationId);
+  return here.length > 0 && !here.some((backlog) => markIdOf(backlog.place) === markIdOf(place));
+}
+
 /** Marks read what an inbox has shown, and nothing else. */
 export async function markShown(interruptible: ChatContext, inbox: Inbox): Promise<Cleared> {
   interruptible.signal.throwIfAborted();
@@ -161,6 +167,9 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
   const isPaged = Boolean(inbox.shown.next);
   const isNoted = await ownMarks.note([
     ...(isPaged ? [] : ownMarks.paged.map((place) => ({ place, isPaged }))),
+    ...ownMarks.halfMarked
+      .filter((place) => hasNothingLeft(inbox, place))
+      .map((place) => ({ place, isPartial: false })),
     ...allPlans.map((plan) => {
       const { place, from, isPartial } = plan;
       const restoreFrom = toRestore.get(markIdOf(place))?.from;
