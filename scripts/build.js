@@ -79,8 +79,8 @@ const { outputFiles, metafile } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   legalComments: 'none',
-  // Only signing in and refreshing a token need it, and it is large.
-  external: ['google-auth-library'],
+  // The first is large and seldom needed, and the second has native code.
+  external: ['google-auth-library', '@photostructure/sqlite'],
   // main.ts starts itself only when the sources are run.
   define: { 'import.meta.filename': 'null' },
   sourcemap: 'inline',

@@ -1,149 +1,69 @@
-import { AppError, usageError } from '../base/errors.ts';
-import { type JsonObject, listOf, objectOf, textOf } from '../base/json.ts';
-import { compareInstants, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
-import { wordsOf } from '../model/match.ts';
+import { AppError } from '../base/errors.ts';
+import { inSteps } from '../base/system.ts';
+import type { Range } from '../base/time.ts';
+import { conversationIdOf } from '../model/links.ts';
+import { type Facts, matcher, scopeOf } from '../model/query/match.ts';
+import { allOf, describe, leaf, leavesOf, required, type Term } from '../model/query/term.ts';
 import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
-import type { CallOptions, ToolCall, ToolResult, Tools } from '../model/tools.ts';
-import { conversationsMatching, conversationsToSearch, messageFilter, unanswerable } from './filters.ts';
-import type { ArchiveStore, LiveState } from './store.ts';
+import type { Page, Shortfall } from '../model/tools.ts';
+import { checkAnswerable, factsOf } from './facts.ts';
+import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
+import type { ArchiveStore, Coverage, Found, Ref } from './store.ts';
 
-/** Newest first. */
-type Index<Ref> = { time: Instant; ref: Ref }[];
+const PAGE = 500;
 
-/** The place of the first entry that is earlier than `time`. */
-function firstBefore(index: Index<unknown>, time: Instant): number {
-  let [low, high] = [0, index.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((index[middle]?.time ?? 0n) < time) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+export interface Search {
+  term: Term;
+  range: Range;
+  order: 'newest' | 'oldest' | 'relevance';
+  /** Hides the other messages, as the demo's search does. */
+  only?(message: Message): boolean;
 }
 
-function pageIn<T>(items: T[], args: JsonObject, from = 0, to = items.length): { items: T[]; nextPageToken?: string } {
-  const offset = args.pageToken ? Number(/^at-(\d+)$/.exec(String(args.pageToken))?.[1]) : 0;
-  if (Number.isNaN(offset)) throw usageError('The page token is not one of this archive.', 'Start again without it.');
-  const start = from + offset;
-  const end = Math.min(to, start + (Number(args.pageSize) || 25));
-  return { items: items.slice(start, end), nextPageToken: end < to ? `at-${end - from}` : undefined };
+/** Where a search goes on after these messages. */
+function after({ range, skip }: Bookmark, order: Search['order'], given: Message[]): Bookmark {
+  const last = given.at(-1);
+  if (!last || order === 'relevance') return { range, skip: skip + given.length };
+  const time = timeOf(last);
+  const sameTime = given.length - 1 - given.findLastIndex((message) => timeOf(message) !== time);
+  const rest = order === 'newest' ? { ...range, until: time + 1n } : { ...range, since: time };
+  const hasMoved = rest.since !== range.since || rest.until !== range.until;
+  return { range: rest, skip: sameTime + (hasMoved ? 0 : skip) };
 }
 
-/** As the service does, leaves out an empty list and an absent token. */
-function listed(key: string, { items, nextPageToken }: { items: unknown[]; nextPageToken?: string }): JsonObject {
-  return { ...(items.length > 0 && { [key]: items }), ...(nextPageToken && { nextPageToken }) };
-}
+/** Answers questions about the messages that are held here. */
+export class Archive {
+  readonly store: ArchiveStore;
+  readonly #facts: Required<Facts>;
+  readonly #signal: AbortSignal;
 
-/** The read tools, answered from an archive. It scans once for a query, whatever pages and times are then asked for. */
-export class Archive<Ref> implements Tools {
-  readonly #store: ArchiveStore<Ref>;
-  readonly #indexes = new Map<string, Index<Ref>>();
-  #senders: User[] | undefined;
-
-  constructor(store: ArchiveStore<Ref>) {
-    this.#store = store;
+  constructor(store: ArchiveStore, signal: AbortSignal) {
+    this.store = store;
+    this.#facts = factsOf(store);
+    this.#signal = signal;
   }
 
-  async call({ name, arguments: args }: ToolCall, { purpose }: CallOptions = {}): Promise<ToolResult> {
-    const store = this.#store;
-    switch (name) {
-      case 'search_conversations':
-        return {
-          data: listed('conversations', pageIn(conversationsMatching(store, args), args)),
-          // Names can be looked up however much of the export is done.
-          shortfall: purpose ? undefined : store.shortfall?.(undefined, {}),
-        };
-      case 'search_messages':
-        return this.#search(objectOf(args.searchParameters), args);
-      case 'list_messages':
-        return this.#list(args);
-      case 'list_memberships': {
-        const memberships = this.#live('who is in a conversation').memberships(this.#conversation(args).conversationId);
-        return { data: listed('memberships', pageIn(memberships, args)) };
-      }
-      case 'get_notification_settings':
-        return { data: this.#live('about notifications').notificationSettings(args) };
-      default:
-        throw unanswerable(name, 'it can only be read');
-    }
+  get conversations(): Conversation[] {
+    return this.store.conversations;
   }
 
-  async catalogue(): Promise<ToolResult> {
-    return { data: { tools: this.#live('which tools there are').tools } };
+  /** Why the archive as a whole is less than it should be. */
+  get shortfall(): Shortfall | undefined {
+    return this.#coverage(allOf([]), {})().shortfall;
   }
 
-  senders(): User[] {
-    if (this.#senders) return this.#senders;
-    const senders = new Map<string | undefined, User>();
-    for (const { conversationId } of this.#store.conversations) {
-      for (const [{ sender }] of this.#store.scan(conversationId)) if (sender) senders.set(sender.userId, sender);
-    }
-    this.#senders = [...senders.values()];
-    return this.#senders;
+  readonly senders = (): User[] => this.store.messages.senders();
+
+  /** Those that can hold a match. */
+  conversationsIn(term: Term): Conversation[] {
+    const [place] = required(term, 'in');
+    const isInScope = scopeOf(term, this.#facts);
+    const all = place ? [this.checkHolds(conversationIdOf(place.value))] : this.conversations;
+    return all.filter(({ conversationId }) => isInScope(conversationId));
   }
 
-  async #search({ startTime, endTime, ...parameters }: JsonObject, args: JsonObject): Promise<ToolResult> {
-    if (parameters.conversationId) this.#conversation(parameters);
-    const test = await messageFilter(this.#store, parameters);
-    const index = this.#index(['search', parameters], () => {
-      const [longestWord] = wordsOf(listOf(parameters.keywords)).sort((a, b) => b.length - a.length);
-      return this.#scan(conversationsToSearch(this.#store, parameters), test, longestWord);
-    });
-    return this.#page(
-      index,
-      args,
-      textOf(parameters.conversationId),
-      parseInstant(textOf(startTime)),
-      parseInstant(textOf(endTime)),
-    );
-  }
-
-  #list(args: JsonObject): ToolResult {
-    const conversation = this.#conversation(args);
-    const threadId = textOf(args.threadId);
-    const index = this.#index(['list', conversation.conversationId, threadId], () =>
-      this.#scan([conversation], (message) => !threadId || message.threadId === threadId, threadId?.split('/').at(-1)),
-    );
-    // Like the service, this tool leaves out its start time, where search includes it.
-    const after = parseInstant(textOf(args.startTime));
-    return this.#page(
-      index,
-      args,
-      conversation.conversationId,
-      after && after + 1n,
-      parseInstant(textOf(args.endTime)),
-    );
-  }
-
-  #page(index: Index<Ref>, args: JsonObject, conversationId?: string, since?: Instant, until?: Instant): ToolResult {
-    const [from, to] = [until, since].map((bound) => (bound === undefined ? undefined : firstBefore(index, bound)));
-    const { items, nextPageToken } = pageIn(index, args, from, to);
-    return {
-      data: listed('messages', { items: this.#store.load(items.map((item) => item.ref)), nextPageToken }),
-      // A listing asks from a microsecond before the time that it means.
-      shortfall: this.#store.shortfall?.(conversationId, { since: since && since + MICROSECOND, until }),
-    };
-  }
-
-  #index(query: unknown, build: () => Index<Ref>): Index<Ref> {
-    const key = JSON.stringify(query);
-    const index = this.#indexes.get(key) ?? build();
-    this.#indexes.set(key, index);
-    return index;
-  }
-
-  #scan(conversations: Conversation[], test: (message: Message) => boolean, word?: string): Index<Ref> {
-    const index: Index<Ref> = [];
-    for (const { conversationId } of conversations) {
-      for (const [message, ref] of this.#store.scan(conversationId, word)) {
-        if (test(message)) index.push({ time: timeOf(message), ref });
-      }
-    }
-    return index.sort((a, b) => compareInstants(b.time, a.time));
-  }
-
-  #conversation({ conversationId }: JsonObject): Conversation {
-    const found = this.#store.conversations.find((conversation) => conversation.conversationId === conversationId);
+  checkHolds(conversationId: string): Conversation {
+    const found = this.conversations.find((conversation) => conversation.conversationId === conversationId);
     if (found) return found;
     throw new AppError(
       'notFound',
@@ -152,8 +72,106 @@ export class Archive<Ref> implements Tools {
     );
   }
 
-  #live(what: string): LiveState {
-    if (this.#store.live) return this.#store.live;
-    throw unanswerable(what, 'it holds only conversations and their messages');
+  async *pages(
+    search: Search,
+    { limit, pageToken }: { limit: number; pageToken?: string },
+  ): AsyncGenerator<Page<Message>, undefined> {
+    const { term, order } = search;
+    const question = `${order} ${describe(term)}`;
+    const coverage = this.#coverage(term, search.range);
+    let bookmark = pageToken ? bookmarkIn(pageToken, question) : { range: search.range, skip: 0 };
+    let [toSkip, wanted] = [bookmark.skip, limit];
+    const waiting: Message[] = [];
+
+    for await (const batch of this.#find({ ...search, range: bookmark.range })) {
+      for (const { message } of batch) if (toSkip-- <= 0) waiting.push(message);
+      // A page goes out only once it is known that more follow.
+      while (waiting.length > Math.min(wanted, PAGE)) {
+        const records = waiting.splice(0, Math.min(wanted, PAGE));
+        bookmark = after(bookmark, order, records);
+        yield { records, next: tokenFor(question, bookmark), ...coverage() };
+        wanted -= records.length;
+        if (wanted === 0) return;
+      }
+    }
+    yield { records: waiting, ...coverage() };
+  }
+
+  /** The first matches: `count` of them, and any others of the last one's instant. */
+  async first(search: Search, count: number): Promise<Message[]> {
+    const found: Message[] = [];
+    for await (const batch of this.#find(search)) {
+      for (const { message } of batch) {
+        if (found.length >= count && timeOf(message) !== timeOf(found.at(-1) as Message)) return found;
+        found.push(message);
+      }
+    }
+    return found;
+  }
+
+  /** A message with up to `count` on either side of it in a conversation or thread, oldest first. */
+  async around(hit: Message, placeId: string, count: number): Promise<Message[]> {
+    const [term, time] = [leaf('in', placeId), timeOf(hit)];
+    const earlier = await this.first({ term, range: { until: time }, order: 'newest' }, count);
+    let later = await this.first({ term, range: { since: time }, order: 'oldest' }, count + 1);
+    const at = later.findIndex(({ messageId }) => messageId === hit.messageId);
+    if (later.length - at <= count && at > 0)
+      later = await this.first({ term, range: { since: time }, order: 'oldest' }, at + count + 1);
+    const index = earlier.length + Math.max(0, at);
+    return [...earlier.reverse(), ...(at < 0 ? [hit] : []), ...later].slice(
+      Math.max(0, index - count),
+      index + count + 1,
+    );
+  }
+
+  /** All of a conversation or thread, oldest first. With `byThread`, replies follow the first message of their thread. */
+  async *history(placeId: string, range: Range, byThread = false): AsyncGenerator<Page<Message>> {
+    const term = leaf('in', placeId);
+    const coverage = this.#coverage(term, range);
+    const replies = new Map<string | undefined, Ref[]>();
+    for await (const batch of byThread
+      ? this.#find({ term: allOf([term, leaf('reply')]), range, order: 'oldest' })
+      : []) {
+      for (const { message, ref } of batch)
+        if (message.threadId) replies.get(message.threadId)?.push(ref) ?? replies.set(message.threadId, [ref]);
+    }
+
+    let records: Message[] = [];
+    for await (const batch of this.#find({ term, range, order: 'oldest' })) {
+      for (const { message } of batch) {
+        const thread = replies.get(message.threadId);
+        if (!thread || !message.threadedReply) records.push(message);
+        for (const ref of thread?.splice(0) ?? []) records.push(ref.load());
+        if (records.length < PAGE) continue;
+        yield { records, ...coverage() };
+        records = [];
+      }
+    }
+    yield { records, ...coverage() };
+  }
+
+  #coverage(term: Term, range: Range): () => Coverage {
+    const conversationIds = new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
+    const isOpenEnded =
+      scopeOf(term, {})('spaces/') ||
+      leavesOf(term).some(({ kind, value }) => kind === 'in' && !this.#facts.conversation(conversationIdOf(value)));
+    return () => this.store.coverage?.({ conversationIds, isOpenEnded, range }) ?? {};
+  }
+
+  async *#find({ term, range, order, only }: Search): AsyncGenerator<Found[]> {
+    checkAnswerable(this.store, term);
+    const facts = this.#facts;
+    const conversationIds = new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
+    const lookup = {
+      term,
+      facts,
+      matches: await matcher(term, facts),
+      conversationIds,
+      range,
+      isOldestFirst: order === 'oldest',
+    };
+    const batches = inSteps(this.store.messages.find(lookup), this.#signal);
+    if (order === 'relevance') return yield* (await import('./ranking.ts')).byRelevance(batches, term, facts.nameOf);
+    for await (const batch of batches) yield only ? batch.filter(({ message }) => only(message)) : batch;
   }
 }

@@ -1,50 +1,93 @@
-import { usageError } from '../base/errors.ts';
+import { AppError, usageError, type Warning } from '../base/errors.ts';
+import type { Worksite } from '../base/system.ts';
 import { count, shellWord } from '../base/text.ts';
-import { parseInstant } from '../base/time.ts';
-import { MANIFEST, pathsOf, readConversations, readManifest, readStates } from './format.ts';
-import { bytePattern, type FileLine, readLines, scan } from './message-file.ts';
-import type { ArchiveStore } from './store.ts';
+import { type Instant, parseInstant } from '../base/time.ts';
+import type { Omission } from '../model/tools.ts';
+import { type Contents, isDamaged, readContents } from './contents.ts';
+import { FolderMessages } from './folder-messages.ts';
+import { MANIFEST, pathsOf } from './format.ts';
+import type { ArchiveStore, Coverage, Question } from './store.ts';
+
+const mendingOf = (folder: string): string => `Run \`chatmcp export ${shellWord(folder)}\` to mend it.`;
+
+function damageTo(
+  folder: string,
+  { damaged, states }: Contents,
+  messages: FolderMessages,
+  { conversationIds }: Question,
+): AppError | undefined {
+  const [first, ...others] = [
+    ...damaged.flatMap(({ path, conversationId: id, isHarmless }) =>
+      isHarmless || (id && !conversationIds.has(id)) ? [] : path,
+    ),
+    ...[...conversationIds].flatMap((id) => {
+      const state = states.get(id);
+      return state && isDamaged(state.copy, messages.tally(id)) ? pathsOf(folder, state.name).copy : [];
+    }),
+  ];
+  const more = others.length > 0 ? `, as with ${count(others.length, 'other file')}` : '';
+  return first
+    ? new AppError('failure', `${first} is missing, cut short or damaged${more}.`, mendingOf(folder))
+    : undefined;
+}
+
+function unfinishedPart(
+  { manifest, states }: Contents,
+  { conversationIds, isOpenEnded }: Question,
+): Warning | undefined {
+  const unfinished = new Set(manifest.unfinished);
+  const partial = [...conversationIds].filter((id) => unfinished.has(id) || states.get(id)?.copy.missing.length !== 0);
+  if (partial.length === 0 && (!isOpenEnded || manifest.listed)) return undefined;
+  const what = partial.length > 0 ? count(partial.length, 'conversation') : 'its list of conversations';
+  return {
+    message: `The results are incomplete: the export has not finished ${what}.`,
+    fix: 'Run the same export command again.',
+  };
+}
+
+/** What lies beyond a narrowed export. It is a shortfall only if the question names a time there. */
+function beyondScope({ manifest, states }: Contents, { conversationIds, isOpenEnded, range }: Question): Coverage {
+  const { since, until } = range;
+  const starts = [...conversationIds].flatMap((id) => states.get(id)?.copy.since ?? []);
+  const startAfter = (time: Instant): string | undefined => starts.find((text) => (parseInstant(text) ?? time) > time);
+  const omits: Omission[] = [];
+  if (since === undefined ? starts.length > 0 : startAfter(since)) omits.push('earlier');
+  if (isOpenEnded && manifest.scope?.conversations) omits.push('otherConversations');
+  const asked = since ?? (until && until - 1n);
+  const start = asked !== undefined && startAfter(asked);
+  return {
+    omits: omits.length > 0 ? omits : undefined,
+    shortfall: start
+      ? {
+          message: `The results are incomplete: the export goes back only to ${start}.`,
+          fix: 'Export again with a wider --since.',
+        }
+      : undefined,
+  };
+}
 
 /** An export, opened for reading. */
-export function openFolder(folder: string): ArchiveStore<FileLine> {
-  const manifest = readManifest(folder);
-  if (!manifest)
+export async function openFolder(folder: string, site: Worksite): Promise<ArchiveStore> {
+  const contents = readContents(folder);
+  if (!contents)
     throw usageError(
       `${folder} is not an export: it has no ${MANIFEST}.`,
       `Make one with \`chatmcp export ${shellWord(folder)}\`.`,
     );
-  const conversations = readConversations(folder);
-  const states = readStates(folder);
-  const unfinished = new Set(manifest.unfinished);
+  const { manifest, conversations, states, damaged } = contents;
+  for (const { path, isHarmless } of damaged)
+    if (isHarmless) site.notify(`${path} is missing or damaged, so its spare is used. ${mendingOf(folder)}`);
+  const messages = await FolderMessages.open(folder, states.values(), site);
 
   return {
     owner: { email: manifest.account, userId: manifest.userId },
     conversations,
-    scan(conversationId, word) {
-      const state = states.get(conversationId);
-      return state
-        ? scan(pathsOf(folder, state.name).copy, state.copy.bytes, word ? bytePattern(word) : undefined)
-        : [];
-    },
-    load: readLines,
-    shortfall(conversationId, { since, until }) {
-      const ids = conversationId ? [conversationId] : conversations.map((conversation) => conversation.conversationId);
-      const partial = ids.filter((id) => unfinished.has(id) || states.get(id)?.copy.missing.length !== 0);
-      if (partial.length > 0 || (!conversationId && !manifest.listed)) {
-        const what = partial.length > 0 ? count(partial.length, 'conversation') : 'its list of conversations';
-        return {
-          message: `The results are incomplete: the export has not finished ${what}.`,
-          fix: 'Run the same export command again.',
-        };
-      }
-      // With no times given, the question is about what the export holds.
-      const asked = since ?? (until && until - 1n);
-      const starts = ids.map((id) => states.get(id)?.copy.since);
-      const start = asked !== undefined && starts.find((text) => (parseInstant(text) ?? asked) > asked);
-      if (!start) return undefined;
+    messages,
+    coverage(question) {
+      const { omits, shortfall } = beyondScope(contents, question);
       return {
-        message: `The results are incomplete: the export goes back only to ${start}.`,
-        fix: 'Export again with a wider --since.',
+        omits,
+        shortfall: damageTo(folder, contents, messages, question) ?? unfinishedPart(contents, question) ?? shortfall,
       };
     },
   };

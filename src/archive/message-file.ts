@@ -1,98 +1,163 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs';
-import { AppError } from '../base/errors.ts';
+import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { parseJson } from '../base/json.ts';
+import { unlessMissing } from '../base/private-files.ts';
 import { isMessage } from '../model/record-shapes.ts';
 import type { Message } from '../model/records.ts';
 
 const CHUNK_BYTES = 1024 * 1024;
-const READ_AHEAD_BYTES = 32 * 1024;
-const NEWLINE = 0x0a;
+/** Messages that are read one after another mostly lie close together, on either side. */
+const BLOCK_BYTES = 16 * 1024;
+const [NEWLINE, RETURN] = [0x0a, 0x0d];
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
-/** Where a message is stored, so that it need not be held in memory. */
-export interface FileLine {
-  path: string;
+/** A line that is not empty, without its line end. Its bytes hold only until the next line is read. */
+export interface Line {
+  bytes: Buffer;
   start: number;
-  length: number;
+  /** Where the next line begins. */
+  end: number;
+  /** It has no line end, so a run may have been killed while writing it, or be writing it now. */
+  isOpen: boolean;
 }
 
-/**
- * A pattern over UTF-8 bytes that finds every line holding the word, in any case or Unicode form. Searching the bytes
- * and parsing only those lines is what makes a search several times faster than parsing them all.
- */
-export function bytePattern(word: string): RegExp | undefined {
-  const [letters] = (word.normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? []).sort((a, b) => b.length - a.length);
-  if (!letters) return undefined;
-  const bytesOf = (text: string): string => Buffer.from(text).toString('hex').replace(/../g, '\\x$&');
-  const alternatives = [...letters].slice(0, 32).map((letter) => {
-    const cases = [letter, letter.toLowerCase(), letter.toUpperCase(), ...(/[σς]/iu.test(letter) ? 'σς' : '')];
-    return `(?:${[...new Set(cases.flatMap((form) => [form, form.normalize('NFD')]))].map(bytesOf).join('|')})`;
-  });
-  return new RegExp(alternatives.join(''), 'g');
+/** How many messages a file holds, and how many lines that are none. */
+export interface Tally {
+  count: number;
+  faults: number;
 }
 
-function damaged(path: string, detail: string): AppError {
-  return new AppError('failure', `${path} ${detail}.`, 'Fetch it anew: run the same export command with --refresh.');
+/** Tells whether a file has changed. */
+export const stampOf = (stats: Stats | undefined): string => (stats ? `${stats.size} ${stats.mtimeMs}` : '');
+
+export function messageIn(bytes: Buffer): Message | undefined {
+  const value = parseJson(bytes.toString());
+  return isMessage(value) ? value : undefined;
 }
 
-function parseLine(bytes: Buffer, start: number, length: number, path: string): Message {
-  const message = parseJson(bytes.toString('utf8', start, start + length));
-  if (!isMessage(message)) throw damaged(path, 'holds a line that is not a message');
-  return message;
-}
+/** A file of messages. It opens on first use and stays open, so it is not disturbed when an export replaces it. */
+export class MessageFile {
+  readonly path: string;
+  #opened: { descriptor?: number; stats?: Stats } | undefined;
+  #block = { start: 0, bytes: Buffer.alloc(0) as Buffer, space: Buffer.alloc(0) as Buffer };
 
-/** The messages in the first `size` bytes of a file; with a pattern, only those whose line it matches. */
-export function* scan(path: string, size: number, pattern?: RegExp): Generator<[Message, FileLine]> {
-  if (size === 0) return;
-  if (!existsSync(path)) throw damaged(path, 'is missing');
-  const file = openSync(path, 'r');
-  try {
-    let buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
-    for (let offset = 0; offset < size; ) {
-      const wanted = Math.min(buffer.length, size - offset);
-      const chunk = buffer.subarray(0, readSync(file, buffer, 0, wanted, offset));
-      const end = chunk.lastIndexOf(NEWLINE) + 1;
-      if (chunk.length < wanted || (offset + wanted === size && end < wanted))
-        throw damaged(path, 'was changed or cut short');
-      if (end === 0) buffer = Buffer.allocUnsafe(buffer.length * 2);
+  constructor(path: string) {
+    this.path = path;
+  }
 
-      const haystack = pattern && chunk.toString('latin1', 0, end);
-      for (let start = 0; start < end; ) {
-        if (pattern && haystack) {
-          pattern.lastIndex = start;
-          const match = pattern.exec(haystack);
-          if (!match) break;
-          start = haystack.lastIndexOf('\n', match.index) + 1;
-        }
-        const length = chunk.indexOf(NEWLINE, start) - start;
-        yield [parseLine(chunk, start, length, path), { path, start: offset + start, length }];
-        start += length + 1;
+  static sizeOf(path: string): number {
+    return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  static tallyOf(path: string): Tally {
+    const [file, tally] = [new MessageFile(path), { count: 0, faults: 0 }];
+    for (const _ of file.messages(() => tally.faults++)) tally.count++;
+    file.close();
+    return tally;
+  }
+
+  /** As it was when opened. Undefined if it is missing, which reads as empty. */
+  get stats(): Stats | undefined {
+    return this.#open().stats;
+  }
+
+  *lines(from = 0): Generator<Line> {
+    const to = this.stats?.size ?? 0;
+    let space = Buffer.allocUnsafe(Math.max(0, Math.min(to - from, CHUNK_BYTES)));
+    for (let offset = from; offset < to; ) {
+      const chunk = this.#read(space.subarray(0, to - offset), offset);
+      const isLast = chunk.length < space.length || offset + chunk.length === to;
+      let at = offset === 0 && chunk.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0;
+      while (at < chunk.length) {
+        const newline = chunk.indexOf(NEWLINE, at);
+        if (newline < 0 && !isLast) break;
+        let stop = newline < 0 ? chunk.length : newline;
+        while (stop > at && chunk[stop - 1] === RETURN) stop--;
+        const next = newline < 0 ? chunk.length : newline + 1;
+        if (stop > at)
+          yield { bytes: chunk.subarray(at, stop), start: offset + at, end: offset + next, isOpen: newline < 0 };
+        at = next;
       }
-      offset += end;
+      if (isLast) return;
+      if (at <= 3) space = Buffer.allocUnsafe(space.length * 2);
+      offset += at;
     }
-  } finally {
-    closeSync(file);
+  }
+
+  /** `onFault` gets each whole line that is not a message. */
+  *messages(onFault: (line: Line) => void = () => {}): Generator<[Message, Line]> {
+    for (const line of this.lines()) {
+      const message = messageIn(line.bytes);
+      if (message) yield [message, line];
+      else if (!line.isOpen) onFault(line);
+    }
+  }
+
+  /** They hold only until the next call. */
+  bytesAt(start: number, length: number): Buffer {
+    let block = this.#block;
+    if (start < block.start || start + length > block.start + block.bytes.length) {
+      const from = start - (start % BLOCK_BYTES);
+      const size = Math.max(BLOCK_BYTES + 2048, start + length - from);
+      const space = block.space.length === size ? block.space : Buffer.allocUnsafe(size);
+      block = { start: from, bytes: this.#read(space, from), space };
+      this.#block = block;
+    }
+    return block.bytes.subarray(start - block.start, start - block.start + length);
+  }
+
+  /** `earlier` is the checksum of what comes before `from`. */
+  checksum(from: number, to: number, earlier = 0): number {
+    const space = Buffer.allocUnsafe(Math.min(to - from, CHUNK_BYTES));
+    let sum = earlier;
+    for (let offset = from; offset < to; offset += space.length)
+      sum = crc32(this.#read(space.subarray(0, to - offset), offset), sum);
+    return sum;
+  }
+
+  close(): void {
+    if (this.#opened?.descriptor !== undefined) closeSync(this.#opened.descriptor);
+    this.#opened = undefined;
+  }
+
+  #open(): { descriptor?: number; stats?: Stats } {
+    if (this.#opened) return this.#opened;
+    const descriptor = unlessMissing(() => openSync(this.path, 'r'));
+    this.#opened = { descriptor, stats: descriptor === undefined ? undefined : fstatSync(descriptor) };
+    return this.#opened;
+  }
+
+  #read(space: Buffer, offset: number): Buffer {
+    const { descriptor } = this.#open();
+    return space.subarray(0, descriptor === undefined ? 0 : readSync(descriptor, space, 0, space.length, offset));
   }
 }
 
-function readBytes({ path, start, length }: FileLine): Buffer {
-  const file = openSync(path, 'r');
-  try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(file, bytes, 0, length, start));
-  } finally {
-    closeSync(file);
-  }
-}
+/** The line is no longer what it was when its place was noted. */
+export class LineChanged extends Error {}
 
-/** Lines that lie close together are read in one go. */
-export function readLines(lines: FileLine[]): Message[] {
-  const blocks = new Map<string, { start: number; bytes: Buffer }>();
-  return lines.map(({ path, start, length }) => {
-    let block = blocks.get(path);
-    if (!block || start < block.start || start + length > block.start + block.bytes.length) {
-      block = { start, bytes: readBytes({ path, start, length: Math.max(length, READ_AHEAD_BYTES) }) };
-      blocks.set(path, block);
-    }
-    return parseLine(block.bytes, start - block.start, length, path);
-  });
+/** A message, by its place in a file. */
+export class StoredLine {
+  readonly file: MessageFile;
+  readonly start: number;
+  readonly length: number;
+  readonly checksum: number;
+
+  constructor(file: MessageFile, start: number, length: number, checksum: number) {
+    this.file = file;
+    this.start = start;
+    this.length = length;
+    this.checksum = checksum | 0;
+  }
+
+  static of(file: MessageFile, { start, bytes }: Line): StoredLine {
+    return new StoredLine(file, start, bytes.length, crc32(bytes));
+  }
+
+  load(): Message {
+    const bytes = this.file.bytesAt(this.start, this.length);
+    if ((crc32(bytes) | 0) !== this.checksum)
+      throw new LineChanged(`${this.file.path} changed while it was being read.`);
+    return JSON.parse(bytes.toString());
+  }
 }

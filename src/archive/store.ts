@@ -1,8 +1,37 @@
-import type { Warning } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
 import type { Range } from '../base/time.ts';
-import type { Conversation, Message } from '../model/records.ts';
-import type { Identity } from '../model/tools.ts';
+import type { Facts, Matcher } from '../model/query/match.ts';
+import type { Term } from '../model/query/term.ts';
+import type { Conversation, Message, User } from '../model/records.ts';
+import type { Identity, Page } from '../model/tools.ts';
+
+/** Finds a message again, so that it need not be held in memory. */
+export interface Ref {
+  load(): Message;
+}
+
+export interface Found {
+  message: Message;
+  ref: Ref;
+}
+
+export interface Lookup {
+  term: Term;
+  facts: Facts;
+  matches: Matcher;
+  /** The conversations that can hold a match. */
+  conversationIds: Set<string>;
+  range: Range;
+  isOldestFirst: boolean;
+}
+
+export interface MessageSource {
+  /** Everyone who wrote. */
+  senders(): User[];
+  /** The matches in order, each once, in batches that take a short while each and may be empty. */
+  find(lookup: Lookup): Iterable<Found[]>;
+  close(): void;
+}
 
 /** What only the live service knows. The demo makes it up; an export has none of it. */
 export interface LiveState {
@@ -13,14 +42,21 @@ export interface LiveState {
   tools: JsonObject[];
 }
 
-/** What an archive holds. A `Ref` finds a message again. */
-export interface ArchiveStore<Ref = unknown> {
+export interface Question {
+  conversationIds: Set<string>;
+  /** Whether a conversation that the archive does not know could hold a match. */
+  isOpenEnded: boolean;
+  range: Range;
+}
+
+export type Coverage = Pick<Page<never>, 'shortfall' | 'omits'>;
+
+/** What an archive holds. */
+export interface ArchiveStore {
   owner: Identity;
   conversations: Conversation[];
-  /** With `word`, messages that cannot contain it may be left out. */
-  scan(conversationId: string, word?: string): Iterable<[Message, Ref]>;
-  load(refs: Ref[]): Message[];
-  /** Why an answer about this conversation, or about all of them, would be incomplete. */
-  shortfall?(conversationId: string | undefined, range: Range): Warning | undefined;
+  messages: MessageSource;
+  /** What an answer to this question lacks. */
+  coverage?(question: Question): Coverage;
   live?: LiveState;
 }

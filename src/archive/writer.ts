@@ -1,11 +1,13 @@
-import { rmSync, statSync } from 'node:fs';
-import { appendFile, rename, truncate } from 'node:fs/promises';
+import { appendFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
-import { takeLock } from '../base/lock.ts';
+import type { Lock } from '../base/lock.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
+import { formatBound, type Instant, latest, parseInstant } from '../base/time.ts';
 import type { Conversation, Message } from '../model/records.ts';
 import type { Identity } from '../model/tools.ts';
+import { type Contents, readContents } from './contents.ts';
 import {
   CONVERSATIONS,
   type ConversationState,
@@ -14,16 +16,15 @@ import {
   MANIFEST,
   type Manifest,
   pathsOf,
-  readConversations,
-  readManifest,
-  readStates,
+  SPARE_MANIFEST,
 } from './format.ts';
-import { scan } from './message-file.ts';
+import { lockFolder } from './lock.ts';
+import { type Line, MessageFile } from './message-file.ts';
 
 /** What an atomic write leaves when it is killed. */
-const LEFTOVER = /^(export\.json|conversations\.jsonl|[a-z0-9-]+-[0-9a-f]{10}\.(json|md))\.\d+$/;
-const LOCK_NAME = /^\.lock-\d+-\w+$/;
-const DESKTOP_LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini|lost\+found)$/;
+const LEFTOVER = /^(export\.(json|spare)|conversations\.jsonl|[^.]+-[0-9a-f]{10}\.(json|jsonl|md))\.\d+$/;
+const LITTER = /^(\.lock(-\d+-\w+)?|\.DS_Store|Thumbs\.db|desktop\.ini|lost\+found)$/;
+const WRITE_CHARACTERS = 512 * 1024;
 
 export type Slot = 'copy' | 'draft';
 
@@ -34,14 +35,13 @@ export interface Exporter extends Identity {
 const jsonLines = (records: unknown[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
 /** Throws unless the folder is new, empty, or this user's export. */
-export function checkFolder(folder: string, { email, isDemo }: Exporter): void {
+export function checkFolder(folder: string, { email, isDemo }: Exporter): Contents | undefined {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw usageError(`${folder} is a file.`, 'Export into a new or empty folder.');
   }
-  const manifest = readManifest(folder);
-  const other = namesIn(folder).find(
-    (name) => ![LOCK_NAME, LEFTOVER, DESKTOP_LITTER].some((pattern) => pattern.test(name)),
-  );
+  const contents = readContents(folder);
+  const manifest = contents?.manifest;
+  const other = namesIn(folder).find((name) => !LEFTOVER.test(name) && !LITTER.test(name));
   if (!manifest && other) {
     throw usageError(`${folder} holds other files, such as ${other}.`, 'Export into a new or empty folder.');
   }
@@ -51,25 +51,30 @@ export function checkFolder(folder: string, { email, isDemo }: Exporter): void {
       manifest.account ? `Use another folder, or run it with --account ${manifest.account}.` : 'Use another folder.',
     );
   }
+  return contents;
 }
 
 /** An export, opened for writing. Data is written first and recorded after, so a run can die at any point. */
-export class ExportWriter {
+export class ExportWriter implements Contents {
   readonly folder: string;
   readonly manifest: Manifest;
-  readonly states: Map<string, ConversationState>;
-  readonly close: () => void;
+  readonly states: Contents['states'];
+  readonly damaged: Contents['damaged'];
+  conversations: Conversation[];
+  readonly #lock: Lock;
 
   constructor(folder: string, exporter: Exporter) {
-    checkFolder(folder, exporter);
     makePrivateFolder(folder);
     this.folder = folder;
-    this.close = takeLock(folder, '.lock', `Another export is running in ${folder}`).release;
+    this.#lock = lockFolder(folder);
     try {
       const { email: account, userId } = exporter;
-      this.manifest = readManifest(folder) ?? { format: FORMAT, account, userId, listed: false, unfinished: [] };
-      this.states = readStates(folder);
-      for (const place of [folder, join(folder, 'state'), join(folder, 'transcripts')]) {
+      const contents = checkFolder(folder, exporter);
+      this.manifest = contents?.manifest ?? { format: FORMAT, account, userId, listed: false, unfinished: [] };
+      this.conversations = contents?.conversations ?? [];
+      this.states = contents?.states ?? new Map();
+      this.damaged = contents?.damaged ?? [];
+      for (const place of ['', 'messages', 'state', 'transcripts'].map((name) => join(folder, name))) {
         for (const name of namesIn(place)) if (LEFTOVER.test(name)) rmSync(join(place, name), { force: true });
       }
     } catch (error) {
@@ -78,59 +83,108 @@ export class ExportWriter {
     }
   }
 
+  close(): void {
+    this.#lock.release();
+  }
+
+  /** Every change to a file goes through here. */
+  pathsToWrite(name: string): ReturnType<typeof pathsOf> {
+    this.#lock.check();
+    return pathsOf(this.folder, name);
+  }
+
   async saveManifest(changes: Partial<Manifest> = {}): Promise<void> {
-    await writePrivateJson(join(this.folder, MANIFEST), Object.assign(this.manifest, changes));
+    this.#lock.check();
+    Object.assign(this.manifest, changes);
+    await writePrivateJson(join(this.folder, MANIFEST), this.manifest);
     for (const name of ['messages', 'state']) makePrivateFolder(join(this.folder, name));
+    await writePrivateJson(join(this.folder, SPARE_MANIFEST), this.manifest);
   }
 
   /** Conversations that the user has left, or did not ask for this time, stay. */
   async saveConversations(current: Conversation[]): Promise<void> {
+    this.#lock.check();
     const ids = new Set(current.map((conversation) => conversation.conversationId));
-    const others = readConversations(this.folder).filter((conversation) => !ids.has(conversation.conversationId));
-    await writePrivateFile(join(this.folder, CONVERSATIONS), jsonLines([...current, ...others]));
+    this.conversations = [...current, ...this.conversations.filter(({ conversationId }) => !ids.has(conversationId))];
+    await writePrivateFile(join(this.folder, CONVERSATIONS), jsonLines(this.conversations));
   }
 
   async saveState({ name, ...state }: ConversationState): Promise<void> {
-    await writePrivateJson(pathsOf(this.folder, name).state, state);
+    await writePrivateJson(this.pathsToWrite(name).state, state);
     this.states.set(state.conversationId, { name, ...state });
   }
 
-  /** Whether the file still holds all that its state records. */
-  isIntact(name: string, slot: Slot, copy: Copy): boolean {
-    return (statSync(pathsOf(this.folder, name)[slot], { throwIfNoEntry: false })?.size ?? 0) >= copy.bytes;
-  }
-
-  /** Drops what a dead run wrote but never recorded, and returns the IDs of the messages that stay. */
-  async reopen(name: string, slot: Slot, copy: Copy): Promise<Set<string>> {
-    const path = pathsOf(this.folder, name)[slot];
-    const ids = new Set<string>();
-    for (const [message] of scan(path, copy.bytes)) ids.add(message.messageId);
-    await appendFile(path, '', { mode: PRIVATE_FILE });
-    if (statSync(path).size > copy.bytes) await truncate(path, copy.bytes);
-    return ids;
-  }
-
-  /** Returns the number of bytes written. */
-  async append(name: string, slot: Slot, messages: Message[]): Promise<number> {
+  /** Returns the copy as it is with them. */
+  async append(name: string, slot: Slot, copy: Copy, messages: Message[]): Promise<Copy> {
     const text = jsonLines(messages);
-    if (text) await appendFile(pathsOf(this.folder, name)[slot], text, { flush: true });
-    return Buffer.byteLength(text);
+    await appendFile(this.pathsToWrite(name)[slot], text, { mode: PRIVATE_FILE, flush: text !== '' });
+    const newest = formatBound(
+      latest(parseInstant(copy.newest), ...messages.map(({ createTime }) => parseInstant(createTime))),
+    );
+    return { ...copy, bytes: copy.bytes + Buffer.byteLength(text), count: copy.count + messages.length, newest };
   }
 
-  async promoteDraft({ draft, ...state }: ConversationState): Promise<void> {
-    const paths = pathsOf(this.folder, state.name);
-    await rename(paths.draft, paths.copy);
-    await this.saveState({ ...state, copy: draft ?? state.copy });
+  /** The messages in a file. A line of the copy that is none is set aside, since it may be all that is left of one. */
+  *messagesIn(name: string, slot: Slot): Generator<Message> {
+    const file = new MessageFile(pathsOf(this.folder, name)[slot]);
+    const setAside = ({ bytes }: Line): void =>
+      appendFileSync(this.pathsToWrite(name).damaged, Buffer.concat([bytes, Buffer.from('\n')]), {
+        mode: PRIVATE_FILE,
+      });
+    try {
+      for (const [message] of file.messages(slot === 'copy' ? setAside : undefined)) yield message;
+    } finally {
+      file.close();
+    }
   }
 
-  messagesOf({ name, copy }: ConversationState): Message[] {
-    return Array.from(scan(pathsOf(this.folder, name).copy, copy.bytes), ([message]) => message);
+  /** Replaces a conversation's file with these messages, the first of each ID, and saves the state with its new totals. */
+  async rewrite(state: ConversationState, messages: Iterable<Message>): Promise<ConversationState> {
+    const ids = new Set<string>();
+    let [bytes, removed] = [0, 0];
+    let newest: Instant | undefined;
+    const totals = (): ConversationState => ({
+      ...state,
+      copy: { ...state.copy, bytes, count: ids.size, removed: removed || undefined, newest: formatBound(newest) },
+    });
+    const writer = this;
+    async function* texts(): AsyncGenerator<string> {
+      let text = '';
+      for (const message of messages) {
+        if (ids.has(message.messageId)) continue;
+        ids.add(message.messageId);
+        if (message.removed) removed++;
+        else newest = latest(newest, parseInstant(message.createTime));
+        text += jsonLines([message]);
+        if (text.length < WRITE_CHARACTERS) continue;
+        bytes += Buffer.byteLength(text);
+        yield text;
+        text = '';
+      }
+      bytes += Buffer.byteLength(text);
+      yield text;
+      // A file with fewer messages than its state records would pass for damaged.
+      const stored = writer.states.get(state.conversationId) ?? state;
+      if (ids.size < stored.copy.count)
+        await writer.saveState({ ...stored, copy: { ...stored.copy, count: ids.size, bytes: 0 } });
+      writer.#lock.check();
+    }
+    await writePrivateFile(this.pathsToWrite(state.name).copy, texts());
+    await this.saveState(totals());
+    return totals();
   }
 
-  /** The path of the transcript, if the messages have changed since it was written, or if `isWanted` and there is none. */
-  staleTranscript({ name }: ConversationState, isWanted: boolean): string | undefined {
-    const { copy, transcript } = pathsOf(this.folder, name);
-    const changedMs = (path: string): number => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-    return (isWanted || changedMs(transcript) > 0) && changedMs(transcript) <= changedMs(copy) ? transcript : undefined;
+  /** The IDs in a draft, less what a dead run wrote but never recorded. Undefined if it is not as it was recorded. */
+  reopenDraft(name: string, { bytes, count }: Copy): Set<string> | undefined {
+    const { draft } = this.pathsToWrite(name);
+    if (MessageFile.sizeOf(draft) > bytes) truncateSync(draft, bytes);
+    const ids = new Set<string>();
+    for (const { messageId } of this.messagesIn(name, 'draft')) ids.add(messageId);
+    return ids.size === count && MessageFile.sizeOf(draft) === bytes ? ids : undefined;
+  }
+
+  async dropDraft({ draft, ...state }: ConversationState): Promise<void> {
+    if (draft) await this.saveState(state);
+    rmSync(this.pathsToWrite(state.name).draft, { force: true });
   }
 }

@@ -29,11 +29,17 @@ export function makePrivateFolder(path: string): void {
  * A reader sees the old file or the new one, never a part. write-file-atomic is not used because it ignores a short
  * write, and so puts a truncated file in place when the disk fills.
  */
-export async function writePrivateFile(path: string, text: string, { flush = true } = {}): Promise<void> {
+export async function writePrivateFile(
+  path: string,
+  text: string | AsyncIterable<string>,
+  { flush = true } = {},
+): Promise<void> {
   const temporary = `${path}.${process.pid}${Math.floor(Math.random() * 1e9)}`;
   mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
   try {
-    await promisify(writeFile)(temporary, text, { mode: PRIVATE_FILE, flag: 'wx', flush });
+    const options = { mode: PRIVATE_FILE, flag: 'wx', flush };
+    if (typeof text === 'string') await promisify(writeFile)(temporary, text, options);
+    else await (await import('node:fs/promises')).writeFile(temporary, text, options);
     renameSync(temporary, path);
   } catch (error) {
     rmSync(temporary, { force: true });
@@ -45,7 +51,7 @@ export function writePrivateJson(path: string, value: unknown): Promise<void> {
   return writePrivateFile(path, `${JSON.stringify(value, null, 2)}\n`);
 }
 
-function unlessMissing<T>(read: () => T): T | undefined {
+export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -85,3 +85,26 @@ export const realClock: Clock = {
     return abortable(elapsed, signal).finally(() => clearTimeout(timer));
   },
 };
+
+/** Where long work on this machine is done: what stops it, and who is told of it. */
+export interface Worksite {
+  signal: AbortSignal;
+  /** Tells the user something that is not data. */
+  notify(text: string): void;
+  /** Shows that the work is going on, for as long as it is. */
+  onWork(work: Promise<unknown>, describe: () => string): void;
+}
+
+const LONGEST_STEP_MS = 30;
+
+/** Ctrl-C is only heard while the program waits, so work that never has to wait pauses now and then. */
+export async function* inSteps<T>(steps: Iterable<T>, signal: AbortSignal): AsyncGenerator<T> {
+  let pausedMs = Date.now();
+  for (const step of steps) {
+    yield step;
+    if (Date.now() - pausedMs < LONGEST_STEP_MS) continue;
+    await new Promise(setImmediate);
+    signal.throwIfAborted();
+    pausedMs = Date.now();
+  }
+}

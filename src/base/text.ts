@@ -15,12 +15,26 @@ export function fold(text: string): string {
     .trim();
 }
 
+const NOT_ASCII = /[^\0-\x7f]/;
+/** Letters whose stroke is no separate mark. */
+const STROKED: Record<string, string> = { ø: 'o', Ø: 'O', ł: 'l', Ł: 'L', đ: 'd', Đ: 'D' };
+
+/** Also without the vowel points of Hebrew and Arabic. */
+export function withoutAccents(text: string): string {
+  if (!NOT_ASCII.test(text)) return text;
+  return text
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652]|[øØłŁđĐ]/g, (found) => STROKED[found] ?? '')
+    .normalize('NFC');
+}
+
 /** As `fold`, and without the accents that people leave out when they type. */
 export function foldAccents(text: string): string {
-  return fold(text)
-    .normalize('NFD')
-    .replace(/[\u0300-\u036f]/g, '')
-    .normalize('NFC');
+  if (NOT_ASCII.test(text)) return withoutAccents(fold(text));
+  return text
+    .toLowerCase()
+    .replace(/[\t-\r]\s*| \s+/g, ' ')
+    .trim();
 }
 
 /** Whether a word of the name starts with `part`. Scripts that are written without spaces have no word to start. */

@@ -1,4 +1,4 @@
-import type { ArchiveStore } from '../archive/store.ts';
+import type { Archive } from '../archive/archive.ts';
 import type { AuthContext, Credentials } from '../auth/account.ts';
 import { openCredentials } from '../auth/credentials.ts';
 import { type Cache, NO_CACHE, openCache } from '../base/cache.ts';
@@ -21,6 +21,7 @@ export interface Backend {
   cache: Cache;
   origin?: string;
   serverClock?: ServerClock;
+  archive?: Archive;
   close(): Promise<void>;
 }
 
@@ -102,11 +103,15 @@ function offline(tools: Tools, identity: Identity): Backend {
 
 export async function openBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Promise<Backend> {
   if (settings.archive || settings.demo) {
-    const { Archive } = await import('../archive/archive.ts');
-    const store: ArchiveStore = settings.archive
-      ? (await import('../archive/folder.ts')).openFolder(settings.archive)
+    const [{ Archive }, { archiveTools }] = await Promise.all([
+      import('../archive/archive.ts'),
+      import('../archive/tools.ts'),
+    ]);
+    const store = settings.archive
+      ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
       : (await import('../archive/demo/store.ts')).openDemo(context.clock.now());
-    return offline(new Archive(store), store.owner);
+    const archive = new Archive(store, context.signal);
+    return { ...offline(archiveTools(archive), store.owner), archive, close: async () => store.messages.close() };
   }
   try {
     return serviceBackend(settings, context);
@@ -120,7 +125,7 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
 
 /** The part of a context that needs no sign-in. */
 export function baseContext(settings: ClientSettings, signal: AbortSignal): Omit<ToolContext, 'tools'> {
-  const { clock = realClock, notify = ignore } = settings;
+  const { clock = realClock, notify = ignore, onWork = ignore } = settings;
   const limits = settings.archive || settings.demo ? { ...settings, concurrency: 1 } : settings;
-  return { budget: new RequestBudget(limits, clock), clock, signal, notify };
+  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork };
 }

@@ -1,5 +1,6 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
+import type { Filters } from '../model/query/filters.ts';
 import type { Conversation, Labels, Message, ShownMessage, ToolDescription } from '../model/records.ts';
 import type { Page, Pages, ToolCall, ToolResult } from '../model/tools.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
@@ -19,7 +20,6 @@ import type { ListOptions } from './paging/listing.ts';
 import { LongTokens } from './paging/long-tokens.ts';
 import { paginate } from './paging/paginate.ts';
 import { type ReadOptions, read } from './read.ts';
-import type { Filters } from './search/filters.ts';
 import { type SearchOptions, searchMessages } from './search/search.ts';
 import type { Draft } from './send/send.ts';
 import { checkSize } from './send/size.ts';
@@ -63,8 +63,20 @@ export class Client {
     const context = { ...base, tools: guard(backend.tools, source, isDryRun) };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
     const serverNow = (): number => base.clock.now() + (backend.serverClock?.offsetMs ?? 0);
+    // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
+    const offline = { archive: settings.archive ? backend.archive : undefined, senders: backend.archive?.senders };
     return new Client(
-      { ...context, source, origin: backend.origin ?? source, serverNow, identity, directory, cache, isDryRun },
+      {
+        ...context,
+        ...offline,
+        source,
+        origin: backend.origin ?? source,
+        serverNow,
+        identity,
+        directory,
+        cache,
+        isDryRun,
+      },
       backend,
       stop,
     );

@@ -1,17 +1,16 @@
+import type { Archive } from '../archive/archive.ts';
 import type { Cache } from '../base/cache.ts';
-import type { Clock } from '../base/system.ts';
+import type { Clock, Worksite } from '../base/system.ts';
+import type { User } from '../model/records.ts';
 import type { Identity, Tools } from '../model/tools.ts';
 import type { RequestBudget } from '../service/request-budget.ts';
 import type { Directory } from './names/directory.ts';
 
 /** What it takes to call a tool. */
-export interface ToolContext {
+export interface ToolContext extends Worksite {
   tools: Tools;
   budget: RequestBudget;
   clock: Clock;
-  signal: AbortSignal;
-  /** Tells the user something that is not data. */
-  notify(text: string): void;
 }
 
 /** What the client's operations work with. */
@@ -23,6 +22,10 @@ export interface ChatContext extends ToolContext {
   serverNow(): number;
   /** Whose Chat this is, as far as the credentials say. */
   identity: Identity;
+  /** The export that answers in the service's place. Unlike the service, it takes a whole query. */
+  archive?: Archive;
+  /** Everyone who wrote, where that is known without asking. */
+  senders?(): User[];
   directory: Directory;
   cache: Cache;
   /** In a dry run, look-ups that do not change the call shown are left out. */

@@ -31,6 +31,5 @@ export function guard(tools: Tools, source: ChatContext['source'], isDryRun: boo
       if (isDryRun) throw new DryRunStop([{ name: 'tools/list', arguments: {} }]);
       return tools.catalogue(cursor, options);
     },
-    senders: tools.senders?.bind(tools),
   };
 }

@@ -1,13 +1,13 @@
 import type { JsonObject } from '../base/json.ts';
 import { isEmail, startsWordOf } from '../base/text.ts';
 import { chatUrl } from '../model/links.ts';
+import { holdsPart } from '../model/names.ts';
 import { type Conversation, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { type ConversationFilter, conversationListing } from './conversations.ts';
 import { latestFirst } from './feed/changes.ts';
 import { memberListing } from './members.ts';
-import { holdsPart } from './names/matching.ts';
 import { findLabels, resolveParticipant } from './names/people.ts';
 import { pagesAt } from './names/places.ts';
 import { EVERYTHING, type ListOptions } from './paging/listing.ts';

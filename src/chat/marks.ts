@@ -2,7 +2,7 @@ import { AppError, toAppError, usageError } from '../base/errors.ts';
 import { objectOf, textOf, withoutEmpty } from '../base/json.ts';
 import { excerpt } from '../base/secrets.ts';
 import { formatInstant, type Instant, MICROSECOND } from '../base/time.ts';
-import type { Place } from '../model/links.ts';
+import { type Place, placeId } from '../model/links.ts';
 import { type Message, timeOf } from '../model/records.ts';
 import { parseTime } from '../model/time-input.ts';
 import type { ToolCall } from '../model/tools.ts';
@@ -10,7 +10,7 @@ import { unreadable } from '../service/advice.ts';
 import type { ChatContext, ToolContext } from './context.ts';
 import { CallRefused, DryRunStop } from './guard.ts';
 import { historyListing } from './history.ts';
-import { markIdOf, OwnMarks } from './inbox/own-marks.ts';
+import { OwnMarks } from './inbox/own-marks.ts';
 import { resolvePlace } from './names/places.ts';
 import { collect, paginate } from './paging/paginate.ts';
 
@@ -121,7 +121,7 @@ export async function markUnread(chat: ChatContext, wheres: string[], since: str
   );
   await new OwnMarks(chat).note(
     marks
-      .filter(({ place }) => result.marked.includes(markIdOf(place)))
+      .filter(({ place }) => result.marked.includes(placeId(place)))
       .map(({ place }) => ({ place, readTo: undefined, restoreFrom: undefined, isPartial: false })),
   );
   return result;

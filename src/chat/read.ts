@@ -1,11 +1,13 @@
 import { usageError } from '../base/errors.ts';
 import { fromMs } from '../base/time.ts';
+import { placeId } from '../model/links.ts';
+import { leaf } from '../model/query/term.ts';
 import { type Message, oldestFirst, timeOf } from '../model/records.ts';
 import { parseRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { historyListing } from './history.ts';
-import { atPlace } from './names/places.ts';
+import { atPlace, resolvePlace } from './names/places.ts';
 import { EVERYTHING, type ListOptions } from './paging/listing.ts';
 import { collectPartial, paginate } from './paging/paginate.ts';
 
@@ -16,6 +18,8 @@ export interface ReadOptions extends ListOptions {
   unread?: boolean;
   /** Then goes on with new messages as they arrive. */
   follow?: boolean;
+  /** The reader groups replies by thread, so a history that comes in pages should keep each thread together. */
+  byThread?: boolean;
 }
 
 export async function* read(chat: ChatContext, where: string, options: ReadOptions): AsyncGenerator<Page<Message>> {
@@ -23,7 +27,15 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
     throw usageError('Nothing new arrives in an export.', 'Leave out --follow or --archive.');
   const startMs = chat.clock.now();
   const range = await parseRange(options, startMs);
+  const { archive } = chat;
+  if (archive && !options.unread && !options.pageToken && options.limit === Number.POSITIVE_INFINITY) {
+    return yield* archive.history(placeId(await resolvePlace(chat, where, 'read')), range, options.byThread);
+  }
   const [place, { failure, ...page }] = await atPlace(chat, where, async (at) => {
+    if (archive && !options.unread) {
+      const pages = archive.pages({ term: leaf('in', placeId(at)), range, order: 'newest' }, options);
+      return [at, await collectPartial(pages)] as const;
+    }
     const listing = options.unread
       ? await (await import('./inbox/unread.ts')).unreadListing(chat, at, range, options)
       : historyListing(chat, at, range);

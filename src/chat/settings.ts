@@ -13,6 +13,8 @@ export interface ClientEvents {
   onWait(reason: string, ms: number): void;
   /** A request has begun. */
   onRequest(result: Promise<ToolResult>): void;
+  /** Work that needs no request has begun, and may take a while. */
+  onWork(work: Promise<unknown>, describe: () => string): void;
   approver: Approver;
 }
 

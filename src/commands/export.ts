@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { AppError } from '../base/errors.ts';
 import { safeLine } from '../base/safe-text.ts';
 import { count } from '../base/text.ts';
@@ -11,12 +11,14 @@ import type { Run } from './shared/run.ts';
 interface Flags {
   conversation?: string[];
   since?: string;
+  everything?: boolean;
   refresh?: boolean;
+  prune?: boolean;
   pageSize?: number;
 }
 
 async function report(run: Run, folder: string, summary: ExportSummary, requests: number): Promise<void> {
-  const { conversations, messages, fetched } = summary;
+  const { conversations, messages, fetched, updated, removed, pruned } = summary;
   const failed = summary.failed.map(({ conversation: { conversationId, displayName }, error }) => ({
     conversationId,
     displayName,
@@ -25,8 +27,15 @@ async function report(run: Run, folder: string, summary: ExportSummary, requests
   const error = summary.error ?? summary.failed[0]?.error;
   const holds = `${folder} holds ${count(messages, 'message')} from ${count(conversations, 'conversation')}`;
   await run.output.result({
-    value: { folder, conversations, messages, fetched, requests, failed, complete: !error },
-    text: `${holds} (${count(fetched, 'message')} fetched with ${count(requests, 'request')}).`,
+    value: { folder, conversations, messages, fetched, updated, removed, pruned, requests, failed, complete: !error },
+    text: [
+      `${holds} (${count(fetched, 'message')} fetched with ${count(requests, 'request')}).`,
+      updated > 0 ? `Updated ${count(updated, 'message')}.` : [],
+      removed > 0 ? `It keeps ${count(removed, 'message')} that Chat no longer has; --prune would delete them.` : [],
+      pruned > 0 ? `Deleted ${count(pruned, 'message')} that Chat no longer has.` : [],
+    ]
+      .flat()
+      .join('\n'),
   });
 
   for (const { conversationId, displayName, reason } of failed) {
@@ -50,10 +59,10 @@ async function exportChat(run: Run, folder: string, flags: Flags): Promise<void>
     ...flags,
     wheres: flags.conversation ?? [],
     transcripts: run.output.format() === 'markdown',
-    async renderTranscript(messages) {
+    async startTranscript() {
       const setting = { labels: client.labels, terminal: run.output.terminal, nowMs: run.system.clock.now() };
       const printer = await choosePrinter({ ...setting, key: 'messages', format: 'markdown', transcript: 'history' });
-      return printer.rows(printer.arrange?.(messages) ?? messages);
+      return printer.rows;
     },
     onStart(progress) {
       run.diagnostics.describeWork = () =>
@@ -70,9 +79,16 @@ export function addExport(program: Command, run: Run): void {
     .argument('<folder>', 'a new or empty folder, or an earlier export')
     .option('--in, --conversation <where>', 'only this conversation; repeatable', repeated)
     .option('--since <time>', 'only messages from this time on', once)
-    .option('--all', 'every message, which is the default')
+    .option('--all', 'no limit on the number of messages, which is the default')
+    .addOption(
+      new Option('--everything', 'lift the --in and --since that the folder remembers').conflicts([
+        'conversation',
+        'since',
+      ]),
+    )
     .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
-    .option('--refresh', 'read everything again, to pick up edits and deletions')
+    .option('--refresh', 'read everything again, to pick up edits and mark what was removed')
+    .option('--prune', 'delete the messages that are marked removed')
     .action((folder: string, flags: Flags) => exportChat(run, folder, flags));
   withExamples(
     command,

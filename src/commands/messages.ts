@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { shellWord } from '../base/text.ts';
-import { addListFlags, type ListFlags, wholeNumber } from './shared/flags.ts';
+import { ORDERS, type SearchOptions } from '../chat/search/search.ts';
+import { termOf } from '../model/query/filters.ts';
+import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions } from './shared/list-options.ts';
 import type { Run } from './shared/run.ts';
@@ -9,6 +11,7 @@ import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-fla
 interface Flags extends SearchFlags, ListFlags {
   context?: number;
   thorough?: boolean;
+  sort?: SearchOptions['sort'];
 }
 
 function seeMore({ unread, conversation, since }: Flags): string {
@@ -23,11 +26,12 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     ...listOptions(run, flags),
     context: flags.context,
     thorough: flags.thorough,
+    sort: flags.sort,
     threadStarts: flags.context !== undefined && run.output.isLaidOut,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
   await run.output.list(
-    { key: 'messages', labels: client.labels, keywords: filters.keywords, transcript, seeMore: seeMore(flags) },
+    { key: 'messages', labels: client.labels, query: termOf(filters), transcript, seeMore: seeMore(flags) },
     pages,
     flags,
   );
@@ -39,11 +43,13 @@ export function addMessages(program: Command, run: Run): void {
     .description('search messages')
     .option('-C, --context <n>', 'show this many messages on either side of each hit', wholeNumber(0, 100))
     .option('--thorough', 'read the conversations, to find apps and muted spaces too; needs --since or --in')
+    .addOption(choiceOption('--sort <order>', 'the order of the hits; relevance needs --archive', ORDERS))
     .action((words: string[], flags: Flags) => messages(run, words, flags));
   withExamples(
     addListFlags(command),
     'chatmcp messages --keyword deploy --unread',
     'chatmcp messages rollback --in "Release Train" --since 7d -C 2',
+    `chatmcp messages '"connection pool" OR rollback -canary after:2026-03'`,
     'chatmcp messages --from apps --since 2d',
     'chatmcp messages --from ana@example.com --has-attachment --format markdown',
     "chatmcp messages --mentions-me --all | jq -r '.messages[].url'",

@@ -15,8 +15,9 @@ interface Flags extends ListFlags {
 
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
   const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
-  const pages = client.read(where, { ...flags, ...listOptions(run, flags), threadStarts: run.output.isLaidOut });
   const { output } = run;
+  const layout = { threadStarts: output.isLaidOut, byThread: output.isLaidOut && !flags.flat };
+  const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout });
   const view: ListView = {
     key: 'messages',
     labels: client.labels,

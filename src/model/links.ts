@@ -45,6 +45,9 @@ export function parsePlace(text: string): Place | undefined {
   };
 }
 
+/** The ID of the thread, or else of the conversation. */
+export const placeId = ({ conversationId, threadId }: Place): string => threadId ?? conversationId;
+
 export function conversationIdOf(resourceName: string): string {
   const end = resourceName.indexOf('/', 'spaces/'.length);
   return end < 0 ? resourceName : resourceName.slice(0, end);

@@ -40,6 +40,8 @@ export interface Message {
   attachments?: Attachment[];
   reactionSummaries?: { emoji?: string; count?: number | string }[];
   quotedMessageMetadata?: Quote;
+  /** In an export: the service no longer has it. */
+  removed?: boolean;
 }
 
 /** A message with the fields that chatmcp adds. */

@@ -177,13 +177,18 @@ export async function parseTime(text: string, edge: Edge, nowMs: number): Promis
   return instant;
 }
 
+/** Whether the text will mean the same time later. */
+export function isFixedTime(text: string): boolean {
+  return YEAR_FIRST.test(tidy(text).toLowerCase());
+}
+
 export async function parseRange(typed: { since?: string; until?: string }, nowMs: number): Promise<TypedRange> {
   const range: TypedRange = {};
   for (const edge of ['since', 'until'] as const) {
     const text = typed[edge];
     if (text === undefined) continue;
     range[edge] = await parseTime(text, edge, nowMs);
-    range.moving ||= !YEAR_FIRST.test(tidy(text).toLowerCase());
+    range.moving ||= !isFixedTime(text);
   }
   if (range.since !== undefined && range.until !== undefined && range.since >= range.until) {
     throw usageError(`--since ${typed.since} is not before --until ${typed.until}.`, 'Swap them, or widen the range.');

@@ -1,6 +1,5 @@
 import type { AppError, Warning } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
-import type { User } from './records.ts';
 
 export interface ToolCall {
   name: string;
@@ -31,12 +30,10 @@ export interface Tools {
   call(call: ToolCall, options?: CallOptions): Promise<ToolResult>;
   /** One page of the catalogue, as `{tools, nextCursor}`. */
   catalogue(cursor?: string, options?: CallOptions): Promise<ToolResult>;
-  /** Everyone who wrote, where that is known without asking. */
-  senders?(): User[];
 }
 
 /** What a source cannot see, however long its list. */
-export type Omission = 'apps' | 'muted';
+export type Omission = 'apps' | 'muted' | 'earlier' | 'otherConversations';
 
 export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
@@ -49,6 +46,11 @@ export interface Page<T> {
 }
 
 export type Pages<T> = AsyncIterable<Page<T>> | Iterable<Page<T>>;
+
+/** Says of each page that it lacks what Google's search cannot see, once `restsOnSearch` holds. */
+export async function* omitting<T>(pages: Pages<T>, restsOnSearch: () => boolean): AsyncGenerator<Page<T>> {
+  for await (const page of pages) yield restsOnSearch() ? { ...page, omits: SEARCH_OMITS } : page;
+}
 
 export interface Identity {
   email?: string;

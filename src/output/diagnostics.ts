@@ -40,6 +40,17 @@ export class Diagnostics {
     return work.finally(() => this.#busy--);
   }
 
+  /** As `during`, with a status line of its own. */
+  describing(work: Promise<unknown>, describe: () => string): void {
+    const earlier = this.describeWork;
+    this.describeWork = describe;
+    this.during(work)
+      .catch(() => {})
+      .finally(() => {
+        this.describeWork = earlier;
+      });
+  }
+
   /** Keeps off the terminal, for a pager or a prompt, until the returned function is called. */
   hold(): () => void {
     this.clearStatus();

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../base/json.ts';
+import type { Term } from '../model/query/term.ts';
 import type { InboxSummary, Labels } from '../model/records.ts';
 import type { Omission } from '../model/tools.ts';
 import type { Terminal } from './terminal.ts';
@@ -20,7 +21,8 @@ export interface View {
   transcript?: 'history' | 'context' | 'inbox' | 'live';
   /** Keeps a history in strict order of time, where replies would go under their threads. */
   flat?: boolean;
-  keywords?: string[];
+  /** What was searched for, to show where it matched. */
+  query?: Term;
   inbox?: InboxSummary;
 }
 

@@ -1,10 +1,11 @@
 // Runs every benchmark, or those named: npm run bench -- search bulk
 import { cpus } from 'node:os';
+import { archive } from './archive.js';
 import { bulk } from './bulk.js';
 import { commands } from './commands.js';
 import { oneSearch } from './one-search.js';
 import { quota } from './quota.js';
-import { archive, largestMessages, scale } from './scale.js';
+import { largestMessages, scale } from './scale.js';
 
 const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk, quota };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

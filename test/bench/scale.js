@@ -1,5 +1,3 @@
-import assert from 'node:assert/strict';
-import { filesIn } from '../support/cli.js';
 import { history, message, space } from '../support/data.js';
 import { World } from '../support/world/world.js';
 import { chatmcp, medians, printTable, ratio, time, withServer } from './measure.js';
@@ -62,40 +60,5 @@ export function largestMessages() {
       rows.push([name, ratio(table, json), ratio(markdown, json)]);
     }
     printTable('One message of 32,000 bytes, against the same search as JSON', ['Made of', 'table', 'markdown'], rows);
-  });
-}
-
-export function archive() {
-  return withServer({ conversations, messages: history(104, 200_000, IDS) }, async (_server, user) => {
-    const exported = await time(user, chatmcp('export', 'out', ...UNCAPPED), { weigh: true });
-    const rows = [];
-    for (const keyword of ['deploy', 'latency']) {
-      const ours = () =>
-        time(user, chatmcp('messages', keyword, '--all', '--archive', 'out', '--format', 'jsonl'), { weigh: true });
-      const jq = () =>
-        time(user, [
-          'jq',
-          '-c',
-          `select(.plaintextBody | contains("${keyword}"))`,
-          ...filesIn(user.path('out', 'messages')),
-        ]);
-      const lines = async (run) => (await run()).output().split('\n').length - 1;
-      const hits = await lines(ours);
-      assert.equal(hits, await lines(jq));
-      const times = await medians({ ours, jq }, 3);
-      rows.push([
-        keyword,
-        hits.toLocaleString('en'),
-        times.jq.toFixed(0),
-        times.ours.toFixed(0),
-        ratio(times.ours, times.jq, 2),
-        (await ours()).mib.toFixed(0),
-      ]);
-    }
-    printTable(
-      `A keyword in an export of 200,000 messages (made in ${exported.mib.toFixed(0)} MiB)`,
-      ['Keyword', 'Hits', 'jq, ms', 'chatmcp, ms', "Against jq's time", 'Peak MiB'],
-      rows,
-    );
   });
 }

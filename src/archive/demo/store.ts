@@ -2,6 +2,7 @@ import type { JsonObject } from '../../base/json.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
+import { Scan } from '../scan.ts';
 import type { ArchiveStore } from '../store.ts';
 import { OWNER, ROOMS } from './cast.ts';
 import { playScenes } from './messages.ts';
@@ -31,26 +32,24 @@ function schemaOf(paths: string[][]): JsonObject {
 }
 
 /** The made-up workspace. Its latest message falls within the last 24 hours. */
-export function openDemo(nowMs: number): ArchiveStore<Message> {
+export function openDemo(nowMs: number): ArchiveStore {
   const played = playScenes(nowMs);
   const messagesIn = (conversationId: string): Message[] =>
     played.map(({ message }) => message).filter(({ messageId }) => conversationIdOf(messageId) === conversationId);
+  const ids = [...new Set(played.map(({ message }) => conversationIdOf(message.messageId)))];
   const unread = new Set(played.filter((one) => one.unread).map((one) => one.message.messageId));
   const rooms = new Map(Object.values(ROOMS).map((room) => [room.conversationId, room]));
   const isMuted = (conversationId: unknown): boolean => conversationId === ROOMS.vendors.conversationId;
 
   return {
     owner: { email: OWNER.email, userId: OWNER.userId },
-    conversations: [...new Set(played.map(({ message }) => conversationIdOf(message.messageId)))].map(
-      (conversationId) => ({
-        conversationId,
-        displayName: rooms.get(conversationId)?.name,
-        conversationType: rooms.get(conversationId)?.type,
-        lastActiveTimestamp: messagesIn(conversationId)[0]?.createTime,
-      }),
-    ),
-    scan: (conversationId) => messagesIn(conversationId).map((message) => [message, message]),
-    load: (messages) => messages,
+    conversations: ids.map((conversationId) => ({
+      conversationId,
+      displayName: rooms.get(conversationId)?.name,
+      conversationType: rooms.get(conversationId)?.type,
+      lastActiveTimestamp: messagesIn(conversationId)[0]?.createTime,
+    })),
+    messages: new Scan(ids, (id) => messagesIn(id).map((message) => [message, () => ({ load: () => message })])),
     live: {
       // As blind as Google's search.
       isSearchable: ({ messageId, sender }) => sender?.userType !== 'APP' && !isMuted(conversationIdOf(messageId)),

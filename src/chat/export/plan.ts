@@ -1,8 +1,10 @@
-import { type ConversationState, type Copy, fileNameFor } from '../../archive/format.ts';
+import type { ConversationState, Copy } from '../../archive/format.ts';
 import type { ExportWriter, Slot } from '../../archive/writer.ts';
-import { earliest, formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
+import { formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
 import type { Conversation } from '../../model/records.ts';
 import { hasMoved } from '../feed/changes.ts';
+import { isTopUp } from './latest-page.ts';
+import { widest } from './scope.ts';
 
 /** Messages sent at nearly the same time can be stored out of order, so the newest few are asked for again. */
 const OVERLAP = fromMs(5 * SECOND_MS);
@@ -14,11 +16,7 @@ export interface Job {
   slot: Slot;
 }
 
-function widest(a: Instant | undefined, b: Instant | undefined): Instant | undefined {
-  return a === undefined || b === undefined ? undefined : earliest(a, b);
-}
-
-function emptyCopy(conversation: Conversation, from: Instant | undefined): Copy {
+export function emptyCopy(conversation: Conversation, from: Instant | undefined): Copy {
   const since = formatBound(from);
   return { bytes: 0, count: 0, since, activity: conversation.lastActiveTimestamp, missing: [{ since }] };
 }
@@ -28,7 +26,7 @@ function withGaps(copy: Copy, conversation: Conversation, since: Instant | undef
   const missing = [...copy.missing];
   const [start, newest] = [parseInstant(copy.since), parseInstant(copy.newest)];
   const activity = conversation.lastActiveTimestamp;
-  const willReadNewest = missing.some((gap) => !gap.until && !gap.token);
+  const willReadNewest = missing.some(isTopUp);
   if ((!activity || hasMoved(conversation, copy.activity)) && !willReadNewest) {
     missing.push({ since: formatBound(latest(start, newest && newest - OVERLAP)) });
   }
@@ -46,15 +44,13 @@ export function planJob(
 ): Job | undefined {
   const { conversationId } = conversation;
   const stored = writer.states.get(conversationId);
-  const name = stored?.name ?? fileNameFor(conversation);
   const from = stored ? widest(parseInstant(stored.copy.since), since) : since;
   const fresh = { ...emptyCopy(conversation, from), refresh };
-  if (!stored) return { conversation, slot: 'copy', state: { conversationId, name, copy: fresh } };
+  if (!stored) return { conversation, slot: 'copy', state: { conversationId, name: '', copy: fresh } };
 
-  // A file that was deleted or cut short is fetched anew, the way a refresh does it.
-  if ((refresh && stored.copy.refresh !== refresh) || !writer.isIntact(name, 'copy', stored.copy)) {
+  if (refresh && stored.copy.refresh !== refresh) {
     const { draft } = stored;
-    const canGoOn = draft && draft.refresh === refresh && writer.isIntact(name, 'draft', draft);
+    const canGoOn = draft && draft.refresh === refresh;
     return {
       conversation,
       slot: 'draft',

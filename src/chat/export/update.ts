@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
+import type { Archive } from '../../archive/archive.ts';
 import type { Copy } from '../../archive/format.ts';
 import type { ExportWriter } from '../../archive/writer.ts';
-import { AppError, asError, toAppError } from '../../base/errors.ts';
+import { type AppError, asError, toAppError } from '../../base/errors.ts';
 import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
@@ -9,41 +10,20 @@ import type { Page } from '../../model/tools.ts';
 import { failsEverywhere } from '../../service/advice.ts';
 import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY, searchIdle } from '../feed/changes.ts';
-import { resolvePlace } from '../names/places.ts';
 import { FetchTotals } from '../paging/cutting.ts';
-import { fill } from './fill.ts';
+import { type Counts, fill } from './fill.ts';
 import { type Job, planJob } from './plan.ts';
 
-export interface ExportProgress {
+export interface ExportProgress extends Counts {
   /** Conversations that need reading, and how many of them are done. */
   due: number;
   done: number;
-  added: number;
 }
 
 export interface ExportResult {
   failed: { conversation: Conversation; error: AppError }[];
   /** What ended the run early, or left the list of conversations short. */
   error?: AppError;
-}
-
-export async function selectConversations(chat: ChatContext, wheres: string[]): Promise<Page<Conversation>> {
-  const listed = await chat.directory.refresh(undefined);
-  if (wheres.length === 0) return listed;
-  const chosen = new Map<string, Conversation>();
-  for (const where of wheres) {
-    const { conversationId } = await resolvePlace(chat, where, 'read');
-    const found = listed.records.find((conversation) => conversation.conversationId === conversationId);
-    if (!found && !listed.shortfall) {
-      throw new AppError(
-        'notFound',
-        `You are not in ${conversationId}.`,
-        '`chatmcp conversations` lists the ones that you are in.',
-      );
-    }
-    chosen.set(conversationId, found ?? { conversationId });
-  }
-  return { records: [...chosen.values()] };
 }
 
 /** Finds the idle conversations that hold messages which the export lacks, and stops counting them as idle. */
@@ -66,8 +46,9 @@ async function wakeIdle(chat: ChatContext, writer: ExportWriter, checkedTo: Inst
 export async function exportConversations(
   chat: ChatContext,
   writer: ExportWriter,
+  held: Archive,
   { records: conversations, shortfall }: Page<Conversation>,
-  options: { since?: Instant; refresh?: boolean; pageSize?: number },
+  options: { since?: Instant; refresh?: boolean; pageSize?: number; coversScope: boolean },
   progress: ExportProgress,
 ): Promise<ExportResult> {
   const { manifest } = writer;
@@ -84,9 +65,10 @@ export async function exportConversations(
     const { conversation } = job;
     try {
       if (result.error) return;
-      const heldBack = await fill(chat, writer, job, { totals, pageSize: options.pageSize }, (count) => {
-        progress.added += count;
-      });
+      const heldBack = await fill(
+        { chat, writer, held, paging: { totals, pageSize: options.pageSize }, counts: progress },
+        job,
+      );
       if (heldBack) return void result.failed.push({ conversation, error: asError(heldBack) });
       unfinished.delete(conversation.conversationId);
       progress.done++;
@@ -112,12 +94,13 @@ export async function exportConversations(
     );
   }
 
-  await writer.saveManifest({
-    refresh: refresh ?? manifest.refresh,
-    checkedTo: manifest.checkedTo ?? formatBound(lastActivity),
-  });
+  // Any other run ends a refresh that was cut short, since a later one has to see what was edited in between.
+  if (refresh && manifest.refresh) chat.notify(`Going on with the refresh that began at ${refresh}.`);
+  await writer.saveManifest({ refresh, checkedTo: manifest.checkedTo ?? formatBound(lastActivity) });
+  for (const state of writer.states.values())
+    if (state.draft && state.draft.refresh !== refresh) await writer.dropDraft(state);
   await writer.saveConversations(conversations);
-  manifest.listed = !shortfall;
+  if (options.coversScope) manifest.listed = !shortfall;
   try {
     const jobs = plan(conversations);
     const due = new Set(jobs.map((job) => job.conversation));

@@ -1,13 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
 import { asError } from '../../base/errors.ts';
 import { contains, type Instant, latest } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
+import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { Pages } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { historyListing } from '../history.ts';
 import { paginate } from '../paging/paginate.ts';
-import { markIdOf, markPlaceOf } from './own-marks.ts';
+import { markPlaceOf } from './own-marks.ts';
 import type { ReadState } from './read-state.ts';
 
 /** How far back a place is read beyond its first unread message, in search of one that is known to be read. */
@@ -46,7 +46,7 @@ async function readBack(
   unread: Message[],
   { enough = Number.POSITIVE_INFINITY, readSince }: BacklogOptions,
 ): Promise<ReadBack> {
-  const isHere = (message: Message): boolean => markIdOf(markPlaceOf(message)) === markIdOf(place);
+  const isHere = (message: Message): boolean => placeId(markPlaceOf(message)) === placeId(place);
   const known = oldestFirst(unread.filter(isHere));
   let fetched: Message[] = [];
   let from: Instant | undefined;

@@ -3,15 +3,15 @@ import { AppError, hasKind } from '../../base/errors.ts';
 import { childOf } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
-import { matcher } from '../../model/match.ts';
+import { type Place, placeId } from '../../model/links.ts';
+import { isOneOf } from '../../model/people.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { wholeHistory } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
 import type { Backlog } from './backlog.ts';
 import type { Inbox } from './inbox.ts';
-import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markPlaceOf, OwnMarks } from './own-marks.ts';
 
 // The service can only mark a place read up to its latest message, and then move the mark back. Between those two calls
 // messages are marked read unseen, so the second is written down first and must not be given up lightly.
@@ -70,12 +70,13 @@ async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]]): Promise<Ma
   if (!now || now.shortfall) return plans;
 
   const { userId = '', email = '' } = chat.directory.book.me;
-  const others = oldestFirst(now.records.filter(await matcher({ notFrom: [userId, email] })));
+  const isMe = isOneOf([userId, email]);
+  const others = oldestFirst(now.records.filter(({ sender }) => !isMe(sender)));
   return plans.flatMap(({ place, from, shown }) => {
     const shownIds = new Set(shown.map((message) => message.messageId));
     const first = others.find(
       (message) =>
-        markIdOf(markPlaceOf(message)) === markIdOf(place) &&
+        placeId(markPlaceOf(message)) === placeId(place) &&
         timeOf(message) >= from - MICROSECOND &&
         !shownIds.has(message.messageId),
     );
@@ -105,7 +106,7 @@ async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Pr
   }
   if (!cause) return;
   const commands = left.map(
-    ({ place, from }) => `  chatmcp mark unread ${markIdOf(place)} --since ${formatInstant(from)}`,
+    ({ place, from }) => `  chatmcp mark unread ${placeId(place)} --since ${formatInstant(from)}`,
   );
   throw new AppError(
     cause.kind,
@@ -132,7 +133,7 @@ export async function finishEarlierMarking(chat: ChatContext, mayWrite: boolean)
 /** Whether its conversation was read, and nothing under this mark may be unread. */
 function hasNothingLeft({ backlogs }: Inbox, place: Place): boolean {
   const here = backlogs.filter((backlog) => backlog.place.conversationId === place.conversationId);
-  return here.length > 0 && !here.some((backlog) => markIdOf(backlog.place) === markIdOf(place));
+  return here.length > 0 && !here.some((backlog) => placeId(backlog.place) === placeId(place));
 }
 
 /** Marks read what an inbox has shown, and nothing else. */
@@ -162,8 +163,8 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
 
   // Even a call that failed may have moved a mark.
   const arrived = (await Promise.all([...whole.values()].map((some) => arrivals(chat, some)))).flat();
-  const toRestore = new Map([...partial, ...arrived].map((one) => [markIdOf(one.place), one]));
-  const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || result.marked.includes(markIdOf(place));
+  const toRestore = new Map([...partial, ...arrived].map((one) => [placeId(one.place), one]));
+  const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || result.marked.includes(placeId(place));
   const isPaged = Boolean(inbox.shown.next);
   const isNoted = await ownMarks.note([
     ...(isPaged ? [] : ownMarks.paged.map((place) => ({ place, isPaged }))),
@@ -172,7 +173,7 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
       .map((place) => ({ place, isPartial: false })),
     ...allPlans.map((plan) => {
       const { place, from, isPartial } = plan;
-      const restoreFrom = toRestore.get(markIdOf(place))?.from;
+      const restoreFrom = toRestore.get(placeId(place))?.from;
       return { place, restoreFrom, ...(isMarked(plan) && { readTo: earliest(from, restoreFrom), isPartial, isPaged }) };
     }),
   ]);
@@ -186,7 +187,7 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
     ...result,
     cleared,
     left: inbox.total - cleared,
-    reopened: arrived.map(({ place }) => markIdOf(place)),
-    unsafe: inbox.backlogs.flatMap(({ place, isWhole }) => (isWhole ? [] : markIdOf(place))),
+    reopened: arrived.map(({ place }) => placeId(place)),
+    unsafe: inbox.backlogs.flatMap(({ place, isWhole }) => (isWhole ? [] : placeId(place))),
   };
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { DAY_MS, fromMs } from '../../base/time.ts';
-import { conversationIdOf, type Place } from '../../model/links.ts';
-import { matcher } from '../../model/match.ts';
+import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { mentionsAny } from '../../model/people.ts';
 import {
   type InboxSummary,
   type Message,
@@ -20,7 +20,6 @@ import { collect, collectPartial, listingOf, paginate } from '../paging/paginate
 import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
-import { markIdOf } from './own-marks.ts';
 import { confirmed, ReadState } from './read-state.ts';
 import { UnreadList } from './unread-list.ts';
 import { findUnsearched, withoutShown } from './unsearched.ts';
@@ -101,7 +100,7 @@ async function readThrough(
   const found = groupBy(list.all, (message) => conversationIdOf(message.messageId));
   const state = new ReadState(chat, list.all, { forMarking: toMark });
   const { userId = '', email = '' } = chat.directory.book.me;
-  const mentionsMe = await matcher({ mentions: [userId, email] });
+  const mentionsMe = mentionsAny([userId, email]);
   const readSince = fromMs(chat.serverNow() - DAY_MS);
   const read = new Set<string>();
   const backlogs: Backlog[] = [];
@@ -169,7 +168,7 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
     types.length === 0 || types.includes(String(directory.book.conversation(conversationId).conversationType));
   const inScope = (listed?.records ?? []).filter(
     ({ conversationId }) =>
-      isOfType(conversationId) && (places.length === 0 || places.some((place) => markIdOf(place) === conversationId)),
+      isOfType(conversationId) && (places.length === 0 || places.some((place) => placeId(place) === conversationId)),
   );
   const [mentions, unsearched = []] = await Promise.all([
     unread.records.length > 0 && !unread.failure ? search({ mentionsMe: true }) : undefined,

@@ -1,6 +1,6 @@
 import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
 import { fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
+import { type Place, placeId } from '../../model/links.ts';
 import { type Conversation, isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { isIdleSince, latestFirst } from '../feed/changes.ts';
@@ -9,7 +9,7 @@ import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../mark
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { searchListing } from '../search/listing.ts';
-import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */
 const MOST_SPACES_READ = 50;
@@ -34,18 +34,18 @@ async function markWithThreads(
   const messages = (await Promise.all([findUnread(), ...toRead.map(latestPage)].map(orNone))).flat();
   chat.signal.throwIfAborted();
 
-  const all = [...new Map([...places, ...messages.map(markPlaceOf)].map((place) => [markIdOf(place), place])).values()];
+  const all = [...new Map([...places, ...messages.map(markPlaceOf)].map((place) => [placeId(place), place])).values()];
   const result = await mark(chat, markReadCalls(all));
   // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
   const readTo = fromMs(chat.serverNow() - (chat.clock.now() - startedAt) - 2 * SECOND_MS);
   const newest = new Map(
-    oldestFirst(messages).map((message) => [markIdOf(markPlaceOf(message)), timeOf(message) + MICROSECOND]),
+    oldestFirst(messages).map((message) => [placeId(markPlaceOf(message)), timeOf(message) + MICROSECOND]),
   );
-  const marked = all.filter((place) => result.marked.includes(markIdOf(place)));
+  const marked = all.filter((place) => result.marked.includes(placeId(place)));
   await new OwnMarks(chat).note(
     marked.map((place) => ({
       place,
-      readTo: latest(readTo, newest.get(markIdOf(place))),
+      readTo: latest(readTo, newest.get(placeId(place))),
       restoreFrom: undefined,
       isPartial: false,
     })),

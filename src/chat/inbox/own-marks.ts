@@ -2,7 +2,7 @@ import { CACHE_LIFETIME_MS, type CacheFile } from '../../base/cache.ts';
 import { objectOf, textOf } from '../../base/json.ts';
 import type { Clock } from '../../base/system.ts';
 import { DAY_MS, formatInstant, type Instant, parseInstant } from '../../base/time.ts';
-import { conversationIdOf, type Place, parsePlace } from '../../model/links.ts';
+import { conversationIdOf, type Place, parsePlace, placeId } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 
@@ -24,9 +24,6 @@ interface Change extends Pick<Entry, 'isPartial' | 'isPaged'> {
   restoreFrom?: Instant;
 }
 
-/** The ID of the conversation or thread whose read mark this is. */
-export const markIdOf = ({ conversationId, threadId }: Place): string => threadId ?? conversationId;
-
 /** A thread's replies have a read mark of their own. Its first message goes by the conversation's. */
 export function markPlaceOf({ messageId, threadId, threadedReply }: Message): Place {
   return { conversationId: conversationIdOf(messageId), threadId: (threadedReply && threadId) || undefined };
@@ -46,7 +43,7 @@ export class OwnMarks {
   }
 
   readTo(place: Place): Instant | undefined {
-    return parseInstant(this.#entries.get(markIdOf(place))?.readTo);
+    return parseInstant(this.#entries.get(placeId(place))?.readTo);
   }
 
   get halfMarked(): Place[] {
@@ -73,9 +70,9 @@ export class OwnMarks {
         name,
         typeof value === 'bigint' ? formatInstant(value) : value,
       ]);
-      const earlier = this.#entries.get(markIdOf(place));
+      const earlier = this.#entries.get(placeId(place));
       const atMs = 'readTo' in fields || !earlier ? this.#clock.now() : earlier.atMs;
-      this.#entries.set(markIdOf(place), { ...earlier, ...Object.fromEntries(stored), atMs });
+      this.#entries.set(placeId(place), { ...earlier, ...Object.fromEntries(stored), atMs });
     }
     return this.#file.write(Object.fromEntries(this.#entries));
   }

@@ -1,13 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
 import { contains, type Instant, latest } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
+import { type Place, placeId } from '../../model/links.ts';
 import { isOneOf } from '../../model/people.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
 import { searchAmong } from '../search/listing.ts';
-import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /**
  * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
@@ -32,12 +32,12 @@ export class ReadState {
     this.#chat = chat;
     this.#ownMarks = new OwnMarks(chat);
     this.halfMarked = forMarking ? this.#ownMarks.halfMarked : [];
-    if (forMarking) this.#trusted = new Set([...this.halfMarked, ...this.#ownMarks.paged].map(markIdOf));
+    if (forMarking) this.#trusted = new Set([...this.halfMarked, ...this.#ownMarks.paged].map(placeId));
     this.#noteUnread(unread);
   }
 
   isHalfMarked(place: Place): boolean {
-    return this.halfMarked.some((one) => markIdOf(one) === markIdOf(place));
+    return this.halfMarked.some((one) => placeId(one) === placeId(place));
   }
 
   /** One's own message is never unread, and so says nothing about the read mark. */
@@ -60,9 +60,9 @@ export class ReadState {
       -1,
     );
     if (witness) this.#witnesses.push(witness);
-    const own = !this.#trusted || this.#trusted.has(markIdOf(place)) ? this.#ownMarks.readTo(place) : undefined;
+    const own = !this.#trusted || this.#trusted.has(placeId(place)) ? this.#ownMarks.readTo(place) : undefined;
     // An unread message before our mark shows that it has been moved back since.
-    const holds = own !== undefined && own <= (this.#firstUnread.get(markIdOf(place)) ?? own);
+    const holds = own !== undefined && own <= (this.#firstUnread.get(placeId(place)) ?? own);
     return latest(witness && timeOf(witness) + 1n, holds ? own : undefined);
   }
 
@@ -77,7 +77,7 @@ export class ReadState {
   }
 
   #mayBeRead(message: Message): boolean {
-    const firstUnread = this.#firstUnread.get(markIdOf(markPlaceOf(message)));
+    const firstUnread = this.#firstUnread.get(placeId(markPlaceOf(message)));
     return (
       message.sender?.userType !== 'APP' &&
       !this.#unread.has(message.messageId) &&
@@ -88,7 +88,7 @@ export class ReadState {
 
   #noteUnread(messages: Message[]): void {
     for (const message of messages) {
-      const id = markIdOf(markPlaceOf(message));
+      const id = placeId(markPlaceOf(message));
       this.#unread.add(message.messageId);
       if (timeOf(message) <= (this.#firstUnread.get(id) ?? timeOf(message))) this.#firstUnread.set(id, timeOf(message));
     }
@@ -110,12 +110,12 @@ export async function withoutRead(chat: ChatContext, messages: Message[]): Promi
   await findMe(chat);
   const state = new ReadState(chat, []);
   await state.check(messages);
-  const groups = groupBy(messages, (message) => markIdOf(markPlaceOf(message)));
+  const groups = groupBy(messages, (message) => placeId(markPlaceOf(message)));
   const draw = async (): Promise<Map<string, Instant | undefined>> =>
     new Map([...groups].map(([id, group]) => [id, state.unreadFrom(markPlaceOf(group[0]), group)]));
   const bounds = await confirmed(state, draw);
   return messages.filter(
     (message) =>
-      !state.isOwn(message) && contains({ since: bounds.get(markIdOf(markPlaceOf(message))) }, timeOf(message)),
+      !state.isOwn(message) && contains({ since: bounds.get(placeId(markPlaceOf(message))) }, timeOf(message)),
   );
 }

@@ -1,7 +1,6 @@
 import { asError } from '../../base/errors.ts';
 import { contains, type Range } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
-import { matcher } from '../../model/match.ts';
+import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { MESSAGE_FACTS } from '../history.ts';
@@ -10,7 +9,6 @@ import type { Listing, ListOptions } from '../paging/listing.ts';
 import { collect, listingOf } from '../paging/paginate.ts';
 import { searchAll } from '../search/listing.ts';
 import { backlogsOf } from './backlog.ts';
-import { markIdOf } from './own-marks.ts';
 import { confirmed, ReadState } from './read-state.ts';
 
 /** What may be unread in one place, newest first: what search calls unread, and what it cannot see beside that. */
@@ -25,7 +23,7 @@ export async function unreadListing(
     chat.isDryRun || findMe(chat),
   ]);
   if (shortfall) throw asError(shortfall);
-  const unread = records.filter(await matcher({ threadId: place.threadId }));
+  const unread = records.filter(({ threadId }) => !place.threadId || threadId === place.threadId);
   const state = new ReadState(chat, unread);
   const enough = pageToken || range.until !== undefined ? undefined : limit;
   const backlogs = await confirmed(state, () => backlogsOf(chat, state, place, unread, { enough }));
@@ -46,5 +44,5 @@ export async function unreadListing(
         }
       : undefined,
   };
-  return { ...listingOf<Message>([], MESSAGE_FACTS.idOf, ['unread', markIdOf(place)]), fetch: async () => page };
+  return { ...listingOf<Message>([], MESSAGE_FACTS.idOf, ['unread', placeId(place)]), fetch: async () => page };
 }

@@ -1,5 +1,6 @@
 import { type AppError, usageError } from '../../base/errors.ts';
-import { fold, foldAccents, startsWordOf } from '../../base/text.ts';
+import { fold, startsWordOf } from '../../base/text.ts';
+import { holdsPart, withoutHash } from '../../model/names.ts';
 
 const MOST_LISTED = 15;
 
@@ -18,16 +19,6 @@ export function exactMatches(text: string, candidates: Candidate[]): Candidate[]
 export function bestMatches(text: string, candidates: Candidate[]): Candidate[] {
   const exact = exactMatches(text, candidates);
   return exact.length > 0 ? exact : candidates.filter(({ name }) => startsWordOf(name, text));
-}
-
-/** People write a space's name with a # before it, as other chat programs do. */
-export function withoutHash(text: string): string {
-  return text.replace(/^#(?=.)/, '');
-}
-
-export function holdsPart(name: string | undefined, text: string): boolean {
-  const part = foldAccents(withoutHash(text));
-  return part !== '' && foldAccents(name ?? '').includes(part);
 }
 
 /** For a read, which may guess: the best matches as typed, then without a #, then anywhere in a name. */

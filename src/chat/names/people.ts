@@ -1,6 +1,6 @@
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
-import { EVERYONE, mentionedIn } from '../../model/people.ts';
+import { EVERYONE, ME, mentionedIn } from '../../model/people.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { collect, paginate } from '../paging/paginate.ts';
@@ -8,10 +8,8 @@ import { searchListing } from '../search/listing.ts';
 import type { KnownPerson } from './book.ts';
 import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
 
-export const ME = 'users/me';
-
-function knownPeople({ tools, directory: { book } }: ChatContext): KnownPerson[] {
-  for (const sender of tools.senders?.() ?? []) book.notePerson(sender);
+function knownPeople({ senders, directory: { book } }: ChatContext): KnownPerson[] {
+  for (const sender of senders?.() ?? []) book.notePerson(sender);
   return book.people;
 }
 

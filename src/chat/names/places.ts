@@ -1,12 +1,13 @@
 import { AppError, asError, messageOf, usageError } from '../../base/errors.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { isWebhook, looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
+import { withoutHash } from '../../model/names.ts';
 import { CONVERSATION_TYPES, type Conversation, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
 import type { NameBook } from './book.ts';
-import { bestMatches, type Candidate, chooseAmong, exactMatches, placeMatches, withoutHash } from './matching.ts';
+import { bestMatches, type Candidate, chooseAmong, exactMatches, placeMatches } from './matching.ts';
 import { emailIn, personCandidates } from './people.ts';
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */

@@ -1,16 +1,15 @@
 import { hasKind } from '../../base/errors.ts';
-import { withoutEmpty } from '../../base/json.ts';
 import { HOUR_MS } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
-import { type Criteria, matcher } from '../../model/match.ts';
-import { APPS, EVERYONE, isOneOf, mentionedIn } from '../../model/people.ts';
-import { type Message, memberOf } from '../../model/records.ts';
+import { isOneOf, ME, mentionedIn, mentionsAny } from '../../model/people.ts';
+import { matcher, scopeOf } from '../../model/query/match.ts';
+import { type Leaf, leavesOf, type Term, uses, type Verdict } from '../../model/query/term.ts';
+import { type Conversation, type Message, memberOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { memberListing } from '../members.ts';
-import { emailIn, findMe, findMeByMentions, ME } from '../names/people.ts';
+import { emailIn, findMe, findMeByMentions } from '../names/people.ts';
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
-import { isInScope, type Query } from './filters.ts';
 import { searchAmong, searchListing } from './listing.ts';
 
 export type MessageFilter = (messages: Message[]) => Promise<Message[]>;
@@ -42,119 +41,118 @@ async function withoutOthersMentions(chat: ChatContext, messages: Message[]): Pr
   if (messages.length === 0) return messages;
   const visible = await searchAmong(chat, messages, {});
   const mentions = await searchAmong(chat, messages, { mentionsMe: true });
-  const isMine = (message: Message): boolean =>
-    mentions.has(message.messageId) || mentionedIn(message).includes(EVERYONE);
-  return messages.filter((message) => isMine(message) || !visible.has(message.messageId));
+  return messages.filter(({ messageId }) => mentions.has(messageId) || !visible.has(messageId));
 }
 
-/** The matcher, with `me` and other people's aliases filled in as they become known. */
-function criteriaFilter(
-  chat: ChatContext,
-  { from, notFrom = [], ...criteria }: Criteria,
-  mentionsMe = false,
-): MessageFilter {
-  const people = [...(from ?? []), ...notFrom];
-  const sendersSeen = new Set<string | undefined>();
+function mentionFilter(chat: ChatContext): MessageFilter {
   let hasWarned = false;
-
   return async (messages) => {
-    if (messages.length === 0) return messages;
-    // Someone who has never written cannot be found; a new sender may be their first message.
-    const newSenders = messages.map(({ sender }) => sender).filter((sender) => !sendersSeen.has(sender?.userId));
-    if (people.includes(ME) && newSenders.length > 0) await findMe(chat);
-    if (newSenders.some((sender) => sender && !sender.email && sender.userType !== 'APP')) await findIds(chat, people);
-    for (const sender of newSenders) sendersSeen.add(sender?.userId);
-    if (mentionsMe && messages.some((message) => mentionedIn(message).some((id) => id !== EVERYONE)))
-      await findMeByMentions(chat);
-
+    const ofAll = mentionsAny([]);
+    const ofSome = messages.filter((message) => mentionedIn(message).length > 0 && !ofAll(message));
+    if (ofSome.length > 0) await findMeByMentions(chat);
     const me = aliasesOf(chat, [ME]);
-    const mentions = mentionsMe ? (me.length > 0 ? me : 'anyone') : undefined;
-    const aliases = { from: from && aliasesOf(chat, from), notFrom: aliasesOf(chat, notFrom) };
-    const matches = messages.filter(
-      await matcher({ ...criteria, ...aliases, mentions }, (userId) => chat.directory.book.person(userId)),
-    );
-    if (mentions !== 'anyone') return matches;
+    if (me.length > 0) return messages.filter(mentionsAny(me));
 
-    const kept = await withoutOthersMentions(chat, matches);
-    if (!hasWarned && kept.some((message) => !mentionedIn(message).includes(EVERYONE))) {
+    const kept = await withoutOthersMentions(chat, ofSome);
+    if (!hasWarned && kept.length > 0) {
       hasWarned = true;
       chat.notify(
         'CHATMCP_TOKEN does not say who you are, and no message does yet, so some of these may mention others.',
       );
     }
-    return kept;
+    return [...messages.filter(ofAll), ...kept];
   };
 }
 
-function memberCheck(chat: ChatContext, person: string): (conversationId: string) => Promise<boolean> {
-  const answers = new Map<string, { isMember: boolean; atMs: number }>();
+async function hasMember(chat: ChatContext, conversationId: string, person: string): Promise<boolean> {
+  try {
+    const { records } = await collect(paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING));
+    return records.map(memberOf).some(isOneOf(aliasesOf(chat, [person])));
+  } catch (error) {
+    if (!hasKind(error, 'setup')) throw error;
+    // Not every project has that tool.
+    const listing = searchListing(chat, { conversationId, conversationIncludesUser: person }, {});
+    return (await collect(paginate(chat, listing, { limit: 1 }))).records.length > 0;
+  }
+}
 
-  async function ask(conversationId: string): Promise<boolean> {
-    try {
-      const { records } = await collect(paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING));
-      return records.map(memberOf).some(isOneOf(aliasesOf(chat, [person])));
-    } catch (error) {
-      if (!hasKind(error, 'setup')) throw error;
-      // Not every project has that tool.
-      const listing = searchListing(chat, { conversationId, conversationIncludesUser: person }, {});
-      return (await collect(paginate(chat, listing, { limit: 1 }))).records.length > 0;
+/** Whether a conversation can hold a match, going by its own record. */
+export function isInScope(term: Term, conversation: Conversation): boolean {
+  return scopeOf(term, { conversation: () => conversation })(conversation.conversationId);
+}
+
+/**
+ * Matches messages here. What takes a request to know is asked only about the messages that it would decide.
+ * `findUnread` picks out the unread ones, where they are not all known to search.
+ */
+export function messageFilter(chat: ChatContext, term: Term, findUnread?: MessageFilter): MessageFilter {
+  const { directory, clock } = chat;
+  const valuesOf = (wanted: Leaf['kind']): string[] =>
+    leavesOf(term).flatMap(({ kind, value }) => (kind === wanted ? value : []));
+  const senders = valuesOf('from');
+  const sendersSeen = new Set<string | undefined>();
+  const members = new Map<string, { isMember: boolean; atMs: number }>();
+  const pickers = {
+    mention: mentionFilter(chat),
+    unread:
+      findUnread ?? (async (some: Message[]) => [...(await searchAmong(chat, some, { isUnread: true })).values()]),
+  };
+
+  async function learnSenders(messages: Message[]): Promise<void> {
+    // Someone who has never written cannot be found; a new sender may be their first message.
+    const unseen = messages.map(({ sender }) => sender).filter((sender) => !sendersSeen.has(sender?.userId));
+    if (senders.includes(ME) && unseen.length > 0) await findMe(chat);
+    if (unseen.some((sender) => sender && !sender.email && sender.userType !== 'APP')) await findIds(chat, senders);
+    for (const sender of unseen) sendersSeen.add(sender?.userId);
+  }
+
+  function isWith(conversationId: string, person: string): Verdict {
+    const known = members.get(`${conversationId} ${person}`);
+    return known && clock.now() - known.atMs < MEMBERS_FRESH_MS ? known.isMember : undefined;
+  }
+
+  async function learnMembers(conversationId: string): Promise<void> {
+    for (const person of valuesOf('with').filter((one) => isWith(conversationId, one) === undefined)) {
+      const isMember = await hasMember(chat, conversationId, person);
+      members.set(`${conversationId} ${person}`, { isMember, atMs: clock.now() });
     }
   }
 
-  return async (conversationId) => {
-    const known = answers.get(conversationId);
-    if (known && chat.clock.now() - known.atMs < MEMBERS_FRESH_MS) return known.isMember;
-    const isMember = await ask(conversationId);
-    answers.set(conversationId, { isMember, atMs: chat.clock.now() });
-    return isMember;
-  };
-}
-
-function conversationFilter(chat: ChatContext, query: Query): MessageFilter {
-  const { directory } = chat;
-  const hasMember = query.with && memberCheck(chat, query.with);
   return async (messages) => {
-    const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
-    if (ids.some((id) => !directory.book.knows(id))) await directory.refresh('lookup');
-    const isWanted = async (conversationId: string): Promise<boolean> =>
-      isInScope(query, { ...directory.book.conversation(conversationId), conversationId }) &&
-      (!hasMember || hasMember(conversationId));
-    const answers = await Promise.all(ids.map(isWanted));
-    const wanted = new Set(ids.filter((_, index) => answers[index]));
-    return messages.filter((message) => wanted.has(conversationIdOf(message.messageId)));
-  };
-}
+    if (messages.length === 0) return messages;
+    await learnSenders(messages);
+    const picked: Partial<Record<keyof typeof pickers, Set<string>>> = {};
+    let knowsConversations = false;
+    const matches = await matcher(term, {
+      nameOf: (userId) => directory.book.person(userId),
+      aliasesOf: (person) => aliasesOf(chat, [person]),
+      conversation: (id) =>
+        knowsConversations || directory.book.knows(id) ? directory.book.conversation(id) : undefined,
+      isWith,
+      mentionsMe: ({ messageId }) => picked.mention?.has(messageId),
+      isUnread: ({ messageId }) => picked.unread?.has(messageId),
+    });
+    const verdicts = new Map(messages.map((message) => [message, matches(message)]));
+    async function settle(
+      kinds: Leaf['kind'][],
+      learn: (open: Message[], ids: string[]) => Promise<unknown>,
+    ): Promise<void> {
+      const open = uses(term, ...kinds) ? messages.filter((message) => verdicts.get(message) === undefined) : [];
+      if (open.length > 0) await learn(open, [...new Set(open.map(({ messageId }) => conversationIdOf(messageId)))]);
+      for (const message of open) verdicts.set(message, matches(message));
+    }
+    const pick = (kind: keyof typeof pickers): Promise<void> =>
+      settle([kind], async (open) => {
+        picked[kind] = new Set((await pickers[kind](open)).map(({ messageId }) => messageId));
+      });
 
-/** What is left to check of messages that Google's search has found; undefined if nothing is. */
-export function residualFilter(
-  chat: ChatContext,
-  { place, sender, notFrom, notIn, hasAttachment }: Query,
-): MessageFilter | undefined {
-  // The service may ignore hasAttachment.
-  const criteria = withoutEmpty({
-    threadId: place?.threadId,
-    from: sender === APPS && [APPS],
-    notFrom,
-    notIn,
-    hasAttachment,
-  });
-  return Object.keys(criteria).length > 0 ? criteriaFilter(chat, criteria) : undefined;
-}
-
-/** The whole query but its times and `unread`, for messages that were read and not searched for. */
-export function wholeFilter(chat: ChatContext, query: Query): MessageFilter {
-  const { keywords, place, sender, notFrom, notIn, hasLink, hasAttachment } = query;
-  const criteria = {
-    keywords,
-    threadId: place?.threadId,
-    from: sender ? [sender] : undefined,
-    notFrom,
-    notIn,
-    hasLink,
-    hasAttachment,
+    await pick('mention');
+    await settle(['space', 'type', 'with'], async (_, ids) => {
+      if (ids.some((id) => !directory.book.knows(id))) await directory.refresh('lookup');
+      knowsConversations = true;
+    });
+    await settle(['with'], (_, ids) => Promise.all(ids.map(learnMembers)));
+    await pick('unread');
+    return messages.filter((message) => verdicts.get(message));
   };
-  const byMessage = criteriaFilter(chat, criteria, query.mentionsMe);
-  if (query.spaces.length === 0 && query.types.length === 0 && !query.with) return byMessage;
-  const byConversation = conversationFilter(chat, query);
-  return async (messages) => byConversation(await byMessage(messages));
 }

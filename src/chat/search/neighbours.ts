@@ -1,8 +1,8 @@
 import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../../base/time.ts';
-import { conversationIdOf, type Place } from '../../model/links.ts';
+import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
+import type { ChatContext, ToolContext } from '../context.ts';
 import { historyListing, wholeHistory } from '../history.ts';
 import { Chain } from '../paging/chain.ts';
 import { collect, collectPartial, paginate } from '../paging/paginate.ts';
@@ -154,7 +154,7 @@ function merge(stretches: Message[][]): Message[][] {
 
 /** Each hit with `count` messages on either side. A hit whose neighbours cannot be fetched is still given. */
 export async function* withContext(
-  context: ToolContext,
+  context: ChatContext,
   pages: Pages<Message>,
   count: number,
 ): AsyncGenerator<Page<Message>> {
@@ -166,7 +166,8 @@ export async function* withContext(
     if (count === 0) return [hit];
     const threadId = (hit.threadedReply && hit.threadId) || undefined;
     const place = { conversationId: conversationIdOf(hit.messageId), threadId };
-    const key = threadId ?? place.conversationId;
+    const key = placeId(place);
+    if (context.archive) return context.archive.around(hit, key, count);
     const neighbourhood = neighbourhoods.get(key) ?? new Neighbourhood(context, place, count);
     neighbourhoods.set(key, neighbourhood);
     return neighbourhood.around(hit).catch((error: unknown) => {

@@ -1,19 +1,20 @@
 import { isNewestFirst } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
-import { APPS } from '../../model/people.ts';
+import { APPS, ME } from '../../model/people.ts';
+import { compile, describe, type Term, type Verdict } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message, timeOf } from '../../model/records.ts';
-import { type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
+import { omitting, type Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { isIdleSince, searchIdle } from '../feed/changes.ts';
 import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
-import { emailIn, ME } from '../names/people.ts';
+import { emailIn } from '../names/people.ts';
 import { isCursorOf } from '../paging/cursor.ts';
 import { pageSizeFor } from '../paging/in-order.ts';
 import type { Listing, ListOptions, PageRequest } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
-import { isInScope, noteUnmatchedSpaces, type Query } from './filters.ts';
 import { searchListing } from './listing.ts';
-import { wholeFilter } from './local-filter.ts';
+import { isInScope, messageFilter } from './local-filter.ts';
+import { noteUnmatchedSpaces, placedTerm, type Query } from './query.ts';
 
 // Searches that read conversations, to find what Google's search leaves out.
 
@@ -21,11 +22,6 @@ import { wholeFilter } from './local-filter.ts';
 const MOST_MESSAGES_READ = 20 * HISTORY_PAGE;
 
 type PlacedQuery = Query & { place: Place };
-
-/** Says of each page that it lacks what Google's search cannot see, once `restsOnSearch` holds. */
-export async function* omitting(pages: Pages<Message>, restsOnSearch: () => boolean): AsyncGenerator<Page<Message>> {
-  for await (const page of pages) yield restsOnSearch() ? { ...page, omits: SEARCH_OMITS } : page;
-}
 
 /** Its page tokens are always cursors, which a later run can tell from those of a search. */
 function readingListing(chat: ChatContext, { range, ...query }: Query): Listing<Message> {
@@ -35,9 +31,9 @@ function readingListing(chat: ChatContext, { range, ...query }: Query): Listing<
     ...MESSAGE_FACTS,
     fetch,
     largestPage: HISTORY_PAGE,
-    query: ['reading', query],
+    query: ['reading', describe(placedTerm(query))],
     range: { ...range, moving: true },
-    keep: wholeFilter(chat, { ...query, range }),
+    keep: messageFilter(chat, placedTerm(query)),
   };
 }
 
@@ -51,9 +47,9 @@ export async function* readMatches(
   if (query.place || options.pageToken) return yield* paginate(chat, listing, options);
 
   const { records, shortfall } = await chat.directory.refresh(undefined);
-  noteUnmatchedSpaces(chat, query.spaces, records);
+  noteUnmatchedSpaces(chat, query.term, records);
   const since = query.range.since ?? 0n;
-  const inScope = records.filter((conversation) => isInScope(query, conversation));
+  const inScope = records.filter((conversation) => isInScope(query.term, conversation));
   const idle = inScope.filter((conversation) => isIdleSince(conversation, since));
   const { woken } = await searchIdle(chat, idle, { since, until: query.range.until }, () => true);
   // If one reply has moved nothing, any space may hold another that search cannot see.
@@ -116,6 +112,18 @@ function readingThenSearching(
   };
 }
 
+function mayMatchApps(term: Term): boolean {
+  const isApp = (person: string): Verdict => person === APPS || (person === ME || emailIn(person) ? false : undefined);
+  return (
+    compile(
+      term,
+      ({ kind, value }) =>
+        () =>
+          kind === 'from' ? isApp(value) : undefined,
+    )(undefined) !== false
+  );
+}
+
 /** Whether the latest page of a conversation shows that search does not see all of it. */
 async function showsBlindSpot(
   chat: ChatContext,
@@ -126,8 +134,7 @@ async function showsBlindSpot(
 ): Promise<boolean> {
   // A short page is too little to go by.
   if (latest.length < HISTORY_PAGE / 2) return true;
-  const asksForApps = !query.notFrom.includes(APPS) && !(query.sender === ME || emailIn(query.sender ?? ''));
-  if (asksForApps && latest.some(({ sender }) => sender?.userType === 'APP')) return true;
+  if (mayMatchApps(query.term) && latest.some(({ sender }) => sender?.userType === 'APP')) return true;
 
   const ids = new Set(found.records.map((message) => message.messageId));
   const times = found.records.map(timeOf);

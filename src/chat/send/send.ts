@@ -1,6 +1,7 @@
 import { AppError, toAppError, usageError } from '../../base/errors.ts';
 import { withoutEmpty } from '../../base/json.ts';
 import type { Place } from '../../model/links.ts';
+import { ME } from '../../model/people.ts';
 import { isMessage } from '../../model/record-shapes.ts';
 import { isDirectOrGroup, type ShownMessage } from '../../model/records.ts';
 import type { ToolCall } from '../../model/tools.ts';
@@ -8,7 +9,7 @@ import { unreadable } from '../../service/advice.ts';
 import { mayHaveHappened } from '../../service/service.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop } from '../guard.ts';
-import { findMe, ME, resolvePerson } from '../names/people.ts';
+import { findMe, resolvePerson } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { type Content, compose } from './compose.ts';
 import { checkSize, LARGEST_MESSAGE } from './size.ts';

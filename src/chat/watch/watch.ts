@@ -1,13 +1,13 @@
 import { AppError, hasKind, usageError } from '../../base/errors.ts';
 import { NetworkError } from '../../base/http.ts';
-import { withoutEmpty } from '../../base/json.ts';
 import { childOf, DONE, withDeadline } from '../../base/system.ts';
 import { count, digest } from '../../base/text.ts';
 import { fromMs, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS, toMs } from '../../base/time.ts';
 import { retryAfterMs } from '../../mcp/retry.ts';
 import type { Place } from '../../model/links.ts';
+import type { Filters } from '../../model/query/filters.ts';
+import { allOf, describe } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
-import { parseRange } from '../../model/time-input.ts';
 import { type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { Feed } from '../feed/feed.ts';
@@ -16,15 +16,8 @@ import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-import {
-  type Filters,
-  isInScope,
-  NO_FILTERS,
-  noteUnmatchedSpaces,
-  type Query,
-  resolveFilters,
-} from '../search/filters.ts';
-import { type MessageFilter, wholeFilter } from '../search/local-filter.ts';
+import { isInScope, type MessageFilter, messageFilter } from '../search/local-filter.ts';
+import { noteUnmatchedSpaces, placedTerm, type Query, resolveFilters } from '../search/query.ts';
 import type { CursorFile, CursorOwner } from './cursor-file.ts';
 import { Pace } from './pace.ts';
 
@@ -75,10 +68,8 @@ class Outage {
   }
 }
 
-async function ownerOf(chat: ChatContext, { range, place, ...query }: Query): Promise<CursorOwner> {
-  const parts = Object.entries(withoutEmpty({ ...query, place: place?.threadId ?? place?.conversationId }));
-  const plain = parts.map(([name, value]) => [name, [value].flat().map(String).sort()]).sort();
-  return { filters: digest(JSON.stringify(plain), 16), source: chat.origin, ...(await findMe(chat)) };
+async function ownerOf(chat: ChatContext, query: Query): Promise<CursorOwner> {
+  return { filters: digest(describe(placedTerm(query)), 16), source: chat.origin, ...(await findMe(chat)) };
 }
 
 /** Makes the first request, which also tells the server's time, and starts the feed by that. */
@@ -88,25 +79,25 @@ async function openFeed(
   options: WatchOptions,
   startMs: number,
 ): Promise<[Feed, Query]> {
-  const unplaced = await resolveFilters(chat, filters);
-  const place = filters.conversation ? await resolvePlace(chat, filters.conversation, 'read') : undefined;
+  const { where, term } = await resolveFilters(chat, filters);
+  const place = where ? await resolvePlace(chat, where, 'read') : undefined;
   const listing = place && historyListing(chat, place, {});
   const latest = await listing?.fetch({
     range: {},
     size: Math.min(options.pageSize ?? HISTORY_PAGE, HISTORY_PAGE),
     signal: chat.signal,
   });
-  if (!place) noteUnmatchedSpaces(chat, filters.spaces, (await chat.directory.refresh(undefined)).records);
+  if (!place) noteUnmatchedSpaces(chat, term, (await chat.directory.refresh(undefined)).records);
 
   const serverStartMs = chat.serverNow() - (chat.clock.now() - startMs);
-  const query = { ...unplaced, place, range: await parseRange(filters, serverStartMs) };
+  const query = { ...(await resolveFilters({ ...chat, notify() {} }, filters, serverStartMs)), place };
   const { cursor } = options;
   const position = cursor?.load(await ownerOf(chat, query)) ?? startingAt(query.range.since ?? fromMs(serverStartMs));
   await cursor?.update(position);
   const feed = new Feed(chat, position, {
     place,
     latest,
-    includes: (conversation) => isInScope(query, conversation),
+    includes: (conversation) => isInScope(term, conversation),
     until: query.range.until,
     wanted: options.limit,
     pageSize: options.pageSize,
@@ -186,7 +177,11 @@ export async function* follow(
     try {
       if (!opened) {
         const [feed, query] = await inTime(open());
-        opened = { feed, keep: watchFilter(chat, query), until: query.range.until };
+        opened = {
+          feed,
+          keep: messageFilter(chat, placedTerm(query), (messages) => withoutRead(chat, messages)),
+          until: query.range.until,
+        };
         isLast ||= msLeft() <= 0;
       }
       yield* poll(opened, isLast);
@@ -220,11 +215,6 @@ export async function* follow(
   if (outage.error && given < limit) throw outage.error;
 }
 
-function watchFilter(chat: ChatContext, query: Query): MessageFilter {
-  const matches = wholeFilter(chat, query);
-  return query.unread ? async (messages) => withoutRead(chat, await matches(messages)) : matches;
-}
-
 /** Gives each matching message once, oldest first: from the cursor, or else from `since`, or else from now. */
 export function watch(chat: ChatContext, filters: Filters, options: WatchOptions): AsyncGenerator<Page<Message>> {
   if (chat.source === 'archive')
@@ -253,5 +243,5 @@ export function watchAfter(
     pageSize: options.pageSize,
   });
   feed.acknowledge(shown);
-  return follow(chat, async () => [feed, { ...NO_FILTERS, place, range: {} }], options);
+  return follow(chat, async () => [feed, { term: allOf([]), place, range: {} }], options);
 }

@@ -1,7 +1,7 @@
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
-import type { Page, Pages } from '../../model/tools.ts';
+import type { Omission, Page, Pages } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
 import { unknownFields } from '../../output/fields.ts';
@@ -14,7 +14,13 @@ import type { GlobalFlags, ListFlags } from './flags.ts';
 
 const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
 
-export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'keywords' | 'inbox'> {
+const BEYOND_EXPORT: Partial<Record<Omission, string>> = {
+  earlier: 'This export leaves out earlier messages. To fetch them, run export on it with --everything.',
+  otherConversations:
+    'This export holds only some conversations. To fetch the others, run export on it with --everything.',
+};
+
+export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'query' | 'inbox'> {
   format?: Format;
   /** What an empty list is called, if not "No messages found". */
   nothing?: string;
@@ -132,8 +138,11 @@ export class Output {
     if (shortfall instanceof AppError)
       throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
     if (shortfall) this.#warn(shortfall);
+    for (const omission of omits ?? []) if (BEYOND_EXPORT[omission]) say(BEYOND_EXPORT[omission]);
     if (shown > 0) return;
-    const blindSpot = omits ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}` : '';
+    const blindSpot = omits?.includes('apps')
+      ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}`
+      : '';
     const nothing = view.nothing ?? `No ${noun}s found.${blindSpot}`;
     if (flags.failEmpty) throw new AppError('notFound', nothing, '');
     if (isForPeople(format) && !shortfall) say(nothing);

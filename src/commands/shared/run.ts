@@ -64,6 +64,7 @@ export class Run {
           },
           () => {},
         ),
+      onWork: (work, describe) => diagnostics.describing(work, describe),
       async approver(question, signal) {
         const { askOnTerminal } = await import('../../output/prompt.ts');
         const terminal = describeTerminal(system.stderr, system.env, flags.color);

@@ -1,20 +1,29 @@
 import type { Command } from 'commander';
-import type { Filters } from '../../chat/search/filters.ts';
-import { addTimeFlags, once, repeated, typeOption } from './flags.ts';
+import type { Filters } from '../../model/query/filters.ts';
+import { addTimeFlags, once, repeated, text, typeOption } from './flags.ts';
 
-export interface SearchFlags extends Omit<Filters, 'keywords' | 'notIn' | 'spaces' | 'notFrom' | 'types'> {
+export interface SearchFlags extends Filters {
   keyword?: string[];
-  notIn?: string[];
+  regex?: string[];
   space?: string[];
-  notFrom?: string[];
   type?: string[];
+}
+
+/** Unlike other values, a pattern keeps the spaces at its ends. */
+function patterns(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value || text(value)];
 }
 
 /** The filters of `messages` and `watch`. */
 export function addSearchFlags(command: Command): Command {
   command
-    .argument('[keyword...]', 'words that must all appear', repeated)
-    .option('-k, --keyword <text>', 'a word that must appear; repeatable', repeated)
+    .argument(
+      '[query...]',
+      'words, "a phrase", OR, NOT, brackets, and from: in: with: after: before: file: has: is:',
+      repeated,
+    )
+    .option('-k, --keyword <text>', 'a word that must appear, never read as syntax; repeatable', repeated)
+    .option('--regex <pattern>', 'a regular expression that must match, in any case; repeatable', patterns)
     .option('--in, --conversation <where>', 'in this conversation or thread: a name, address, ID or link', once)
     .option('--not-in <where>', 'not in this conversation or thread; repeatable', repeated)
     .option('--space <name>', 'in spaces with this in their name; repeatable', repeated)
@@ -30,6 +39,6 @@ export function addSearchFlags(command: Command): Command {
 }
 
 export function filtersOf(words: string[], flags: SearchFlags): Filters {
-  const { keyword = [], notIn = [], space: spaces = [], notFrom = [], type: types = [] } = flags;
-  return { ...flags, keywords: [...words, ...keyword], notIn, spaces, notFrom, types };
+  const { keyword: keywords, regex: patterns, space: spaces, type: types } = flags;
+  return { ...flags, query: words, keywords, patterns, spaces, types };
 }

@@ -132,10 +132,14 @@ function lineByLine(source: string, nameOf: NameOf): Line[] {
     .map((text) => ({ spans: inlineLines(parser().parseInline(text, {})[0]?.children ?? [], [], nameOf).flat() }));
 }
 
+function unwrapped(source: string): string {
+  return source.includes('\n') ? unwrap(source.split('\n')).replace(/ {2}$/gm, '') : source;
+}
+
 /** A message's Markdown as lines of styled text. */
 export function parseBody(markdown: string, nameOf: NameOf): Line[] {
   const source = safeText(markdown).trimEnd();
-  if (!MARKUP.test(source)) return plainLines(unwrap(source.split('\n')).replace(/ {2}$/gm, ''));
+  if (!MARKUP.test(source)) return plainLines(unwrapped(source));
   const tokens = parser().parse(source, {});
   // The parser drops what is nested too deeply, and text must not vanish.
   if (tokens.some((token) => token.level >= MOST_NESTING - 1)) return lineByLine(source, nameOf);
@@ -186,7 +190,8 @@ export function linesAsText(lines: Line[]): string {
 
 /** A body as it reads: no markup, names for mentions, and each link's address after its words. */
 export function bodyText(markdown: string | undefined, nameOf: NameOf): string {
-  return linesAsText(parseBody(markdown ?? '', nameOf));
+  const source = safeText(markdown ?? '').trimEnd();
+  return MARKUP.test(source) ? linesAsText(parseBody(source, nameOf)) : unwrapped(source).replaceAll('\t', '    ');
 }
 
 /** A reply quotes plain text, and a forward quotes Markdown. */

@@ -1,8 +1,10 @@
 import { type Line, line, span } from '../../model/body/rich-text.ts';
+import { hitFinder } from '../../model/query/hits.ts';
 import { placeName, type ShownMessage } from '../../model/records.ts';
 import type { Printer, View } from '../printer.ts';
 import { type Column, columnsFor } from './columns.ts';
 import { clockTime, dateOf, shortDay } from './dates.ts';
+import { excerpt } from './highlight.ts';
 import { contentLines, senderSpans } from './message.ts';
 import { Painter } from './painter.ts';
 import { tablePrinter } from './table.ts';
@@ -22,7 +24,10 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
   const where = ({ conversationId, threadedReply }: ShownMessage): Line[] => [
     line(span(placeName(conversationId, labels), 'place'), span(threadedReply ? ' ↳' : '', 'faint')),
   ];
-  const text = { title: 'Message', cell: (message: ShownMessage) => painter.highlight(contentLines(message, labels)) };
+  const text = {
+    title: 'Message',
+    cell: (message: ShownMessage) => excerpt(painter.highlight(contentLines(message, labels))),
+  };
 
   if (width >= WIDE) {
     return [
@@ -49,9 +54,9 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
   return [{ ...text, cell: (message) => [header(message), ...where(message), ...text.cell(message)] }];
 }
 
-export function terminalPrinter(view: View): Printer<object> {
+export async function terminalPrinter(view: View): Promise<Printer<object>> {
   const { terminal } = view;
-  const painter = new Painter(terminal, view.keywords);
+  const painter = new Painter(terminal, view.query && (await hitFinder(view.query)));
   const columns = columnsFor(view);
   if (columns) return tablePrinter(columns, painter, terminal.width) as Printer<object>;
   if (view.transcript) return transcriptPrinter(view, painter);

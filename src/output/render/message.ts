@@ -49,6 +49,7 @@ export function contentLines(message: Message, labels: Labels): Line[] {
     ...(attachments ?? []).map(attachmentLine),
   ];
   if (content.length === 0) content.push(line(span('(no text)', 'faint')));
+  if (message.removed) content.push(line(span('(no longer in Chat)', 'faint')));
   return reactionSummaries?.length ? [...content, reactionLine(reactionSummaries)] : content;
 }
 

@@ -1,8 +1,9 @@
 import { Chalk, type ChalkInstance } from 'chalk';
 import { safeLine } from '../../base/safe-text.ts';
-import { escapeRegExp } from '../../base/text.ts';
 import { type Line, type Span, type Style, safeHref, span } from '../../model/body/rich-text.ts';
+import type { HitFinder } from '../../model/query/hits.ts';
 import type { Terminal } from '../terminal.ts';
+import { highlighted } from './highlight.ts';
 import { widthOf } from './width.ts';
 import { wrap } from './wrap.ts';
 
@@ -40,14 +41,12 @@ function withoutTabs(spans: Span[]): Span[] {
 export class Painter {
   readonly #terminal: Terminal;
   readonly #looks: Record<Style | 'link', ChalkInstance>;
-  readonly #keywords: RegExp | undefined;
+  readonly #findHits: HitFinder | undefined;
 
-  constructor(terminal: Terminal, keywords: string[] = []) {
+  constructor(terminal: Terminal, findHits?: HitFinder) {
     const chalk = new Chalk({ level: terminal.hasColor ? 1 : 0 });
-    const words = keywords.flatMap((keyword) => keyword.match(/[^\s"]+/g) ?? []).sort((a, b) => b.length - a.length);
     this.#terminal = terminal;
-    this.#keywords =
-      words.length > 0 && terminal.hasColor ? new RegExp(`(${words.map(escapeRegExp).join('|')})`, 'iu') : undefined;
+    this.#findHits = findHits;
     this.#looks = {
       strong: chalk.bold,
       emphasis: chalk.italic,
@@ -118,13 +117,11 @@ export class Painter {
   }
 
   highlight(lines: Line[]): Line[] {
-    const keywords = this.#keywords;
-    if (!keywords) return lines;
-    const split = (one: Span): Span[] =>
-      one.text
-        .split(keywords)
-        .map((text, index) => ({ ...one, text, showsAddress: undefined, styles: index % 2 ? ['match'] : one.styles }));
-    return lines.map((one) => ({ ...one, spans: one.spans.flatMap((part) => this.#withAddress(part)).flatMap(split) }));
+    const findHits = this.#findHits;
+    if (!findHits) return lines;
+    const spelledOut = (one: Span): Span[] =>
+      this.#withAddress(one).map((part) => ({ ...part, showsAddress: undefined }));
+    return lines.map((one) => highlighted({ ...one, spans: one.spans.flatMap(spelledOut) }, findHits));
   }
 
   #withAddress(one: Span): Span[] {

@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { usageError } from '../base/errors.ts';
+import { isObject, type JsonObject, objectOf, parseJson } from '../base/json.ts';
+import { namesIn, readIfPresent } from '../base/private-files.ts';
+import { conversationIdOf } from '../model/links.ts';
+import { isConversation } from '../model/record-shapes.ts';
+import type { Conversation } from '../model/records.ts';
+import {
+  CONVERSATIONS,
+  type ConversationState,
+  type Copy,
+  FORMAT,
+  isFileOf,
+  MANIFEST,
+  type Manifest,
+  pathsOf,
+  SPARE_MANIFEST,
+} from './format.ts';
+import { MessageFile, type Tally } from './message-file.ts';
+
+/** What a folder records, with a stand-in for whatever is damaged. */
+export interface Contents {
+  manifest: Manifest;
+  conversations: Conversation[];
+  states: Map<string, ConversationState>;
+  /** `isHarmless` if nothing was lost with it. Without a conversation, it bears on all of them. */
+  damaged: { path: string; conversationId?: string; isHarmless?: boolean }[];
+}
+
+function readManifest(folder: string, name: string): Manifest | undefined {
+  const manifest = objectOf(parseJson(readIfPresent(join(folder, name)) ?? ''));
+  if (typeof manifest.format === 'number' && manifest.format > FORMAT)
+    throw usageError(
+      `${folder} is an export in format ${manifest.format}, newer than this chatmcp.`,
+      'Update chatmcp.',
+    );
+  return manifest.format === FORMAT && Array.isArray(manifest.unfinished)
+    ? (manifest as unknown as Manifest)
+    : undefined;
+}
+
+function isCopy(value: unknown): value is Copy & JsonObject {
+  return (
+    isObject(value) &&
+    typeof value.bytes === 'number' &&
+    typeof value.count === 'number' &&
+    Array.isArray(value.missing)
+  );
+}
+
+function readState(folder: string, name: string): ConversationState | undefined {
+  const paths = pathsOf(folder, name);
+  const { conversationId, copy, draft, transcriptBytes } = objectOf(parseJson(readIfPresent(paths.state) ?? ''));
+  if (typeof conversationId !== 'string' || !isCopy(copy)) return undefined;
+  const state = {
+    conversationId,
+    name,
+    copy,
+    transcriptBytes: typeof transcriptBytes === 'number' ? transcriptBytes : undefined,
+  };
+  if (!isCopy(draft)) return state;
+  // Release 0.1.0 could die between moving a whole draft into place and recording that it did.
+  const wasMoved =
+    draft.missing.length === 0 && !existsSync(paths.draft) && MessageFile.sizeOf(paths.copy) === draft.bytes;
+  return wasMoved ? { ...state, copy: draft } : { ...state, draft };
+}
+
+/** For a conversation whose state is lost: its messages stay, and all of it is to be read again. */
+function lostState(
+  folder: string,
+  name: string,
+  conversations: Conversation[],
+  since?: string,
+): ConversationState | undefined {
+  const file = new MessageFile(pathsOf(folder, name).copy);
+  const [first] = file.messages();
+  file.close();
+  const conversationId = first
+    ? conversationIdOf(first[0].messageId)
+    : conversations.find((one) => isFileOf(name, one.conversationId))?.conversationId;
+  if (!conversationId || !isFileOf(name, conversationId)) return undefined;
+  return { conversationId, name, copy: { bytes: 0, count: 0, since, missing: [{ since }] } };
+}
+
+/** Undefined if the folder is no export. The order of reading is right beside a run that is writing. */
+export function readContents(folder: string): Contents | undefined {
+  const files = [...namesIn(join(folder, 'messages')), ...namesIn(join(folder, 'state'))];
+  const names = new Set(files.flatMap((file) => /^([^.]+-[0-9a-f]{10})\.jsonl?$/.exec(file)?.[1] ?? []));
+  const main = readManifest(folder, MANIFEST);
+  const stored = main ?? readManifest(folder, SPARE_MANIFEST);
+  if (!stored && names.size === 0) return undefined;
+  const manifest = stored ?? { format: FORMAT, listed: false, unfinished: [] };
+  const damaged: Contents['damaged'] = main ? [] : [{ path: join(folder, MANIFEST), isHarmless: Boolean(stored) }];
+
+  const lines = (readIfPresent(join(folder, CONVERSATIONS)) ?? '').split('\n').filter((line) => line.trim());
+  const conversations = lines.map(parseJson).filter(isConversation);
+  const listed = new Set(conversations.map(({ conversationId }) => conversationId));
+  const states = new Map<string, ConversationState>();
+  for (const name of names) {
+    const sound = readState(folder, name);
+    const state = sound ?? lostState(folder, name, conversations, manifest.scope?.since);
+    if (state) states.set(state.conversationId, state);
+    if (state && !sound) damaged.push({ path: pathsOf(folder, name).state, conversationId: state.conversationId });
+  }
+
+  const unlisted = [...states.keys()].filter((id) => !listed.has(id));
+  if (conversations.length < lines.length || unlisted.length > 0) damaged.push({ path: join(folder, CONVERSATIONS) });
+  return {
+    manifest,
+    conversations: [...conversations, ...unlisted.map((conversationId) => ({ conversationId }))],
+    states,
+    damaged,
+  };
+}
+
+/** Whether a message file lacks something that was safely written to it. */
+export function isDamaged({ count }: Copy, tally: Tally | undefined): boolean {
+  return tally !== undefined && (tally.faults > 0 || tally.count < count);
+}

@@ -1,0 +1,97 @@
+import { errorCode, messageOf } from '../base/errors.ts';
+import type { Worksite } from '../base/system.ts';
+import type { Range } from '../base/time.ts';
+import { type Message, timeOf, type User } from '../model/records.ts';
+import { type ConversationState, pathsOf } from './format.ts';
+import type { IndexSearch, NamedFile } from './index/search.ts';
+import { MessageFile, StoredLine, stampOf, type Tally } from './message-file.ts';
+import { Scan } from './scan.ts';
+import type { Found, Lookup, MessageSource, Ref } from './store.ts';
+
+const READ_ONLY = /^(EACCES|EROFS|EPERM)$|readonly database/;
+
+/** The messages of an export: through its index, or by reading the files where that cannot be used. */
+export class FolderMessages implements MessageSource {
+  readonly #files: Map<string, NamedFile>;
+  readonly #tallies = new Map<string, Tally>();
+  readonly #scan: Scan;
+  #index: IndexSearch | undefined;
+  #onIndexFault: (error: unknown) => void = () => {};
+
+  private constructor(folder: string, states: ConversationState[]) {
+    this.#files = new Map(
+      states.map(({ conversationId, name }) => [
+        conversationId,
+        { name, file: new MessageFile(pathsOf(folder, name).copy) },
+      ]),
+    );
+    this.#scan = new Scan([...this.#files.keys()], (conversationId) => this.#messagesIn(conversationId));
+  }
+
+  static async open(folder: string, states: Iterable<ConversationState>, site: Worksite): Promise<FolderMessages> {
+    const messages = new FolderMessages(
+      folder,
+      [...states].sort((a, b) => (a.name < b.name ? -1 : 1)),
+    );
+    try {
+      const { openIndex, dropIfDamaged } = await import('./index/open.ts');
+      messages.#index = await openIndex(folder, messages.#files, site);
+      messages.#onIndexFault = (error) => dropIfDamaged(folder, error, messages.#isIndexed());
+    } catch (error) {
+      site.signal.throwIfAborted();
+      const isReadOnly = READ_ONLY.test(errorCode(error) ?? '') || READ_ONLY.test(messageOf(error));
+      if (!isReadOnly)
+        site.notify(`The index cannot be used just now, so the files are read instead: ${messageOf(error)}`);
+    }
+    return messages;
+  }
+
+  senders(): User[] {
+    return (this.#index ?? this.#scan).senders();
+  }
+
+  /** Undefined for a file that has been neither indexed nor read. */
+  tally(conversationId: string): Tally | undefined {
+    return this.#tallies.get(conversationId) ?? this.#index?.tally(conversationId);
+  }
+
+  *find(lookup: Lookup): Generator<Found[]> {
+    let last: Found | undefined;
+    try {
+      for (const batch of this.#index?.find(lookup) ?? []) {
+        last = batch.at(-1) ?? last;
+        yield batch;
+      }
+      if (this.#index) return;
+    } catch (error) {
+      // An export has replaced a file or is writing the index, or one of them is damaged. The files have the answer.
+      this.#index?.close();
+      this.#onIndexFault(error);
+      this.#index = undefined;
+    }
+    const time = last && timeOf(last.message);
+    const rest: Range = time === undefined ? {} : lookup.isOldestFirst ? { since: time + 1n } : { until: time };
+    yield* this.#scan.find({ ...lookup, range: { ...lookup.range, ...rest } });
+  }
+
+  close(): void {
+    this.#index?.close();
+    this.#index = undefined;
+    for (const { file } of this.#files.values()) file.close();
+  }
+
+  /** Whether every file looks as it did when it was indexed. */
+  #isIndexed(): boolean {
+    return [...this.#files].every(([id, { file }]) => stampOf(file.stats) === this.#index?.tally(id)?.stamp);
+  }
+
+  *#messagesIn(conversationId: string): Generator<[Message, () => Ref]> {
+    const { file } = this.#files.get(conversationId) as NamedFile;
+    const tally = { count: 0, faults: 0 };
+    for (const [message, line] of file.messages(() => tally.faults++)) {
+      tally.count++;
+      yield [message, () => StoredLine.of(file, line)];
+    }
+    this.#tallies.set(conversationId, tally);
+  }
+}

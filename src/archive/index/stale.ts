@@ -1,0 +1,20 @@
+import { statSync } from 'node:fs';
+import { type MessageFile, stampOf } from '../message-file.ts';
+import type { Database } from '../sqlite.ts';
+import { aboutIndex, IndexOutdated, indexedFiles } from './database.ts';
+
+/** The files that have changed since they were indexed, and about how many bytes there are to add. */
+export function staleFiles(database: Database, files: Map<string, MessageFile>): { names: string[]; bytes: number } {
+  const indexed = indexedFiles(database);
+  const count = [...indexed.values()].reduce((sum, file) => sum + file.count, 0);
+  if ([...indexed.keys()].some((name) => !files.has(name)) || aboutIndex(database).dropped > count)
+    throw new IndexOutdated();
+  const stale = { names: [] as string[], bytes: 0 };
+  for (const [name, { path }] of files) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stampOf(stats) === indexed.get(name)?.stamp) continue;
+    stale.names.push(name);
+    stale.bytes += Math.max(0, (stats?.size ?? 0) - (indexed.get(name)?.bytes ?? 0));
+  }
+  return stale;
+}

@@ -1,0 +1,15 @@
+import { safeLine } from '../../base/safe-text.ts';
+import type { Message } from '../records.ts';
+import { bodyText, linesAsText, type NameOf, parseQuote } from './body.ts';
+
+export function fileNamesOf({ attachments = [], quotedMessageMetadata: quote }: Message): string[] {
+  return [...(attachments ?? []), ...(quote?.attachments ?? [])].map(({ filename }) => safeLine(filename ?? ''));
+}
+
+/** What a person sees of a message, and so what a search finds in it: its text, what it quotes, and its files' names. */
+export function visibleParts(message: Message, nameOf: NameOf): string[] {
+  const { plaintextBody, attachments, quotedMessageMetadata: quote } = message;
+  const text = bodyText(plaintextBody, nameOf);
+  if (!attachments && !quote) return [text];
+  return [text, ...(quote ? [linesAsText(parseQuote(quote, nameOf))] : []), ...fileNamesOf(message)];
+}

@@ -1,0 +1,54 @@
+import { usageError } from '../../base/errors.ts';
+import { grouped } from '../../base/text.ts';
+import { parseQuery } from './parse.ts';
+import { allOf, anyOf, type Leaf, leaf, not, type Term } from './term.ts';
+
+const LONGEST_TEXT = 1000;
+
+/** A search as the user put it. */
+export interface Filters {
+  /** The parts of one text in the query language. */
+  query?: string[];
+  /** Words that are never syntax. */
+  keywords?: string[];
+  patterns?: string[];
+  conversation?: string;
+  notIn?: string[];
+  spaces?: string[];
+  sender?: string;
+  notFrom?: string[];
+  with?: string;
+  unread?: boolean;
+  mentionsMe?: boolean;
+  hasLink?: boolean;
+  hasAttachment?: boolean;
+  since?: string;
+  until?: string;
+  types?: string[];
+}
+
+export function termOf(filters: Filters): Term {
+  const { query = [], keywords = [], patterns = [] } = filters;
+  const length = [...[query, keywords, patterns].flat().join('')].length;
+  if (length > LONGEST_TEXT)
+    throw usageError(`The keywords come to ${grouped(length)} characters.`, 'A search takes 1,000 at most.');
+
+  const each = (kind: Leaf['kind'], values: string | string[] | boolean | undefined): Leaf[] =>
+    values === true ? [leaf(kind)] : [values || []].flat().map((value) => leaf(kind, value));
+  const either = (leaves: Leaf[]): Term[] => (leaves.length > 0 ? [anyOf(leaves)] : []);
+  return allOf([
+    ...each('in', filters.conversation),
+    parseQuery(query.join(' ')),
+    ...each('word', keywords),
+    ...each('regex', patterns),
+    ...each('from', filters.sender),
+    ...each('with', filters.with),
+    ...[...each('from', filters.notFrom), ...each('in', filters.notIn)].map(not),
+    ...either(each('space', filters.spaces)),
+    ...either(each('type', filters.types)),
+    ...each('unread', filters.unread),
+    ...each('mention', filters.mentionsMe),
+    ...each('link', filters.hasLink),
+    ...each('attachment', filters.hasAttachment),
+  ]);
+}
