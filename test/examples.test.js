@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
+import { playScenes } from '../src/archive/demo/messages.ts';
 import { openDemo } from '../src/archive/demo/store.ts';
 import { needs, ROOT, User } from './support/cli.js';
 import { ANA } from './support/data.js';
@@ -12,9 +13,10 @@ import { setUpOAuth, signIn } from './support/oauth-server.js';
 const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((name) => join('docs', name))];
 
 async function setUpDemo(t) {
-  const demo = openDemo(Date.now());
+  const nowMs = Date.now();
+  const demo = openDemo(nowMs);
   const ids = demo.conversations.map(({ conversationId }) => conversationId);
-  const messages = ids.flatMap((id) => demo.scan(id).map(([message]) => message));
+  const messages = playScenes(nowMs).map(({ message }) => message);
   const rig = await setUpOAuth(t, {
     conversations: demo.conversations.map(({ lastActiveTimestamp, ...conversation }) => conversation),
     messages,

@@ -39,6 +39,7 @@ const commandsFor = (folder) => [
   ['messages', '--space', 'ops', '--not-from', 'me', '--all'],
   ['messages', 'm1', '-n', '4', '-C', '2'],
   ['messages', '--in', 'Dev', '--all'],
+  ['messages', '(m1 OR m2) -m12', '--all'],
   ['messages', '--thorough', '--since', '2026-01-01', '--all'],
   ['read', 'Dev', '--unread'],
   ['read', 'ops', '--all', '--page-size', '8'],

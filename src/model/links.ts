@@ -14,6 +14,8 @@ const RESOURCE = new RegExp(String.raw`^spaces/(${ID})(?:/threads/(${ID})|/messa
 const LINK_PATH = new RegExp(
   `(?:/room|/dm|/app/chat|#chat/space|#chat/dm)/(${ID})(?:(?:/topic|/thread)?/(${ID})(?:(?:/message)?/(${ID}))?)?/?$`,
 );
+/** Its parts need no escaping, which would take a twentieth of a large search's time. */
+const USUAL_MESSAGE = new RegExp(String.raw`^spaces/(${ID})/messages/(${ID})\.(${ID})$`);
 const CHAT_HOST = /^(?:https?:\/\/)?(?:chat|mail)\.google\.com\//i;
 
 function place(space: string, thread?: string, message?: string): Place {
@@ -53,10 +55,15 @@ export function conversationIdOf(resourceName: string): string {
   return end < 0 ? resourceName : resourceName.slice(0, end);
 }
 
+function pathOf(resourceName: string): string {
+  const [, space = '', , item] = resourceName.split('/');
+  return [space, ...(item?.split('.') ?? [])].map(encodeURIComponent).join('/');
+}
+
 /** The link that opens a conversation, thread or message in Chat. */
 export function chatUrl(resourceName: string, conversationType?: EnumValue): string {
-  const [, space = '', , item] = resourceName.split('/');
-  const path = [space, ...(item?.split('.') ?? [])].map(encodeURIComponent).join('/');
+  const [, space, thread, message] = USUAL_MESSAGE.exec(resourceName) ?? [];
+  const path = message ? `${space}/${thread}/${message}` : pathOf(resourceName);
   return `https://chat.google.com/${conversationType === CONVERSATION_TYPES.dm ? 'dm' : 'room'}/${path}`;
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { assertFails, filesIn, ROOT, setUp } from '../support/cli.js';
@@ -15,7 +15,7 @@ async function exported(t, messages) {
   return { ...rig, offline };
 }
 
-test('answers as the service does, with no sign-in, no request and no file of its own', async (t) => {
+test('answers as the service does, with no sign-in, no request and no file outside the folder', async (t) => {
   const { server, user, offline } = await exported(t, history(9, 4000, ['A', 'B', 'D']));
   const commands = [
     ['conversations'],
@@ -96,7 +96,8 @@ test('what an export cannot answer is refused with the reason', async (t) => {
 
 test('an export in format 1 still opens', async (t) => {
   const { user } = await setUp(t);
-  const archive = ['--archive', join(ROOT, 'test/fixtures/export-format-1')];
+  cpSync(join(ROOT, 'test/fixtures/export-format-1'), user.path('old'), { recursive: true });
+  const archive = ['--archive', 'old'];
   const { json } = await user.ok(['read', 'Made-up space', ...archive]);
   assert.deepEqual(
     [shortIds(json.messages), json.messages[1].plaintextBody, json.complete],

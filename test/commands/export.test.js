@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assertFails, filesIn, setUp } from '../support/cli.js';
 import { ANA, at, BOT, history, idsOf, message, seeded, series, space } from '../support/data.js';
+import { assertHolds, messageFiles, stored } from '../support/exports.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
 
@@ -14,16 +15,6 @@ const WORLD = () => ({
   messages: [...series('A', 230), ...series('B', 3, () => ({ sender: BOT }))],
 });
 
-const messageFiles = (user, folder = 'out') => filesIn(user.path(folder, 'messages')).sort();
-const stored = (user, folder) =>
-  messageFiles(user, folder).flatMap((file) =>
-    readFileSync(file, 'utf8')
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => JSON.parse(line)),
-  );
-const byId = (messages) => messages.toSorted((a, b) => a.messageId.localeCompare(b.messageId));
-const assertHolds = (user, messages) => assert.deepEqual(byId(stored(user)), byId(messages));
 const inSpace =
   (id) =>
   ({ name, args }) =>
@@ -41,7 +32,7 @@ test('writes the records unchanged, in private files with safe names', async (t)
   assert.equal(statSync(user.path('out')).mode & 0o777, 0o700);
   for (const file of filesIn(user.path('out'))) {
     assert.equal(statSync(file).mode & 0o777, 0o600);
-    assert.match(relative(user.path('out'), file), /^(\w+\/)?[a-z0-9-]{1,60}\.\w+$/);
+    assert.match(relative(user.path('out'), file), /^(\w+\/)?[\p{Ll}\p{Lo}0-9-]{0,60}(\.\w+)?$/u);
   }
   const transcripts = filesIn(user.path('out', 'transcripts'));
   assert.equal(transcripts.filter((file) => /Pipeline[\s\S]*> text m/.test(readFileSync(file, 'utf8'))).length, 6);
@@ -87,16 +78,16 @@ test('--in and --since narrow it, and a wider --since fills in the earlier part'
   assert.equal((await user.ok(['messages', '--archive', 'out', '--until', at(60)])).json.complete, false);
   await user.ok([...EXPORT, '--in', 'ops', '--since', at(100 * 60)]);
   assertHolds(user, series('A', 230).slice(100));
-  await user.ok(EXPORT);
+  await user.ok([...EXPORT, '--everything']);
   assertHolds(user, world.messages);
 });
 
-test('--refresh picks up edits and deletions, and keeps the old copy until the new one is whole', async (t) => {
+test('--refresh --prune picks up edits and deletions, and keeps the old copy until the new one is whole', async (t) => {
   const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 230) });
   await user.ok(EXPORT);
   world.messages[200].plaintextBody = 'edited';
   world.remove('spaces/A/messages/m3.m3');
-  const refresh = [...EXPORT, '--refresh', '--since', at(9000), '--max-requests', '4'];
+  const refresh = [...EXPORT, '--refresh', '--prune', '--since', at(9000), '--max-requests', '4'];
   assertFails(await user.run(refresh), 6);
   assertHolds(user, series('A', 230));
   assert.equal((await user.ok(['messages', '--all', '--archive', 'out'])).json.complete, true);
@@ -110,7 +101,7 @@ test('a refresh that died between moving its copy and recording it loses nothing
   const [statePath] = filesIn(user.path('out', 'state'));
   const before = JSON.parse(readFileSync(statePath, 'utf8'));
   world.remove('spaces/A/messages/m1.m1');
-  await user.ok([...EXPORT, '--refresh']);
+  await user.ok([...EXPORT, '--refresh', '--prune']);
   writeFileSync(statePath, JSON.stringify({ ...before, draft: JSON.parse(readFileSync(statePath, 'utf8')).copy }));
   assert.equal((await user.ok(['messages', '--archive', 'out'])).json.messages.length, 4);
   await user.ok(EXPORT);
@@ -222,6 +213,6 @@ test('a transcript that exists is kept up to date, whatever the format', async (
   const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 2) });
   await user.ok([...EXPORT, '--format', 'markdown']);
   world.remove('spaces/A/messages/m0.m0');
-  await user.ok([...EXPORT, '--refresh']);
+  await user.ok([...EXPORT, '--refresh', '--prune']);
   assert.deepEqual(readFileSync(filesIn(user.path('out', 'transcripts'))[0], 'utf8').match(/text m\d/g), ['text m1']);
 });

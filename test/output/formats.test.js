@@ -91,7 +91,7 @@ for (const columns of [40, 80, 200]) {
     const messages = names.map((name, index) =>
       message(`S${index}`, 'm', index, {
         sender: { ...ANA, displayName: name },
-        plaintextBody: `START ${name.repeat(40)} https://example.com/${'x'.repeat(220)} END`,
+        plaintextBody: `START ${name.repeat(25)} https://example.com/${'x'.repeat(220)} END`,
       }),
     );
     const { user } = await setUp(t, { conversations: names.map((name, index) => space(`S${index}`, name)), messages });

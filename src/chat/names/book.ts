@@ -141,10 +141,12 @@ export class NameBook {
   notePerson({ userId, displayName, email, userType }: User, conversationId?: string): void {
     if (!userId) return;
     const person = this.#people.get(userId) ?? { userId };
-    this.#people.set(userId, person);
-    this.#update(person, { displayName: displayName || person.displayName, email: email || person.email });
+    if (!this.#people.has(userId) || displayName !== person.displayName || email !== person.email) {
+      this.#people.set(userId, person);
+      this.#update(person, { displayName: displayName || person.displayName, email: email || person.email });
+    }
     if (userType === 'APP') this.#update(person, { isApp: true });
-    if (email && email.toLowerCase() === this.#identity.email) this.noteMe(userId);
+    if (this.#identity.email && email?.toLowerCase() === this.#identity.email) this.noteMe(userId);
 
     const known = this.#conversations.get(conversationId ?? '');
     const userIds = known?.userIds ?? [];

@@ -13,3 +13,11 @@ export function visibleParts(message: Message, nameOf: NameOf): string[] {
   if (!attachments && !quote) return [text];
   return [text, ...(quote ? [linesAsText(parseQuote(quote, nameOf))] : []), ...fileNamesOf(message)];
 }
+
+/** Tags, entities, links and fences are the only markup with letters in it. */
+const MAY_HIDE_LETTERS = /[<&[]|```|~~~/;
+
+/** True if a word of plain letters is seen without parsing the body. False says nothing. */
+export function plainlyShows({ plaintextBody }: Message, word: string): boolean {
+  return Boolean(plaintextBody?.includes(word)) && !MAY_HIDE_LETTERS.test(plaintextBody ?? '');
+}

@@ -62,14 +62,17 @@ function remembering<T>(work: (message: Message) => T): (message: Message) => T 
 async function textTests(term: Term, nameOf: NameOf): Promise<Map<Leaf, Matcher>> {
   const tests = new Map<Leaf, Matcher>();
   if (!uses(term, 'word', 'phrase', 'regex', 'file')) return tests;
-  const { visibleParts, fileNamesOf } = await import('../body/visible.ts');
+  const { visibleParts, fileNamesOf, plainlyShows } = await import('../body/visible.ts');
   const partsOf = remembering((message) => visibleParts(message, nameOf));
   const foldedOf = remembering((message) => partsOf(message).map(foldAccents));
 
   for (const leaf of leavesOf(term)) {
     const needles = needlesOf(leaf);
     const isIn = (texts: string[]): boolean => needles.every((needle) => texts.some((text) => text.includes(needle)));
-    if (leaf.kind === 'word' || leaf.kind === 'phrase') tests.set(leaf, (message) => isIn(foldedOf(message)));
+    const [word = ''] = needles;
+    const isPlain = needles.length === 1 && /^[a-z]+$/.test(word);
+    if (leaf.kind === 'word' || leaf.kind === 'phrase')
+      tests.set(leaf, (message) => (isPlain && plainlyShows(message, word)) || isIn(foldedOf(message)));
     if (leaf.kind === 'file') tests.set(leaf, (message) => isIn(fileNamesOf(message).map(foldAccents)));
     if (leaf.kind !== 'regex') continue;
     const pattern = (await import('./pattern.ts')).compilePattern(leaf.value);
