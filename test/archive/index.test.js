@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
-import { filesIn, setUp } from '../support/cli.js';
+import { CHATMCP, filesIn, setUp } from '../support/cli.js';
 import {
   ANA,
   at,
@@ -20,6 +20,8 @@ import {
   space,
 } from '../support/data.js';
 
+/** Root can write anywhere, unless it gives up its capabilities. */
+const WITHOUT_ROOT = process.getuid?.() === 0 ? 'setpriv --bounding-set -all --inh-caps -all' : '';
 const conversations = [space('A', 'Ops'), space('B', 'Dev'), direct('D')];
 
 async function exported(t, messages) {
@@ -226,14 +228,17 @@ test('the files are the truth, however they were changed', async (t) => {
 });
 
 test('a read-only folder answers, with an index or without', {
-  skip: process.getuid?.() === 0 && 'root can write anywhere',
+  skip: spawnSync('sh', ['-c', `${WITHOUT_ROOT} true`]).status !== 0 && 'needs setpriv',
 }, async (t) => {
-  const { user, search } = await exported(t, series('A', 40));
+  const { user } = await exported(t, series('A', 40));
   for (const change of ['true', 'touch out/messages/*', 'rm -r out/index']) {
     await user.shell(`${change}; chmod -R a-w out`);
-    const { json, stderr } = await search(['m39']).finally(() => user.shell('chmod -R u+w out'));
+    const { json, stderr } = await user.shell(
+      `${WITHOUT_ROOT} ${CHATMCP} messages m39 --archive out; chmod -R u+w out`,
+    );
     assert.deepEqual([shortIds(json.messages), stderr], [['m39'], '']);
   }
+  assert.ok(!existsSync(user.path('out', 'index')));
 });
 
 test('a search answers while the index is being written, and beside an export', async (t) => {

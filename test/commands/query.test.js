@@ -125,7 +125,15 @@ test('text that only looks like syntax is a word, and so is anything after -k', 
 
 test('a known operator with a bad value is refused, with its place marked', async (t) => {
   const { server, user } = await setUp(t);
-  for (const operator of ['is:odd', 'has:constructor', 'after:whenever', 'from:', 'in:"Release', 'with:me']) {
+  for (const operator of [
+    'is:odd',
+    'has:constructor',
+    'after:whenever',
+    'from:',
+    'in:"Release',
+    'with:me',
+    'is:removed',
+  ]) {
     const result = await user.inProcess(['messages', `deploy ${operator}`]);
     assertFails(result, 2);
     assert.ok(result.stderr.includes(`  deploy ${operator}\n         ${'^'.repeat(operator.length)}\n`), result.stderr);

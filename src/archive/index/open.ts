@@ -16,14 +16,14 @@ async function bringUpToDate(
   files: Map<string, MessageFile>,
   site: Worksite,
 ): Promise<void> {
-  const { names, bytes } = staleFiles(database, files);
+  const { names, bytes } = staleFiles(folder, database, files);
   if (names.length === 0) return;
   const { update } = await import('./update.ts');
   if (bytes > NOTICEABLE_BYTES)
     site.notify(`Indexing ${grouped(Math.round(bytes / MEGABYTE))} MB of messages in ${folder}.`);
   let done = 0;
   const work = (async (): Promise<void> => {
-    for await (const step of inSteps(update(database, files), site.signal)) done += step;
+    for await (const step of inSteps(update(folder, database, files), site.signal)) done += step;
   })();
   site.onWork(work, () => `Indexing messages: ${Math.min(99, Math.floor((100 * done) / (bytes || 1)))}%`);
   await work;

@@ -1,14 +1,20 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { pathsOf } from '../format.ts';
 import { type MessageFile, stampOf } from '../message-file.ts';
 import type { Database } from '../sqlite.ts';
 import { aboutIndex, IndexOutdated, indexedFiles } from './database.ts';
 
 /** The files that have changed since they were indexed, and about how many bytes there are to add. */
-export function staleFiles(database: Database, files: Map<string, MessageFile>): { names: string[]; bytes: number } {
+export function staleFiles(
+  folder: string,
+  database: Database,
+  files: Map<string, MessageFile>,
+): { names: string[]; bytes: number } {
   const indexed = indexedFiles(database);
   const count = [...indexed.values()].reduce((sum, file) => sum + file.count, 0);
-  if ([...indexed.keys()].some((name) => !files.has(name)) || aboutIndex(database).dropped > count)
-    throw new IndexOutdated();
+  // One that this run does not know may have been added by an export just now.
+  const isGone = (name: string): boolean => !files.has(name) && !existsSync(pathsOf(folder, name).copy);
+  if ([...indexed.keys()].some(isGone) || aboutIndex(database).dropped > count) throw new IndexOutdated();
   const stale = { names: [] as string[], bytes: 0 };
   for (const [name, { path }] of files) {
     const stats = statSync(path, { throwIfNoEntry: false });

@@ -135,13 +135,13 @@ function* updateFile(
 }
 
 /** Brings the index up to date in one transaction, which is undone if the database is closed first. */
-export function* update(database: Database, files: Map<string, MessageFile>): Generator<number> {
+export function* update(folder: string, database: Database, files: Map<string, MessageFile>): Generator<number> {
   database.exec('PRAGMA cache_size = -32000; BEGIN IMMEDIATE');
   database.exec("INSERT INTO tokens (tokens, rank) VALUES ('hashsize', 16000000)");
   const additions = new Additions(database);
   const addFile = database.prepare("INSERT OR IGNORE INTO files VALUES (NULL, ?, 'new', 0, 0, 0, 0)");
   // Another run may have done some of the work while this one waited.
-  const { names } = staleFiles(database, files);
+  const { names } = staleFiles(folder, database, files);
   for (const name of names) addFile.run(name);
   const indexed = indexedFiles(database);
   for (const name of names)

@@ -70,8 +70,6 @@ export async function* searchMessages(
       'Add --archive FOLDER, or sort by newest or oldest.',
     );
   const { where, ...unplaced } = await resolveFilters(chat, filters);
-  if (uses(unplaced.term, 'removed') && !archive)
-    throw usageError('Only an export keeps removed messages.', 'Add --archive FOLDER, or leave out is:removed.');
   const isThorough = !archive && needsReading(chat, unplaced, Boolean(where), options.thorough);
 
   async function* hitsIn(place?: Place): AsyncGenerator<Page<Message>> {
