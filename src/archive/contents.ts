@@ -49,7 +49,7 @@ function isCopy(value: unknown): value is Copy & JsonObject {
   );
 }
 
-function readState(folder: string, name: string): ConversationState | undefined {
+export function readState(folder: string, name: string): ConversationState | undefined {
   const paths = pathsOf(folder, name);
   const { conversationId, copy, draft, transcriptBytes } = objectOf(parseJson(readIfPresent(paths.state) ?? ''));
   if (typeof conversationId !== 'string' || !isCopy(copy)) return undefined;
@@ -97,11 +97,18 @@ export function readContents(folder: string): Contents | undefined {
   const conversations = lines.map(parseJson).filter(isConversation);
   const listed = new Set(conversations.map(({ conversationId }) => conversationId));
   const states = new Map<string, ConversationState>();
+  const stateless: string[] = [];
   for (const name of names) {
-    const sound = readState(folder, name);
-    const state = sound ?? lostState(folder, name, conversations, manifest.scope?.since);
+    const state = readState(folder, name);
     if (state) states.set(state.conversationId, state);
-    if (state && !sound) damaged.push({ path: pathsOf(folder, name).state, conversationId: state.conversationId });
+    else stateless.push(name);
+  }
+  for (const name of stateless) {
+    const state = lostState(folder, name, conversations, manifest.scope?.since);
+    // A second file of one conversation is somebody's own copy.
+    if (!state || states.has(state.conversationId)) continue;
+    states.set(state.conversationId, state);
+    damaged.push({ path: pathsOf(folder, name).state, conversationId: state.conversationId });
   }
 
   const unlisted = [...states.keys()].filter((id) => !listed.has(id));
@@ -115,6 +122,6 @@ export function readContents(folder: string): Contents | undefined {
 }
 
 /** Whether a message file lacks something that was safely written to it. */
-export function isDamaged({ count }: Copy, tally: Tally | undefined): boolean {
-  return tally !== undefined && (tally.faults > 0 || tally.count < count);
+export function isDamaged(copy: Copy | undefined, tally: Tally | undefined): boolean {
+  return tally !== undefined && (tally.faults > 0 || tally.count < (copy?.count ?? 0));
 }

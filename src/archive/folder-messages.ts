@@ -16,7 +16,7 @@ export class FolderMessages implements MessageSource {
   readonly #tallies = new Map<string, Tally>();
   readonly #scan: Scan;
   #index: IndexSearch | undefined;
-  #onIndexFault: (error: unknown) => void = () => {};
+  #onIndexFault: (error: unknown, areFilesUnchanged: boolean) => void = () => {};
 
   private constructor(folder: string, states: ConversationState[]) {
     this.#files = new Map(
@@ -36,7 +36,7 @@ export class FolderMessages implements MessageSource {
     try {
       const { openIndex, dropIfDamaged } = await import('./index/open.ts');
       messages.#index = await openIndex(folder, messages.#files, site);
-      messages.#onIndexFault = (error) => dropIfDamaged(folder, error, messages.#isIndexed());
+      messages.#onIndexFault = dropIfDamaged.bind(undefined, folder);
     } catch (error) {
       site.signal.throwIfAborted();
       const isReadOnly = READ_ONLY.test(errorCode(error) ?? '') || READ_ONLY.test(messageOf(error));
@@ -55,6 +55,11 @@ export class FolderMessages implements MessageSource {
     return this.#tallies.get(conversationId) ?? this.#index?.tally(conversationId);
   }
 
+  /** Whether the index may hold words that the files no longer do. */
+  get mayHoldOldWords(): boolean {
+    return this.#index?.hasDroppedLines ?? true;
+  }
+
   *find(lookup: Lookup): Generator<Found[]> {
     let last: Found | undefined;
     try {
@@ -65,9 +70,10 @@ export class FolderMessages implements MessageSource {
       if (this.#index) return;
     } catch (error) {
       // An export has replaced a file or is writing the index, or one of them is damaged. The files have the answer.
-      this.#index?.close();
-      this.#onIndexFault(error);
+      const index = this.#index;
       this.#index = undefined;
+      index?.close();
+      if (index) this.#onIndexFault(error, this.#isAsIndexed(index));
     }
     const time = last && timeOf(last.message);
     const rest: Range = time === undefined ? {} : lookup.isOldestFirst ? { since: time + 1n } : { until: time };
@@ -81,8 +87,8 @@ export class FolderMessages implements MessageSource {
   }
 
   /** Whether every file looks as it did when it was indexed. */
-  #isIndexed(): boolean {
-    return [...this.#files].every(([id, { file }]) => stampOf(file.stats) === this.#index?.tally(id)?.stamp);
+  #isAsIndexed(index: IndexSearch): boolean {
+    return [...this.#files].every(([id, { file }]) => stampOf(file.stats) === index.tally(id)?.stamp);
   }
 
   *#messagesIn(conversationId: string): Generator<[Message, () => Ref]> {

@@ -3,9 +3,9 @@ import type { Worksite } from '../base/system.ts';
 import { count, shellWord } from '../base/text.ts';
 import { type Instant, parseInstant } from '../base/time.ts';
 import type { Omission } from '../model/tools.ts';
-import { type Contents, isDamaged, readContents } from './contents.ts';
+import { type Contents, isDamaged, readContents, readState } from './contents.ts';
 import { FolderMessages } from './folder-messages.ts';
-import { MANIFEST, pathsOf } from './format.ts';
+import { type ConversationState, MANIFEST, pathsOf } from './format.ts';
 import type { ArchiveStore, Coverage, Question } from './store.ts';
 
 const mendingOf = (folder: string): string => `Run \`chatmcp export ${shellWord(folder)}\` to mend it.`;
@@ -22,7 +22,11 @@ function damageTo(
     ),
     ...[...conversationIds].flatMap((id) => {
       const state = states.get(id);
-      return state && isDamaged(state.copy, messages.tally(id)) ? pathsOf(folder, state.name).copy : [];
+      const isShort = (one: ConversationState | undefined): boolean => isDamaged(one?.copy, messages.tally(id));
+      // An export may have pruned it since its state was read.
+      return state && isShort(state) && isShort(readState(folder, state.name) ?? state)
+        ? pathsOf(folder, state.name).copy
+        : [];
     }),
   ];
   const more = others.length > 0 ? `, as with ${count(others.length, 'other file')}` : '';

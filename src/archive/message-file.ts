@@ -8,6 +8,8 @@ import type { Message } from '../model/records.ts';
 const CHUNK_BYTES = 1024 * 1024;
 /** Messages that are read one after another mostly lie close together, on either side. */
 const BLOCK_BYTES = 16 * 1024;
+/** Some systems allow a process only 256. */
+const MOST_OPEN = 200;
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
@@ -35,8 +37,9 @@ export function messageIn(bytes: Buffer): Message | undefined {
   return isMessage(value) ? value : undefined;
 }
 
-/** A file of messages. It opens on first use and stays open, so it is not disturbed when an export replaces it. */
+/** A file of messages. It opens on first use and stays open, so it is seldom disturbed when an export replaces it. */
 export class MessageFile {
+  static readonly #inUse = new Set<MessageFile>();
   readonly path: string;
   #opened: { descriptor?: number; stats?: Stats } | undefined;
   #block = { start: 0, bytes: Buffer.alloc(0) as Buffer, space: Buffer.alloc(0) as Buffer };
@@ -118,10 +121,13 @@ export class MessageFile {
   close(): void {
     if (this.#opened?.descriptor !== undefined) closeSync(this.#opened.descriptor);
     this.#opened = undefined;
+    MessageFile.#inUse.delete(this);
   }
 
   #open(): { descriptor?: number; stats?: Stats } {
     if (this.#opened) return this.#opened;
+    const [oldest] = MessageFile.#inUse.add(this);
+    if (MessageFile.#inUse.size > MOST_OPEN) oldest?.close();
     const descriptor = unlessMissing(() => openSync(this.path, 'r'));
     this.#opened = { descriptor, stats: descriptor === undefined ? undefined : fstatSync(descriptor) };
     return this.#opened;

@@ -1,10 +1,15 @@
 import { existsSync, rmSync, truncateSync } from 'node:fs';
 import type { Message } from '../model/records.ts';
 import { deleteIndex } from './index/database.ts';
+import type { Damage } from './mend.ts';
 import type { ExportWriter } from './writer.ts';
 
 /** Deletes the messages that are marked removed, and all else that may hold their words. Returns how many there were. */
-export async function prune(writer: ExportWriter, isChosen: (conversationId: string) => boolean): Promise<number> {
+export async function prune(
+  writer: ExportWriter,
+  justMended: Damage[],
+  isChosen: (conversationId: string) => boolean,
+): Promise<number> {
   let pruned = 0;
   function* kept(name: string): Generator<Message> {
     for (const message of writer.messagesIn(name, 'copy')) {
@@ -22,7 +27,9 @@ export async function prune(writer: ExportWriter, isChosen: (conversationId: str
       if (existsSync(paths.transcript)) truncateSync(paths.transcript);
       await writer.dropDraft(await writer.rewrite({ ...state, draft: undefined }, kept(state.name)));
     }
-    rmSync(paths.damaged, { force: true });
+    // The user has yet to hear of what this run set aside.
+    if (!justMended.some(({ conversationId }) => conversationId === state.conversationId))
+      rmSync(paths.damaged, { force: true });
   }
   return pruned;
 }

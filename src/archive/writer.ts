@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { rmSync, statSync, truncateSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
@@ -19,7 +19,7 @@ import {
   SPARE_MANIFEST,
 } from './format.ts';
 import { lockFolder } from './lock.ts';
-import { type Line, MessageFile } from './message-file.ts';
+import { MessageFile } from './message-file.ts';
 
 /** What an atomic write leaves when it is killed. */
 const LEFTOVER = /^(export\.(json|spare)|conversations\.jsonl|[^.]+-[0-9a-f]{10}\.(json|jsonl|md))\.\d+$/;
@@ -124,15 +124,10 @@ export class ExportWriter implements Contents {
     return { ...copy, bytes: copy.bytes + Buffer.byteLength(text), count: copy.count + messages.length, newest };
   }
 
-  /** The messages in a file. A line of the copy that is none is set aside, since it may be all that is left of one. */
   *messagesIn(name: string, slot: Slot): Generator<Message> {
     const file = new MessageFile(pathsOf(this.folder, name)[slot]);
-    const setAside = ({ bytes }: Line): void =>
-      appendFileSync(this.pathsToWrite(name).damaged, Buffer.concat([bytes, Buffer.from('\n')]), {
-        mode: PRIVATE_FILE,
-      });
     try {
-      for (const [message] of file.messages(slot === 'copy' ? setAside : undefined)) yield message;
+      for (const [message] of file.messages()) yield message;
     } finally {
       file.close();
     }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { SendFlags } from './send-run.ts';
-import { once, repeated } from './shared/flags.ts';
+import { beforeParsingFlags, once, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
 
@@ -9,15 +9,7 @@ function addCodeOption(command: Command): void {
   const option = new Option('--code [language]', 'send the file, or else the text, as a code block');
   option.flags = '--code[=<language>]';
   command.addOption(option);
-  const parse = command.parseOptions.bind(command);
-  command.parseOptions = (args) => {
-    const takesValue = (arg: string | undefined): boolean =>
-      command.options.some(({ required, long }) => required && long === arg);
-    const end = args.includes('--') ? args.indexOf('--') : args.length;
-    return parse(
-      args.map((arg, index) => (arg === '--code' && index < end && !takesValue(args[index - 1]) ? '--code=' : arg)),
-    );
-  };
+  beforeParsingFlags(command, (arg) => (arg === '--code' ? '--code=' : arg));
 }
 
 export function addSend(program: Command, run: Run): void {

@@ -266,3 +266,16 @@ test('a search of the service does not load SQLite', async (t) => {
   assert.doesNotMatch(await loaded('messages', 'a OR "b c"', '--format', 'table'), /sqlite/);
   assert.match(await loaded('messages', '--archive', 'out'), /sqlite/);
 });
+
+test('an export with more conversations than a process may have open files can be searched', async (t) => {
+  const ids = Array.from({ length: 300 }, (_, index) => `S${index}`);
+  const { user } = await setUp(t, {
+    conversations: ids.map((id) => space(id, id)),
+    messages: ids.map((id) => message(id, 'm', 0)),
+  });
+  await user.ok(['export', 'out']);
+  const { json, stderr } = await user.shell(
+    'ulimit -n 256; rm -r out/index; chatmcp messages text --all --archive out',
+  );
+  assert.deepEqual([json.messages.length, stderr], [300, '']);
+});

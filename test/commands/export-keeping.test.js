@@ -92,7 +92,7 @@ test('a folder keeps its scope until --everything, and a search beyond it says s
 
   await user.ok([...EXPORT, '--in', 'Dev', '--since', at(0)]);
   await user.ok(EXPORT);
-  assertHolds(user, [...series('A', 230), ...series('B', 3)]);
+  assertHolds(user, [...series('A', 230).slice(100), ...series('B', 3)]);
   await user.ok([...EXPORT, '--everything']);
   await user.ok([...EXPORT, '--in', 'Dev', '--since', at(60)]);
   assertHolds(user, world.messages);
@@ -220,4 +220,51 @@ test('a long history comes in pages, and still has each reply under its thread',
   for (const text of [transcript, await read('--format', 'table')])
     assert.deepEqual([order(text).length, ...order(text).slice(0, 3)], [1201, 'text m0', 'text late', 'text m1']);
   assert.deepEqual(order(await read()), order(messages.map(({ plaintextBody }) => plaintextBody).join()));
+});
+
+test('a cut file loses nothing that the transcript still had, even to --prune in the same run', async (t) => {
+  const { user, world } = await setUp(t, WORLD());
+  await user.ok([...EXPORT, '--in', 'Ops', '--format', 'markdown']);
+  world.remove('spaces/A/messages/m0.m0');
+  const [file] = messageFiles(user);
+  truncateSync(file, statSync(file).size - 2);
+  assert.match((await user.ok([...EXPORT, '--prune'])).stderr, /has lost 1 message/);
+  assert.match(readFileSync(filesWith(user, 'text m0')[0], 'utf8'), /"text m0"[\s\S]*> text m0/);
+  await user.ok([...EXPORT, '--prune']);
+  assert.deepEqual(filesWith(user, 'text m0'), []);
+});
+
+test('--prune also clears the index of words that were edited away', async (t) => {
+  const { user, world } = await setUp(t, WORLD());
+  find(world, 'm3').plaintextBody = 'zanzibar';
+  await user.ok(EXPORT);
+  find(world, 'm3').plaintextBody = 'redacted';
+  await user.ok([...EXPORT, '--refresh', '--prune']);
+  assert.deepEqual(filesWith(user, 'zanzibar'), []);
+});
+
+test('a folder that records no scope stays narrow if it plainly was', async (t) => {
+  for (const [flags, held] of [
+    [['--in', 'Ops'], 1],
+    [[], 4],
+  ]) {
+    const { user, world } = await setUp(t, WORLD());
+    await user.ok([...EXPORT, ...flags]);
+    const { scope, ...manifest } = JSON.parse(readFileSync(user.path('out', 'export.json')));
+    writeFileSync(user.path('out', 'export.json'), JSON.stringify(manifest));
+    world.conversations.push({ ...space('J', 'Joined since'), lastActiveTimestamp: at(0) });
+    assert.equal((await user.ok(EXPORT)).json.conversations, held);
+  }
+});
+
+test('a stray copy of a file, or lost state in a conversation that was left, does not spoil searches', async (t) => {
+  const { user, world } = await setUp(t, WORLD());
+  await user.ok(EXPORT);
+  const [dev] = messageFiles(user);
+  cpSync(messageFiles(user).at(-1), messageFiles(user).at(-1).replace('ops-', 'backup-ops-'));
+  truncateSync(dev.replace('messages', 'state').slice(0, -1));
+  world.conversations = world.conversations.filter(({ displayName }) => displayName !== 'Dev');
+  assert.match((await user.ok(EXPORT)).stderr, /cannot be fetched again/);
+  const { json } = await user.ok(SEARCH);
+  assert.deepEqual([json.messages.length, json.complete], [235, true]);
 });

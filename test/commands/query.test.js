@@ -21,6 +21,7 @@ const ANSWERS = {
   '"connection pool"': ['pool'],
   '“connection pool”': ['pool'],
   'kafka OR terraform': ['terra', 'both', 'kafka'],
+  '(full)OR"kafka lag"': ['kafka', 'pool'],
   'kafka AND terraform': ['both'],
   'kafka -terraform': ['kafka'],
   'NOT kafka NOT pool': ['terra'],
@@ -138,6 +139,7 @@ test('a known operator with a bad value is refused, with its place marked', asyn
     assertFails(result, 2);
     assert.ok(result.stderr.includes(`  deploy ${operator}\n         ${'^'.repeat(operator.length)}\n`), result.stderr);
   }
+  assertFails(await user.run(['messages', 'deploy', '-kafka']), 2, /NOT kafka/);
   assertFails(await user.run(['messages', '--regex', '(a']), 2, /--regex/);
   assertFails(await user.run(['messages', 'a', '--sort', 'relevance']), 2, /--archive/);
   assert.deepEqual(server.requests, []);

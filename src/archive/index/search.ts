@@ -3,7 +3,7 @@ import { timeOf, type User } from '../../model/records.ts';
 import { type MessageFile, StoredLine, type Tally } from '../message-file.ts';
 import type { Database } from '../sqlite.ts';
 import type { Found, Lookup, MessageSource } from '../store.ts';
-import { type IndexedFile, indexedFiles, SLOTS } from './database.ts';
+import { aboutIndex, type IndexedFile, indexedFiles, SLOTS } from './database.ts';
 import { type Expression, expressionOf, type Known } from './expression.ts';
 import { Vocabulary } from './vocabulary.ts';
 
@@ -58,6 +58,10 @@ export class IndexSearch implements MessageSource {
 
   tally(conversationId: string): (Tally & { stamp: string }) | undefined {
     return this.#tallies.get(conversationId);
+  }
+
+  get hasDroppedLines(): boolean {
+    return aboutIndex(this.#database).dropped > 0;
   }
 
   /** A batch holds whole seconds. */

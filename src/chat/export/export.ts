@@ -1,7 +1,8 @@
 import { Archive } from '../../archive/archive.ts';
 import { FolderMessages } from '../../archive/folder-messages.ts';
 import type { Scope } from '../../archive/format.ts';
-import { mend } from '../../archive/mend.ts';
+import { deleteIndex } from '../../archive/index/database.ts';
+import { type Damage, mend } from '../../archive/mend.ts';
 import { prune } from '../../archive/prune.ts';
 import { checkFolder, ExportWriter } from '../../archive/writer.ts';
 import { usageError } from '../../base/errors.ts';
@@ -9,7 +10,7 @@ import { count } from '../../base/text.ts';
 import { parseInstant } from '../../base/time.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
-import { resolveChosen, scopeAfter, selectConversations } from './scope.ts';
+import { covers, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
 import { type ExportProgress, type ExportResult, exportConversations } from './update.ts';
 
@@ -57,6 +58,20 @@ function describeScope({ conversations, since }: Scope): string {
     .join(', and ');
 }
 
+function describeDamage(
+  { path, conversationId: id, lost }: Damage,
+  canRead: (id: string) => boolean,
+  chosen: string[],
+): string {
+  const fault = `${path} was missing, cut short or damaged${lost ? `, and has lost ${count(lost, 'message')}` : ''}.`;
+  if (!id) return `${fault} It is written anew.`;
+  const when = chosen.length === 0 || chosen.includes(id) ? 'now' : 'by the next run without --in';
+  const mending = canRead(id)
+    ? `What Chat still has is fetched again ${when}.`
+    : 'You have left that conversation, so it cannot be fetched again.';
+  return `${fault} ${mending} Any remains are in a .damaged file in state/.`;
+}
+
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
   if (chat.source === 'archive')
     throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
@@ -69,13 +84,19 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
 
   const writer = new ExportWriter(folder, exporter);
   try {
-    const scope = scopeAfter(writer, { chosen, since: asked.since, everything: options.everything });
+    const { manifest } = writer;
+    const scope = scopeAfter(writer, { chosen, since: asked.since, everything: options.everything }, listed.records);
     if ((scope.conversations && chosen.length === 0) || (scope.since && !options.since))
       chat.notify(`${folder} keeps to ${describeScope(scope)}. --everything lifts that.`);
-    await writer.saveManifest({ scope });
-    const damaged = await withArchive(chat, writer, (_, messages) => mend(writer, (id) => messages.tally(id)));
-    for (const path of damaged)
-      chat.notify(`${path} was missing, cut short or damaged. It is being mended from what the service still has.`);
+    // A run for some conversations of a wider folder says nothing about the list of the rest.
+    const coversScope = covers(chosen, scope) || (manifest.listed && scope.conversations !== undefined);
+    const isWider = scope.conversations?.length !== manifest.scope?.conversations?.length;
+    await writer.saveManifest({ scope, listed: manifest.listed && !isWider });
+
+    const canRead = (id: string): boolean =>
+      Boolean(listed.shortfall) || listed.records.some(({ conversationId }) => conversationId === id);
+    const damaged = await withArchive(chat, writer, (_, messages) => mend(writer, (id) => messages.tally(id), canRead));
+    for (const damage of damaged) chat.notify(describeDamage(damage, canRead, chosen));
 
     const progress = { due: 0, done: 0, added: 0, updated: 0 };
     options.onStart?.(progress);
@@ -84,8 +105,6 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       chosen.length > 0 ? chosen : scope.conversations,
       writer.conversations,
     );
-    // A run for some conversations of a wider folder says nothing about the rest.
-    const coversScope = chosen.length === 0 || scope.conversations?.length === chosen.length;
     const run = { ...options, since: asked.since ?? parseInstant(scope.since), coversScope };
     const result = await withArchive(chat, writer, (held) =>
       exportConversations(chat, writer, held, selected, run, progress),
@@ -93,7 +112,10 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
 
     let pruned = 0;
     if (!chat.signal.aborted) {
-      if (options.prune) pruned = await prune(writer, (id) => chosen.length === 0 || chosen.includes(id));
+      if (options.prune) {
+        pruned = await prune(writer, damaged, (id) => chosen.length === 0 || chosen.includes(id));
+        if (await withArchive(chat, writer, async (_, messages) => messages.mayHoldOldWords)) deleteIndex(folder);
+      }
       const wanted = new Set(selected.records.map(({ conversationId }) => conversationId));
       await withArchive(chat, writer, (archive) => writeTranscripts(chat, writer, archive, wanted, options));
     }

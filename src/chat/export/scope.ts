@@ -2,9 +2,10 @@ import type { Contents } from '../../archive/contents.ts';
 import type { Scope } from '../../archive/format.ts';
 import { AppError } from '../../base/errors.ts';
 import { earliest, formatBound, type Instant, parseInstant } from '../../base/time.ts';
-import { type Conversation, placeName } from '../../model/records.ts';
+import { type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
+import { activityOf } from '../feed/changes.ts';
 import { resolvePlace } from '../names/places.ts';
 
 /** What one command line asks for. */
@@ -42,24 +43,44 @@ export async function resolveChosen(
   return [...chosen];
 }
 
-/** For a folder that records no scope. Its states tell how far back it goes, but not whether others were left out. */
-function impliedScope({ states }: Contents, { chosen, since }: Request): Scope {
-  const starts = [...states.values()].map(({ copy }) => parseInstant(copy.since));
-  const isChosen = chosen.length > 0 && [...states.keys()].every((id) => chosen.includes(id));
+/** Whether a folder lacks conversations that a run for all of them would have taken. A space may have been joined since. */
+function looksNarrowed({ manifest, conversations }: Contents, listed: Conversation[]): boolean {
+  const held = new Set(conversations.map(({ conversationId }) => conversationId));
+  const checkedTo = parseInstant(manifest.checkedTo) ?? 0n;
+  const missing = listed.filter(({ conversationId }) => !held.has(conversationId));
+  const older = missing.filter((one) => (activityOf(one) ?? checkedTo + 1n) <= checkedTo);
+  return (
+    manifest.listed &&
+    older.some(({ conversationType }) => isDirectOrGroup(conversationType) || missing.length >= held.size)
+  );
+}
+
+/** For a folder that records no scope: a new one, or one from 0.1.0. */
+function impliedScope(contents: Contents, { chosen, since }: Request, listed: Conversation[]): Scope {
+  const held = contents.conversations.map(({ conversationId }) => conversationId);
+  const starts = [...contents.states.values()].map(({ copy }) => parseInstant(copy.since));
+  const isNarrowed = (chosen.length > 0 && held.every((id) => chosen.includes(id))) || looksNarrowed(contents, listed);
   return {
-    conversations: isChosen ? chosen : undefined,
+    conversations: isNarrowed ? held : undefined,
     since: formatBound(starts.length > 0 ? starts.reduce(widest) : since),
   };
 }
 
+/** Whether a run for these conversations, or for all if there are none, takes in the whole scope. */
+export function covers(chosen: string[], { conversations }: Scope): boolean {
+  return chosen.length === 0 || conversations?.length === chosen.length;
+}
+
 /** A folder's scope after this run. It only ever widens. */
-export function scopeAfter(contents: Contents, request: Request): Scope {
+export function scopeAfter(contents: Contents, request: Request, listed: Conversation[]): Scope {
   if (request.everything) return {};
-  const { conversations, since } = contents.manifest.scope ?? impliedScope(contents, request);
-  return {
-    conversations: conversations && [...new Set([...conversations, ...request.chosen])],
-    since: request.since === undefined ? since : formatBound(widest(parseInstant(since), request.since)),
+  const before = contents.manifest.scope ?? impliedScope(contents, request, listed);
+  const scope = {
+    ...before,
+    conversations: before.conversations && [...new Set([...before.conversations, ...request.chosen])],
   };
+  if (request.since === undefined || !covers(request.chosen, scope)) return scope;
+  return { ...scope, since: formatBound(widest(parseInstant(scope.since), request.since)) };
 }
 
 /** The conversations with these IDs, or all. Where the list is cut, one that is not in it may still be there to read. */

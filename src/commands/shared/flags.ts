@@ -88,6 +88,18 @@ function projectId(value: string): string {
   return value.trim();
 }
 
+/** Gives `change` each argument that could be a flag: those before `--` that are no other flag's value. */
+export function beforeParsingFlags(command: Command, change: (arg: string) => string): void {
+  const parse = command.parseOptions.bind(command);
+  const takesValue = (arg: string | undefined): boolean =>
+    arg !== undefined &&
+    command.options.some(({ required, long, short }) => required && (long === arg || short === arg));
+  command.parseOptions = (args) => {
+    const end = args.includes('--') ? args.indexOf('--') : args.length;
+    return parse(args.map((arg, index) => (index < end && !takesValue(args[index - 1]) ? change(arg) : arg)));
+  };
+}
+
 // Flags that several commands share
 
 export function typeOption(): Option {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { usageError } from '../../base/errors.ts';
 import type { Filters } from '../../model/query/filters.ts';
-import { addTimeFlags, once, repeated, text, typeOption } from './flags.ts';
+import { addTimeFlags, beforeParsingFlags, once, repeated, text, typeOption } from './flags.ts';
 
 export interface SearchFlags extends Filters {
   keyword?: string[];
@@ -12,6 +13,15 @@ export interface SearchFlags extends Filters {
 /** Unlike other values, a pattern keeps the spaces at its ends. */
 function patterns(value: string, earlier: string[] = []): string[] {
   return [...earlier, value || text(value)];
+}
+
+/** Commander would read `-kafka` as `-k afka`, and find the very messages that were to be left out. */
+function refuseNegatedWord(arg: string): string {
+  if (!/^-\p{L}{2}/u.test(arg)) return arg;
+  throw usageError(
+    `${arg} could be a flag, or a word to leave out.`,
+    `To leave it out, write NOT ${arg.slice(1)}, or put the query after --. A flag's value follows a space: -k WORD.`,
+  );
 }
 
 /** The filters of `messages` and `watch`. */
@@ -35,6 +45,7 @@ export function addSearchFlags(command: Command): Command {
     .option('--has-link', 'with a link')
     .option('--has-attachment', 'with an attachment')
     .addOption(typeOption());
+  beforeParsingFlags(command, refuseNegatedWord);
   return addTimeFlags(command);
 }
 

@@ -18,6 +18,8 @@ const OPERATOR = /^(from|in|with|after|before|file|has|is):(?![:/])/i;
 const QUOTED = /["“„]([^"“”]*)["“”](?=\)*(?:\s|$))/y;
 /** Brackets, and dashes that mean NOT. `-5`, `->` and `--verbose` are words. */
 const OPENING = /(?:-?\((?!\)))*(?:-(?=[\p{L}"“„]))?/uy;
+/** A keyword with no space between it and a bracket or quote, unless it is inside quotes. */
+const TIGHT_KEYWORD = /"[^"]*"|((?<=[)"])(?:OR|AND)(?=[\s("])|(?<=^|[\s(])(?:OR|AND|NOT)(?=[("]))/g;
 const CHUNK = /\S*/y;
 const CONTEXT = 30;
 
@@ -152,7 +154,8 @@ function treeOf(tokens: Token[]): Term {
   return group();
 }
 
-export function parseQuery(query: string): Term {
+export function parseQuery(typed: string): Term {
+  const query = typed.replace(TIGHT_KEYWORD, (found, keyword) => (keyword ? ` ${keyword} ` : found));
   const chunks = chunksOf(query);
   pairBrackets(chunks);
   return treeOf(chunks.flatMap((chunk) => tokensOf(query, chunk)));
