@@ -8,9 +8,9 @@ import { type Conversation, type Message, timeOf, type User } from '../model/rec
 import type { Page, Shortfall } from '../model/tools.ts';
 import { checkAnswerable, factsOf } from './facts.ts';
 import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
-import type { ArchiveStore, Coverage, Found, Ref } from './store.ts';
+import type { ArchiveStore, Coverage, Found } from './store.ts';
 
-const PAGE = 500;
+const PAGE = 200;
 
 export interface Search {
   term: Term;
@@ -126,28 +126,15 @@ export class Archive {
 
   /** All of a conversation or thread, oldest first. With `byThread`, replies follow the first message of their thread. */
   async *history(placeId: string, range: Range, byThread = false): AsyncGenerator<Page<Message>> {
-    const term = leaf('in', placeId);
-    const coverage = this.#coverage(term, range);
-    const replies = new Map<string | undefined, Ref[]>();
-    for await (const batch of byThread
-      ? this.#find({ term: allOf([term, leaf('reply')]), range, order: 'oldest' })
-      : []) {
-      for (const { message, ref } of batch)
-        if (message.threadId) replies.get(message.threadId)?.push(ref) ?? replies.set(message.threadId, [ref]);
+    const search: Search = { term: leaf('in', placeId), range, order: 'oldest' };
+    if (!byThread) {
+      for await (const page of this.pages(search, { limit: Number.POSITIVE_INFINITY }))
+        yield { ...page, next: undefined };
+      return;
     }
-
-    let records: Message[] = [];
-    for await (const batch of this.#find({ term, range, order: 'oldest' })) {
-      for (const { message } of batch) {
-        const thread = replies.get(message.threadId);
-        if (!thread || !message.threadedReply) records.push(message);
-        for (const ref of thread?.splice(0) ?? []) records.push(ref.load());
-        if (records.length < PAGE) continue;
-        yield { records, ...coverage() };
-        records = [];
-      }
-    }
-    yield { records, ...coverage() };
+    const coverage = this.#coverage(search.term, range);
+    const { inThreadOrder } = await import('./threads.ts');
+    for await (const records of inThreadOrder(() => this.#find(search))) yield { records, ...coverage() };
   }
 
   #coverage(term: Term, range: Range): () => Coverage {

@@ -9,7 +9,9 @@ import { Vocabulary } from './vocabulary.ts';
 
 /** Most questions need only the first few candidates. */
 const FIRST_BATCH = 32;
-const LARGEST_BATCH = 2048;
+const LARGEST_BATCH = 4096;
+/** The fewer messages are alive at once, the less time goes on collecting garbage. */
+const MOST_HELD = 32;
 const FARTHEST_SECOND = 2 ** 37 - 1;
 
 type Row = [id: number, file: number, start: number, length: number, checksum: number];
@@ -77,12 +79,15 @@ export class IndexSearch implements MessageSource {
       const open = secondOf(rows.at(-1));
       isOver = rows.length < size;
       const whole = isOver ? rows : rows.filter((row) => secondOf(row) !== open);
-      const found: Found[] = [];
+      let found: Found[] = [];
       for (let at = 0, end = 0; at < whole.length; at = end) {
         const second = secondOf(whole[at]);
         while (end < whole.length && secondOf(whole[end]) === second) end++;
         for (const one of this.#matchesIn(whole.slice(at, end), lookup))
           if (!edges.includes(second) || contains(range, timeOf(one.message))) found.push(one);
+        if (found.length < MOST_HELD) continue;
+        yield found;
+        found = [];
       }
       yield found;
       if (isOldestFirst) first = open;
