@@ -208,7 +208,7 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
 
     if (format.startsWith('json') && (format === 'json' || truth.get(args).length > 0)) {
       const found = identify(recordsIn(stdout, args, format));
-      const isSorted = args[0] !== 'inbox' && args[0] !== 'watch';
+      const isSorted = !['inbox', 'watch', 'conversations'].includes(args[0]);
       if (code === 0 && !stderr.includes('there may be more'))
         assert.deepEqual(
           isSorted ? found : found.toSorted(),

@@ -2,7 +2,7 @@ import type { JsonObject } from '../base/json.ts';
 import { isEmail, startsWordOf } from '../base/text.ts';
 import { chatUrl } from '../model/links.ts';
 import { holdsPart } from '../model/names.ts';
-import { type Conversation, memberOf } from '../model/records.ts';
+import { type Conversation, isDirectOrGroup, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { type ConversationFilter, conversationListing } from './conversations.ts';
@@ -33,7 +33,12 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
   const isUnknown = ({ conversationId }: Conversation): boolean =>
     members.isUnnamed(conversationId) && !book.conversation(conversationId).isWhole;
   await findLabels(chat, listed.filter(isUnknown).slice(0, MOST_MEMBER_LISTS));
-  const unknown = chat.source === 'archive' ? 0 : listed.filter(isUnknown).length;
+  // A member list may have come in a form that names nobody.
+  const namesNobody = ({ conversationId, displayName, conversationType }: Conversation): boolean => {
+    const { isWhole, participants } = book.conversation(conversationId);
+    return !displayName && isDirectOrGroup(conversationType) && !isWhole && !participants;
+  };
+  const unknown = chat.source === 'archive' ? 0 : listed.filter((one) => isUnknown(one) || namesNobody(one)).length;
   const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
     holdsPart(displayName, query) ||
     book
