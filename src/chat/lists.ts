@@ -33,12 +33,13 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
   const isUnknown = ({ conversationId }: Conversation): boolean =>
     members.isUnnamed(conversationId) && !book.conversation(conversationId).isWhole;
   await findLabels(chat, listed.filter(isUnknown).slice(0, MOST_MEMBER_LISTS));
-  // A member list may have come in a form that names nobody.
-  const namesNobody = ({ conversationId, displayName, conversationType }: Conversation): boolean => {
-    const { isWhole, participants } = book.conversation(conversationId);
-    return !displayName && isDirectOrGroup(conversationType) && !isWhole && !participants;
+  // A member list may have come in a form that leaves someone out.
+  const lacksSomeone = ({ conversationId, displayName, conversationType }: Conversation): boolean => {
+    const { isWhole, membersAt, userIds = [] } = book.conversation(conversationId);
+    const areAllNamed = isWhole && userIds.every((userId) => userId.startsWith('users/'));
+    return !displayName && isDirectOrGroup(conversationType) && !areAllNamed && membersAt !== undefined;
   };
-  const unknown = chat.source === 'archive' ? 0 : listed.filter((one) => isUnknown(one) || namesNobody(one)).length;
+  const unknown = chat.source === 'archive' ? 0 : listed.filter((one) => isUnknown(one) || lacksSomeone(one)).length;
   const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
     holdsPart(displayName, query) ||
     book
