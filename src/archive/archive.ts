@@ -137,8 +137,12 @@ export class Archive {
     for await (const records of inThreadOrder(() => this.#find(search))) yield { records, ...coverage() };
   }
 
+  #idsIn(term: Term): Set<string> {
+    return new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
+  }
+
   #coverage(term: Term, range: Range): () => Coverage {
-    const conversationIds = new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
+    const conversationIds = this.#idsIn(term);
     const isOpenEnded =
       scopeOf(term, {})('spaces/') ||
       leavesOf(term).some(({ kind, value }) => kind === 'in' && !this.#facts.conversation(conversationIdOf(value)));
@@ -148,7 +152,7 @@ export class Archive {
   async *#find({ term, range, order, only }: Search): AsyncGenerator<Found[]> {
     checkAnswerable(this.store, term);
     const facts = this.#facts;
-    const conversationIds = new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
+    const conversationIds = this.#idsIn(term);
     const lookup = {
       term,
       facts,

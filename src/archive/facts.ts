@@ -27,9 +27,9 @@ export function checkAnswerable({ owner, live }: ArchiveStore, term: Term): void
 /** What a query may ask of an archive. Who wrote is looked up only if it is asked. */
 export function factsOf({ owner, conversations, messages, live }: ArchiveStore): Required<Facts> {
   const byId = new Map(conversations.map((conversation) => [conversation.conversationId, conversation]));
-  const me = [owner.userId ?? [], owner.email ?? []].flat();
-  let named: Map<string | undefined, string> | undefined;
   const idsOf = (user: User): string[] => [user.userId ?? [], user.email ?? []].flat();
+  const me = idsOf(owner);
+  let named: Map<string | undefined, string> | undefined;
   return {
     nameOf(userId) {
       named ??= new Map(

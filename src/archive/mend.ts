@@ -41,9 +41,10 @@ export async function mend(
     if (!isStateLost && MessageFile.sizeOf(path) === copy.bytes && !isDamaged(copy, tallyOf(conversationId))) continue;
 
     const tally = MessageFile.tallyOf(path);
-    if (isDamaged(copy, tally)) found.push({ path, conversationId, lost: Math.max(0, copy.count - tally.count) });
+    const isFileDamaged = isDamaged(copy, tally);
+    if (isFileDamaged) found.push({ path, conversationId, lost: Math.max(0, copy.count - tally.count) });
     let mended = state;
-    if (isStateLost || isDamaged(copy, tally)) {
+    if (isStateLost || isFileDamaged) {
       setAside(writer, name);
       const missing = canRead(conversationId) ? [{ since: copy.since }] : isStateLost ? [] : copy.missing;
       mended = { ...state, copy: { ...copy, missing } };

@@ -87,12 +87,12 @@ export class MessageFile {
     }
   }
 
-  /** `onFault` gets each whole line that is not a message. */
-  *messages(onFault: (line: Line) => void = () => {}): Generator<[Message, Line]> {
+  /** `onFault` is called for each whole line that is not a message. */
+  *messages(onFault: () => void = () => {}): Generator<[Message, Line]> {
     for (const line of this.lines()) {
       const message = messageIn(line.bytes);
       if (message) yield [message, line];
-      else if (!line.isOpen) onFault(line);
+      else if (!line.isOpen) onFault();
     }
   }
 

@@ -61,11 +61,11 @@ function describeScope({ conversations, since }: Scope): string {
 function describeDamage(
   { path, conversationId: id, lost }: Damage,
   canRead: (id: string) => boolean,
-  chosen: string[],
+  isChosen: (id: string) => boolean,
 ): string {
   const fault = `${path} was missing, cut short or damaged${lost ? `, and has lost ${count(lost, 'message')}` : ''}.`;
   if (!id) return `${fault} It is written anew.`;
-  const when = chosen.length === 0 || chosen.includes(id) ? 'now' : 'by the next run without --in';
+  const when = isChosen(id) ? 'now' : 'by the next run without --in';
   const mending = canRead(id)
     ? `What Chat still has is fetched again ${when}.`
     : 'You have left that conversation, so it cannot be fetched again.';
@@ -93,10 +93,11 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const isWider = scope.conversations?.length !== manifest.scope?.conversations?.length;
     await writer.saveManifest({ scope, listed: manifest.listed && !isWider });
 
+    const isChosen = (id: string): boolean => chosen.length === 0 || chosen.includes(id);
     const canRead = (id: string): boolean =>
       Boolean(listed.shortfall) || listed.records.some(({ conversationId }) => conversationId === id);
     const damaged = await withArchive(chat, writer, (_, messages) => mend(writer, (id) => messages.tally(id), canRead));
-    for (const damage of damaged) chat.notify(describeDamage(damage, canRead, chosen));
+    for (const damage of damaged) chat.notify(describeDamage(damage, canRead, isChosen));
 
     const progress = { due: 0, done: 0, added: 0, updated: 0 };
     options.onStart?.(progress);
@@ -113,7 +114,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     let pruned = 0;
     if (!chat.signal.aborted) {
       if (options.prune) {
-        pruned = await prune(writer, damaged, (id) => chosen.length === 0 || chosen.includes(id));
+        pruned = await prune(writer, damaged, isChosen);
         if (await withArchive(chat, writer, async (_, messages) => messages.mayHoldOldWords)) deleteIndex(folder);
       }
       const wanted = new Set(selected.records.map(({ conversationId }) => conversationId));
