@@ -8,6 +8,7 @@ import { DryRunStop } from './chat/guard.ts';
 import { addAuth } from './commands/auth.ts';
 import { addCall } from './commands/call.ts';
 import { addCompletion } from './commands/completion.ts';
+import { addConfig } from './commands/config.ts';
 import { addConversations } from './commands/conversations.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addExport } from './commands/export.ts';
@@ -16,6 +17,7 @@ import { addMark } from './commands/mark.ts';
 import { addMembers } from './commands/members.ts';
 import { addMessages } from './commands/messages.ts';
 import { addNotifications } from './commands/notifications.ts';
+import { addOpen } from './commands/open.ts';
 import { addRead } from './commands/read.ts';
 import { addSend } from './commands/send.ts';
 import { addGlobalFlags } from './commands/shared/flags.ts';
@@ -31,6 +33,7 @@ const EXIT_CODES: Record<ErrorKind, number> = {
   notFound: 3,
   setup: 4,
   approval: 5,
+  policy: 5,
   temporary: 6,
   unknownOutcome: 7,
   interrupted: 130,
@@ -46,6 +49,7 @@ const COMMANDS = [
   addInbox,
   addWatch,
   addSend,
+  addOpen,
   addMark,
   addMembers,
   addNotifications,
@@ -53,6 +57,7 @@ const COMMANDS = [
   addTools,
   addCall,
   addAuth,
+  addConfig,
   addDoctor,
   addCompletion,
 ];
@@ -73,6 +78,8 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
       outputError: (text, write) => write(text.startsWith('error: unknown option') ? `${text}${DASH_HINT}\n` : text),
     });
   addGlobalFlags(program, run.flags);
+  // A shell runs `completion` whenever it starts, and should not complain each time.
+  program.hook('preAction', (_, command) => (command.name() === 'completion' ? undefined : run.prepare()));
   withExamples(
     program,
     'chatmcp --demo inbox',

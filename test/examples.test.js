@@ -45,6 +45,8 @@ async function setUpDemo(t) {
   writeFileSync(user.path('client_secret.json'), JSON.stringify(oauth.clientFile()));
   writeFileSync(user.path('key.json'), JSON.stringify(oauth.serviceAccount()));
   await signIn(user, oauth, ['--client-file', 'client.json', '--write', '--no-browser']);
+  // The examples use the handles that this shows.
+  await user.ok(['inbox', '--format', 'table']);
   return rig;
 }
 

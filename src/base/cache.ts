@@ -21,7 +21,7 @@ export type Cache = (topic: string, options?: { name?: string; owner?: string })
 
 export const NO_CACHE: Cache = () => ({ read: () => undefined, write: async () => false });
 
-const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
+export const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
 
 function cacheFile(folder: string, path: string, clock: Clock): CacheFile {
   return {

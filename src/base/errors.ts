@@ -5,6 +5,8 @@ export type ErrorKind =
   /** Sign-in, scope, certificate or project set-up. */
   | 'setup'
   | 'approval'
+  /** The user's own policy forbids it. */
+  | 'policy'
   /** Safe to try again later. */
   | 'temporary'
   /** A write may or may not have happened. */

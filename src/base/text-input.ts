@@ -4,7 +4,10 @@ import type { Readable } from 'node:stream';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { AppError, errorCode, messageOf, usageError } from './errors.ts';
 
-const LARGEST_INPUT = 1024 * 1024;
+const KIB = 1024;
+const LARGEST_INPUT = KIB * KIB;
+
+const sizeText = (bytes: number): string => (bytes < LARGEST_INPUT ? `${bytes / KIB} KiB` : `${bytes / KIB / KIB} MiB`);
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -13,14 +16,14 @@ const CAUSES: Record<string, string> = {
 };
 
 /** The text of a file or stream that a user supplied, whatever byte-order mark and line ends it was saved with. */
-export async function readText(source: string | Readable): Promise<string> {
+export async function readText(source: string | Readable, largest = LARGEST_INPUT): Promise<string> {
   const label = typeof source === 'string' ? source : 'standard input';
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of typeof source === 'string' ? createReadStream(source) : source) {
       size += chunk.length;
-      if (size > LARGEST_INPUT) throw usageError(`Cannot use ${label}: it is over 1 MiB.`, 'Give a smaller input.');
+      if (size > largest) throw usageError(`Cannot use ${label}: it is over ${sizeText(largest)}.`, 'Make it smaller.');
       chunks.push(chunk);
     }
   } catch (error) {

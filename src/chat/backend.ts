@@ -12,6 +12,8 @@ import { RequestBudget } from '../service/request-budget.ts';
 import type { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
 import type { ToolContext } from './context.ts';
+import { guardStore } from './guard.ts';
+import type { Policy } from './policy/policy.ts';
 import type { ClientSettings } from './settings.ts';
 
 /** Where a client's answers come from. */
@@ -19,6 +21,8 @@ export interface Backend {
   tools: Tools;
   identity: Identity;
   cache: Cache;
+  /** The account or token that the cache belongs to. */
+  cacheKey?: string;
   origin?: string;
   serverClock?: ServerClock;
   archive?: Archive;
@@ -76,6 +80,12 @@ export class ServiceLink {
   }
 }
 
+/** What was cached under one list of readable conversations is never used under another. */
+export function cacheSourceOf(endpoint: URL, policy: Policy | undefined): string {
+  const readable = policy?.rules.read;
+  return readable ? `${endpoint.href} ${readable.toSorted()}` : endpoint.href;
+}
+
 function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Backend {
   const link = new ServiceLink(settings, context);
   const credentials = openCredentials(link.auth, settings.account, link.endpoint);
@@ -90,9 +100,10 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
       catalogue: (cursor, options) => announced(service.catalogue(cursor, options)),
     },
     identity: credentials.identity,
+    cacheKey: credentials.cacheKey,
     origin: link.endpoint.origin,
     serverClock: service.serverClock,
-    cache: openCache(settings.env, context.clock, credentials.cacheKey, link.endpoint.href),
+    cache: openCache(settings.env, context.clock, credentials.cacheKey, cacheSourceOf(link.endpoint, context.policy)),
     close: () => link.close(),
   };
 }
@@ -110,7 +121,7 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
     const store = settings.archive
       ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
       : (await import('../archive/demo/store.ts')).openDemo(context.clock.now());
-    const archive = new Archive(store, context.signal);
+    const archive = new Archive(await guardStore(store, context.policy), context.signal);
     return { ...offline(archiveTools(archive), store.owner), archive, close: async () => store.messages.close() };
   }
   try {
@@ -127,5 +138,5 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
 export function baseContext(settings: ClientSettings, signal: AbortSignal): Omit<ToolContext, 'tools'> {
   const { clock = realClock, notify = ignore, onWork = ignore } = settings;
   const limits = settings.archive || settings.demo ? { ...settings, concurrency: 1 } : settings;
-  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork };
+  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork, policy: settings.config?.policy };
 }

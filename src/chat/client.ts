@@ -1,10 +1,22 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
-import type { Filters } from '../model/query/filters.ts';
-import type { Conversation, Labels, Message, ShownMessage, ToolDescription } from '../model/records.ts';
-import type { Page, Pages, ToolCall, ToolResult } from '../model/tools.ts';
+import { chatUrl, conversationIdOf } from '../model/links.ts';
+import { type Filters, termOf } from '../model/query/filters.ts';
+import { required, type Term } from '../model/query/term.ts';
+import {
+  CONVERSATION_TYPES,
+  type Conversation,
+  isDirectOrGroup,
+  isWithheld,
+  type Labels,
+  type Message,
+  type ShownMessage,
+  type ToolDescription,
+} from '../model/records.ts';
+import { bothOmits, type Omission, type Page, type Pages, type ToolCall, type ToolResult } from '../model/tools.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { findTool, toolListing } from './catalogue.ts';
+import { loadConfig } from './config/config.ts';
 import type { ChatContext } from './context.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
@@ -14,7 +26,9 @@ import { type ConversationSearch, findConversations, listMembers } from './lists
 import type { MarkResult } from './marks.ts';
 import { nameCache } from './names/cache.ts';
 import { Directory } from './names/directory.ts';
+import { HandleBook } from './names/handle-book.ts';
 import { findLabels } from './names/people.ts';
+import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import type { ListOptions } from './paging/listing.ts';
 import { LongTokens } from './paging/long-tokens.ts';
@@ -55,12 +69,13 @@ export class Client {
 
   static async open(settings: ClientSettings): Promise<Client> {
     const stop = childOf(settings.signal ?? new AbortController().signal);
-    const base = baseContext(settings, stop.signal);
+    const config = settings.config ?? (await loadConfig(settings.env));
+    const base = baseContext({ ...settings, config }, stop.signal);
     const backend = await openBackend(settings, base);
     const { identity, cache } = backend;
     const source = settings.archive ? 'archive' : settings.demo ? 'demo' : 'service';
     const isDryRun = Boolean(settings.dryRun);
-    const context = { ...base, tools: guard(backend.tools, source, isDryRun) };
+    const context = { ...base, tools: guard(backend.tools, { source, isDryRun, policy: config.policy }) };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
     const serverNow = (): number => base.clock.now() + (backend.serverClock?.offsetMs ?? 0);
     // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
@@ -74,6 +89,8 @@ export class Client {
         serverNow,
         identity,
         directory,
+        handles: new HandleBook(settings.env, base.clock, backend.cacheKey ?? source),
+        config,
         cache,
         isDryRun,
       },
@@ -94,14 +111,24 @@ export class Client {
     conversation: (conversationId) => this.#chat.directory.book.conversation(conversationId),
     person: (userId) => this.#chat.directory.book.person(userId),
     threadStart: (threadId) => this.#threadStarts.get(threadId),
+    handle: ({ messageId, threadId }) => {
+      const { conversationType } = this.labels.conversation(conversationIdOf(messageId));
+      return this.#chat.handles.give(messageId, isDirectOrGroup(conversationType) ? undefined : threadId);
+    },
+    saveHandles: () => this.#chat.handles.save(),
   };
 
   get requestsMade(): number {
     return this.#chat.budget.used;
   }
 
+  /** The query that these filters make, with saved searches filled in. */
+  termOf(filters: Filters): Term {
+    return termOf(filters, this.#chat.config.searches);
+  }
+
   search(filters: Filters, options: ShowOptions & SearchOptions): AsyncIterable<Page<ShownMessage>> {
-    return this.#messages(options, (resumed) => searchMessages(this.#chat, filters, resumed));
+    return this.#messages(options, (resumed) => searchMessages(this.#chat, filters, resumed), this.#isWide(filters));
   }
 
   /** The latest messages of a place, oldest first. The token goes on to earlier ones. */
@@ -110,7 +137,7 @@ export class Client {
   }
 
   conversations(filter: ConversationSearch, options: ShowOptions): AsyncIterable<Page<Conversation>> {
-    return this.#list(options, (resumed) => findConversations(this.#chat, filter, resumed));
+    return this.#list(options, (resumed) => findConversations(this.#chat, filter, resumed), true);
   }
 
   members(where: string, options: ListOptions): AsyncIterable<Page<JsonObject>> {
@@ -122,7 +149,8 @@ export class Client {
     const tokens = new LongTokens(this.#chat.cache);
     const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
     await this.#lookUp([...inbox.shown.records, ...inbox.conversations, ...inbox.unsearched], options);
-    return { ...inbox, shown: { ...inbox.shown, next: await tokens.shorten(inbox.shown.next) } };
+    const omits = this.#omitsOf(inbox.shown, options.wheres.length === 0);
+    return { ...inbox, shown: { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) } };
   }
 
   async countUnread(options: InboxOptions): Promise<UnreadCount> {
@@ -137,7 +165,7 @@ export class Client {
   /** A page counts as dealt with, and the cursor moves past it, when the next one is asked for. */
   async *watch(filters: Filters, options: ShowOptions & WatchOptions): AsyncIterable<Page<ShownMessage>> {
     const { watch } = await import('./watch/watch.ts');
-    yield* this.#messages(options, () => watch(this.#chat, filters, options));
+    yield* this.#messages(options, () => watch(this.#chat, filters, options), this.#isWide(filters));
   }
 
   /** The file is this client's alone until it closes. */
@@ -154,6 +182,14 @@ export class Client {
 
   async checkRecipients(draft: Pick<Draft, 'where' | 'mentions'>): Promise<void> {
     return (await import('./send/send.ts')).checkRecipients(this.#chat, draft);
+  }
+
+  /** The link that opens a place in Chat. */
+  async link(where: string): Promise<string> {
+    const { conversationId, threadId, messageId, isDirect } = await resolvePlace(this.#chat, where, 'read');
+    if (!isDirect) await this.#chat.directory.learnOf([conversationId], 'bestEffort');
+    const type = isDirect ? CONVERSATION_TYPES.dm : this.labels.conversation(conversationId).conversationType;
+    return chatUrl(messageId ?? threadId ?? conversationId, type);
   }
 
   /** With their threads. */
@@ -193,6 +229,17 @@ export class Client {
     return this.#chat.tools.call(call, { raw: true });
   }
 
+  /** Whether a search reaches beyond one conversation. */
+  #isWide(filters: Filters): boolean {
+    return Boolean(this.#chat.policy) && required(this.termOf(filters), 'in').length === 0;
+  }
+
+  /** Whether the policy dropped anything would give away what it hides, so a wide question always says that it may have. */
+  #omitsOf({ records, omits }: Page<object>, isWide: boolean): Omission[] | undefined {
+    const isLimited = (isWide && this.#chat.policy?.rules.read) || records.some(isWithheld);
+    return isLimited ? bothOmits(omits, ['policy']) : omits;
+  }
+
   async #lookUp(records: { conversationId: string }[], { labels, threadStarts }: ShowOptions): Promise<void> {
     await Promise.all([
       labels && findLabels(this.#chat, records),
@@ -203,19 +250,21 @@ export class Client {
   #messages<Options extends ShowOptions>(
     options: Options,
     list: (options: Options) => Pages<Message>,
+    isWide = false,
   ): AsyncIterable<Page<ShownMessage>> {
-    return this.#list(options, (resumed) => this.#chat.directory.named(list(resumed)));
+    return this.#list(options, (resumed) => this.#chat.directory.named(list(resumed)), isWide);
   }
 
   async *#list<T extends { conversationId: string }, Options extends ShowOptions>(
     options: Options,
     list: (options: Options) => Pages<T>,
+    isWide: boolean,
   ): AsyncGenerator<Page<T>> {
     const { directory, cache } = this.#chat;
     const tokens = new LongTokens(cache);
     for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
       await this.#lookUp(page.records, options);
-      yield { ...page, next: await tokens.shorten(page.next) };
+      yield { ...page, omits: this.#omitsOf(page, isWide), next: await tokens.shorten(page.next) };
       // A watch may never end, so its names are saved whenever it has nothing to show.
       if (page.records.length === 0) await directory.save();
     }

@@ -4,13 +4,17 @@ import type { Clock, Worksite } from '../base/system.ts';
 import type { User } from '../model/records.ts';
 import type { Identity, Tools } from '../model/tools.ts';
 import type { RequestBudget } from '../service/request-budget.ts';
+import type { Config } from './config/config.ts';
 import type { Directory } from './names/directory.ts';
+import type { HandleBook } from './names/handle-book.ts';
+import type { Policy } from './policy/policy.ts';
 
 /** What it takes to call a tool. */
 export interface ToolContext extends Worksite {
   tools: Tools;
   budget: RequestBudget;
   clock: Clock;
+  policy?: Policy;
 }
 
 /** What the client's operations work with. */
@@ -27,6 +31,8 @@ export interface ChatContext extends ToolContext {
   /** Everyone who wrote, where that is known without asking. */
   senders?(): User[];
   directory: Directory;
+  handles: HandleBook;
+  config: Config;
   cache: Cache;
   /** In a dry run, look-ups that do not change the call shown are left out. */
   isDryRun: boolean;

@@ -28,7 +28,7 @@ export function conversationListing(
     const args = withoutEmpty({ spaceNameQuery: query, participants, pageSize: size, pageToken: token });
     const result = await context.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
     const page = pageOf(result, 'conversations', isConversation);
-    if (token || page.next || page.records.length < size) return page;
+    if (token || page.next || page.records.length + (result.dropped ?? 0) < size) return page;
     if (size < LARGEST_CONVERSATION_PAGE) return fetch({ signal, size, range: {} }, LARGEST_CONVERSATION_PAGE);
     const shortfall = new AppError(
       'failure',

@@ -1,6 +1,8 @@
+import type { ArchiveStore } from '../archive/store.ts';
 import { AppError } from '../base/errors.ts';
 import { effectOf, type ToolCall, type Tools } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
+import type { Policy } from './policy/policy.ts';
 
 /** Stands in for calls that a dry run or the demo did not make. */
 export class DryRunStop extends Error {
@@ -15,21 +17,31 @@ export class DryRunStop extends Error {
 /** The guard turned a call away, so it never left. */
 export class CallRefused extends AppError {}
 
-/** Every call that the client makes passes here. Only a real run against the service may write. */
-export function guard(tools: Tools, source: ChatContext['source'], isDryRun: boolean): Tools {
+/** Every call that the client makes passes here. Only a real run against the service may write, and only by the policy. */
+export function guard(
+  tools: Tools,
+  { source, isDryRun, policy }: Pick<ChatContext, 'source' | 'isDryRun' | 'policy'>,
+): Tools {
   return {
     async call(call, options) {
+      policy?.checkCall(call);
       const isWrite = effectOf(call.name) !== 'read';
       if (isWrite && source === 'archive') {
         throw new CallRefused('usage', 'An export can only be read.', 'Run the command without --archive.');
       }
       const isHeldBack = isWrite ? isDryRun || source === 'demo' : isDryRun && options?.purpose !== 'lookup';
       if (isHeldBack) throw new DryRunStop([call]);
-      return tools.call(call, options);
+      const result = await tools.call(call, options);
+      return policy?.readableResult(call, result, options?.raw) ?? result;
     },
     async catalogue(cursor, options) {
       if (isDryRun) throw new DryRunStop([{ name: 'tools/list', arguments: {} }]);
       return tools.catalogue(cursor, options);
     },
   };
+}
+
+/** An archive is also read past the tools. */
+export async function guardStore(store: ArchiveStore, policy: Policy | undefined): Promise<ArchiveStore> {
+  return policy?.rules.read ? (await import('./policy/store.ts')).readableStore(store, policy) : store;
 }

@@ -1,6 +1,7 @@
+import { AppError } from '../base/errors.ts';
 import { withoutEmpty } from '../base/json.ts';
 import { contains, formatBound, type Instant, MICROSECOND, parseInstant } from '../base/time.ts';
-import type { Place } from '../model/links.ts';
+import { type Place, parsePlace } from '../model/links.ts';
 import { isMessage } from '../model/record-shapes.ts';
 import type { Message } from '../model/records.ts';
 import type { TypedRange } from '../model/time-input.ts';
@@ -50,4 +51,16 @@ export function historyListing(
 
 export function wholeHistory(context: ToolContext, place: Place, range: TypedRange): Promise<Page<Message>> {
   return collect(paginate(context, historyListing(context, place, range), EVERYTHING));
+}
+
+/** No tool fetches one message, so its thread is read. A conversation without threads may hold it under none. */
+export async function findMessage(context: ToolContext, place: Place): Promise<Message> {
+  const { conversationId, messageId = '', threadId = parsePlace(messageId)?.threadId } = place;
+  const keep = (messages: Message[]): Message[] => messages.filter((message) => message.messageId === messageId);
+  for (const within of [...(threadId ? [{ conversationId, threadId }] : []), { conversationId }]) {
+    const listing = { ...historyListing(context, within, {}, 'lookup'), keep };
+    const [message] = (await collect(paginate(context, listing, { limit: 1 }))).records;
+    if (message?.createTime) return message;
+  }
+  throw new AppError('notFound', `There is no message ${messageId}.`, 'It may have been deleted.');
 }

@@ -8,15 +8,13 @@ import type { ChatContext } from './context.ts';
 import { type ConversationFilter, conversationListing } from './conversations.ts';
 import { latestFirst } from './feed/changes.ts';
 import { memberListing } from './members.ts';
+import { MOST_MEMBER_LISTS } from './names/members.ts';
 import { findLabels, resolveParticipant } from './names/people.ts';
 import { pagesAt } from './names/places.ts';
 import { EVERYTHING, type ListOptions } from './paging/listing.ts';
 import { collect, listingOf, paginate } from './paging/paginate.ts';
 
 // The lists of conversations and of members, as they are given out. What they show goes into the name book.
-
-/** Member lists that one search for a person may ask for. They are remembered, so the next search goes on. */
-const MOST_MEMBER_LISTS = 100;
 
 export interface ConversationSearch extends ConversationFilter {
   /** Takes the query for a person's name too, and finds the direct messages and group chats that they are in. */

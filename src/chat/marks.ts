@@ -1,18 +1,17 @@
-import { AppError, toAppError, usageError } from '../base/errors.ts';
+import { type AppError, toAppError, usageError } from '../base/errors.ts';
 import { objectOf, textOf, withoutEmpty } from '../base/json.ts';
 import { excerpt } from '../base/secrets.ts';
 import { formatInstant, type Instant, MICROSECOND } from '../base/time.ts';
 import { type Place, placeId } from '../model/links.ts';
-import { type Message, timeOf } from '../model/records.ts';
+import { timeOf } from '../model/records.ts';
 import { parseTime } from '../model/time-input.ts';
 import type { ToolCall } from '../model/tools.ts';
 import { unreadable } from '../service/advice.ts';
 import type { ChatContext, ToolContext } from './context.ts';
 import { CallRefused, DryRunStop } from './guard.ts';
-import { historyListing } from './history.ts';
-import { OwnMarks } from './inbox/own-marks.ts';
+import { findMessage } from './history.ts';
+import { markPlaceOf, OwnMarks } from './inbox/own-marks.ts';
 import { resolvePlace } from './names/places.ts';
-import { collect, paginate } from './paging/paginate.ts';
 
 const BATCH = 10;
 
@@ -53,6 +52,8 @@ function entriesOf({ arguments: args }: ToolCall): [failures: string, ids: strin
 export async function mark(context: ToolContext, calls: ToolCall[]): Promise<MarkResult> {
   const result: MarkResult = { marked: [], failed: [] };
   const notMade: ToolCall[] = [];
+  // All or none.
+  for (const call of calls) context.policy?.checkCall(call);
   for (const call of calls) {
     const entries = entriesOf(call);
     try {
@@ -79,21 +80,10 @@ export async function mark(context: ToolContext, calls: ToolCall[]): Promise<Mar
   return result;
 }
 
-/** The place and time to mark a message unread from. No tool fetches one message, so its thread is read. */
+/** The place and time to mark a message unread from. */
 async function locate(context: ToolContext, place: Place): Promise<{ place: Place; from: Instant }> {
-  const { conversationId, messageId } = place;
-  const keep = (messages: Message[]): Message[] => messages.filter((message) => message.messageId === messageId);
-  // A conversation without threads holds the message under no thread at all.
-  for (const within of [place, { conversationId }]) {
-    const listing = { ...historyListing(context, within, {}, 'lookup'), keep };
-    const [message] = (await collect(paginate(context, listing, { limit: 1 }))).records;
-    if (!message?.createTime) continue;
-    return {
-      place: { conversationId, threadId: message.threadedReply ? message.threadId : undefined },
-      from: timeOf(message),
-    };
-  }
-  throw new AppError('notFound', `There is no message ${messageId}.`, 'Copy its link again; it may have been deleted.');
+  const message = await findMessage(context, place);
+  return { place: markPlaceOf(message), from: timeOf(message) };
 }
 
 /** All of them first, so that one mistyped name changes nothing. */
@@ -110,7 +100,7 @@ export async function markUnread(chat: ChatContext, wheres: string[], since: str
     if (time === undefined && !typed.messageId) {
       throw usageError(
         `From where should "${wheres[index]}" be unread?`,
-        "Give a message's link, or add --since TIME.",
+        "Give a message's handle or link, or add --since TIME.",
       );
     }
     marks.push(time === undefined ? await locate(chat, typed) : { place: typed, from: time });

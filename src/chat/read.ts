@@ -42,6 +42,17 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
     return [at, await collectPartial(paginate(chat, listing, options))] as const;
   });
   const records = oldestFirst(page.records);
+  const { since, until, unread, follow, pageToken } = options;
+  const isLatest = !(since || until || unread || follow || pageToken || failure);
+  // A handle in a direct message stands for the whole conversation, whose latest page may lie far beyond its message.
+  if (
+    isLatest &&
+    page.next &&
+    place.messageId &&
+    !place.threadId &&
+    !records.some((one) => one.messageId === place.messageId)
+  )
+    return yield* (await import('./search/neighbours.ts')).readAround(chat, place, options.limit);
   yield { ...page, records, next: options.follow ? undefined : page.next };
   if (failure) throw failure;
   if (!options.follow) return;

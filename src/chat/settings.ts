@@ -2,6 +2,7 @@ import type { Approver } from '../base/approval.ts';
 import type { Clock, Env } from '../base/system.ts';
 import type { ToolResult } from '../model/tools.ts';
 import type { Limits } from '../service/request-budget.ts';
+import type { Config } from './config/config.ts';
 
 /** How a client tells its user what is going on. */
 export interface ClientEvents {
@@ -21,6 +22,8 @@ export interface ClientEvents {
 export interface ClientSettings extends Limits, Partial<ClientEvents> {
   /** For the token, the proxy, and the folders of accounts and cached names. */
   env: Env;
+  /** Read from the usual places if it is left out. */
+  config?: Config;
   /** The folder of an export to answer from, in place of the service. */
   archive?: string;
   demo?: boolean;

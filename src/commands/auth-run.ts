@@ -113,6 +113,8 @@ export async function switchTo(run: Run, typed: string | undefined): Promise<voi
 }
 
 export async function printToken(run: Run): Promise<void> {
+  const { policy } = run.config;
+  if (policy) throw policy.refusal('printing the token, with which any call could be made');
   await run.output.text(`${await openCredentials(run.authContext, run.flags.account).token()}\n`);
 }
 

@@ -22,6 +22,6 @@ export function addCompletion(program: Command, run: Run): void {
     .argument('[replaced]')
     .action(async (name: Shell, line: string, replaced?: string) => {
       const { answerCompletion } = await import('./completion/answer.ts');
-      await run.output.text(answerCompletion(program, run.system, name, line, replaced));
+      await run.output.text(answerCompletion(program, run, name, line, replaced));
     });
 }

@@ -61,7 +61,13 @@ async function exportChat(run: Run, folder: string, flags: Flags): Promise<void>
     transcripts: run.output.format() === 'markdown',
     async startTranscript() {
       const setting = { labels: client.labels, terminal: run.output.terminal, nowMs: run.system.clock.now() };
-      const printer = await choosePrinter({ ...setting, key: 'messages', format: 'markdown', transcript: 'history' });
+      const printer = await choosePrinter({
+        ...setting,
+        key: 'messages',
+        format: 'markdown',
+        transcript: 'history',
+        isLasting: true,
+      });
       return printer.rows;
     },
     onStart(progress) {

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { shellWord } from '../base/text.ts';
 import { ORDERS, type SearchOptions } from '../chat/search/search.ts';
-import { termOf } from '../model/query/filters.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions } from './shared/list-options.ts';
@@ -31,7 +30,7 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
   });
   const transcript = flags.context === undefined ? undefined : 'context';
   await run.output.list(
-    { key: 'messages', labels: client.labels, query: termOf(filters), transcript, seeMore: seeMore(flags) },
+    { key: 'messages', labels: client.labels, query: client.termOf(filters), transcript, seeMore: seeMore(flags) },
     pages,
     flags,
   );

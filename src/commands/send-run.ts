@@ -4,6 +4,7 @@ import { shellWord } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
 import { type Draft, PartlySent } from '../chat/send/send.ts';
 import type { ShownMessage } from '../model/records.ts';
+import { fieldAdder } from '../output/computed-fields.ts';
 import { edit, keepDraft } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
@@ -27,7 +28,16 @@ function hasPipedInput({ system: { stdin } }: Run): boolean {
   return Boolean(stats && (stats.isFIFO() || stats.isSocket() || (stats.isFile() && stats.size > 0)));
 }
 
-async function report(run: Run, messages: ShownMessage[], { split }: SendFlags, complete: boolean): Promise<void> {
+async function report(
+  run: Run,
+  { labels }: Client,
+  posted: ShownMessage[],
+  { split }: SendFlags,
+  complete: boolean,
+): Promise<void> {
+  const addFields = await fieldAdder({ key: 'messages', labels }, run.output.namedFields);
+  const messages = posted.map((message) => ({ ...message, ...addFields?.(message) }));
+  labels.saveHandles();
   const links = messages.map(({ url }) => url).join('\n');
   const result = {
     key: 'message',
@@ -44,10 +54,10 @@ async function report(run: Run, messages: ShownMessage[], { split }: SendFlags, 
 
 async function deliver(run: Run, client: Client, draft: Draft, flags: SendFlags): Promise<void> {
   try {
-    await report(run, await client.send(draft), flags, true);
+    await report(run, client, await client.send(draft), flags, true);
   } catch (error) {
     if (!(error instanceof PartlySent)) throw error;
-    await report(run, error.posted, flags, false);
+    await report(run, client, error.posted, flags, false);
     const path = await keepDraft(run, error.rest).catch(() => undefined);
     const goOn = `The rest is kept in ${path}. To post it: chatmcp send ${error.posted[0]?.url} --split --raw --file ${shellWord(path ?? '')}`;
     throw path ? new AppError(error.kind, error.message, `${error.fix}\n${goOn}`, error) : error;

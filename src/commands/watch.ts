@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { AppError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import { termOf } from '../model/query/filters.ts';
 import { duration, once, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { ListView } from './shared/output.ts';
@@ -44,7 +43,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     labels: client.labels,
     format,
     transcript: 'live',
-    query: termOf(filters),
+    query: client.termOf(filters),
     nothing: 'Nothing new came.',
   };
   const printed = await output.stream(view, pages, async () => cursor?.flush());

@@ -1,4 +1,4 @@
-import { foldAccents } from '../base/text.ts';
+import { fold, foldAccents } from '../base/text.ts';
 
 /** People write a space's name with a # before it, as other chat programs do. */
 export function withoutHash(text: string): string {
@@ -8,4 +8,9 @@ export function withoutHash(text: string): string {
 export function holdsPart(name: string | undefined, text: string): boolean {
   const part = foldAccents(withoutHash(text));
   return part !== '' && foldAccents(name ?? '').includes(part);
+}
+
+/** An alias or a saved search, in whatever case its name is typed. A later file's wins. */
+export function entryNamed(entries: ReadonlyMap<string, string>, typed: string): [string, string] | undefined {
+  return [...entries].findLast(([name]) => fold(name) === fold(typed));
 }

@@ -28,6 +28,8 @@ export interface Quote {
   plaintextBody?: string;
   attachments?: Attachment[];
   forwardedMetadata?: { conversationId?: string; conversationDisplayName?: string };
+  /** The policy does not allow reading where it comes from, so only its type is given. */
+  withheld?: boolean;
 }
 
 export interface Message {
@@ -91,6 +93,9 @@ export interface Labels {
   person: (userId: string) => string | undefined;
   /** The first message of a thread, if it has been looked up. */
   threadStart(threadId: string): Message | undefined;
+  /** A message's handle. It can be typed back once `saveHandles` has been called. */
+  handle(message: Message): string;
+  saveHandles(): void;
 }
 
 export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
@@ -115,6 +120,9 @@ export function memberOf(membership: JsonObject): User {
     userType: membership.isGroup ? 'GROUP' : text(user.userType, user.type),
   };
 }
+
+export const isWithheld = ({ quotedMessageMetadata }: Partial<Message>): boolean =>
+  quotedMessageMetadata?.withheld === true;
 
 /** Chat gives every message a time; one without sorts as the oldest. */
 export function timeOf(message: Message): Instant {

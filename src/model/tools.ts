@@ -23,6 +23,8 @@ export type Shortfall = AppError | Warning;
 export interface ToolResult {
   data: JsonObject;
   shortfall?: Shortfall;
+  /** Records that the policy took out of a page, which would otherwise not be known to have been full. */
+  dropped?: number;
 }
 
 /** Where answers come from: the service, or an archive. */
@@ -33,7 +35,7 @@ export interface Tools {
 }
 
 /** What a source cannot see, however long its list. */
-export type Omission = 'apps' | 'muted' | 'earlier' | 'otherConversations';
+export type Omission = 'apps' | 'muted' | 'earlier' | 'otherConversations' | 'policy';
 
 export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
@@ -50,6 +52,10 @@ export type Pages<T> = AsyncIterable<Page<T>> | Iterable<Page<T>>;
 /** Says of each page that it lacks what Google's search cannot see, once `restsOnSearch` holds. */
 export async function* omitting<T>(pages: Pages<T>, restsOnSearch: () => boolean): AsyncGenerator<Page<T>> {
   for await (const page of pages) yield restsOnSearch() ? { ...page, omits: SEARCH_OMITS } : page;
+}
+
+export function bothOmits(some: Omission[] | undefined, others: Omission[] | undefined): Omission[] | undefined {
+  return some && others && some !== others ? [...new Set([...some, ...others])] : (some ?? others);
 }
 
 export interface Identity {

@@ -80,10 +80,17 @@ export async function choosePrinter(view: View): Promise<Printer<object>> {
   const isDelimited = format === 'csv' || format === 'tsv';
   const addFields = await fieldAdder(view, fields ?? (isDelimited ? columnsOf(view) : []));
   const isTabular = isDelimited || (fields && isForPeople(format));
-  if (!addFields && !isTabular) return printer;
   const prepare = (record: object): object => {
     const whole = addFields?.(record) ?? record;
     return isTabular ? flatten(view, whole) : whole;
   };
-  return { ...printer, rows: (records) => printer.rows(records.map(prepare)) };
+  return {
+    ...printer,
+    rows(records) {
+      const text = printer.rows(addFields || isTabular ? records.map(prepare) : records);
+      // Before they are written, since another terminal may use one at once.
+      view.labels.saveHandles();
+      return text;
+    },
+  };
 }

@@ -1,4 +1,4 @@
-import type { Omission, Pages, Shortfall } from '../model/tools.ts';
+import { bothOmits, type Omission, type Pages, type Shortfall } from '../model/tools.ts';
 import type { Printer } from './printer.ts';
 import { ReaderGone, type Sink } from './sink.ts';
 
@@ -32,7 +32,7 @@ export async function printList<T>(
       }
       printed.count += records.length;
       printed.next = page.next;
-      printed.omits ??= page.omits;
+      printed.omits = bothOmits(printed.omits, page.omits);
       printed.shortfall ??= page.shortfall;
       // An archive answers without ever waiting, and Ctrl-C is only heard while the program waits.
       if (page.next) await new Promise(setImmediate).then(() => signal.throwIfAborted());

@@ -21,6 +21,8 @@ export interface View {
   transcript?: 'history' | 'context' | 'inbox' | 'live';
   /** Keeps a history in strict order of time, where replies would go under their threads. */
   flat?: boolean;
+  /** For a file that will outlast any handle. */
+  isLasting?: boolean;
   /** What was searched for, to show where it matched. */
   query?: Term;
   inbox?: InboxSummary;

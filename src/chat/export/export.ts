@@ -10,7 +10,7 @@ import { count } from '../../base/text.ts';
 import { parseInstant } from '../../base/time.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
-import { covers, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
+import { checkPolicy, covers, narrowedByPolicy, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
 import { type ExportProgress, type ExportResult, exportConversations } from './update.ts';
 
@@ -78,9 +78,11 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
   if (!folder.trim()) throw usageError('The folder is empty.', 'Give the path of a folder.');
   const asked = await parseRange(options, chat.clock.now());
   const exporter = { ...chat.identity, isDemo: chat.source === 'demo' };
-  checkFolder(folder, exporter);
+  const before = checkFolder(folder, exporter);
+  checkPolicy(chat, folder, before, options.everything);
   const listed = await chat.directory.refresh(undefined);
-  const chosen = await resolveChosen(chat, options.wheres, listed);
+  const isUnbounded = options.wheres.length === 0 && !before?.manifest.scope?.conversations;
+  const chosen = isUnbounded ? narrowedByPolicy(chat, listed) : await resolveChosen(chat, options.wheres, listed);
 
   const writer = new ExportWriter(folder, exporter);
   try {

@@ -4,7 +4,7 @@ import type { ExportWriter } from '../../archive/writer.ts';
 import { hasKind } from '../../base/errors.ts';
 import { type Instant, loadRange, parseInstant, type Range } from '../../base/time.ts';
 import { leaf } from '../../model/query/term.ts';
-import { isDirectOrGroup, type Message, placeName, timeOf } from '../../model/records.ts';
+import { isDirectOrGroup, isWithheld, type Message, placeName, type Quote, timeOf } from '../../model/records.ts';
 import type { Shortfall } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { HISTORY_PAGE, historyListing } from '../history.ts';
@@ -12,7 +12,7 @@ import { findLabels } from '../names/people.ts';
 import { loadPosition, storePosition } from '../paging/cursor.ts';
 import { EVERYTHING } from '../paging/listing.ts';
 import { inWindows, type WindowOptions } from '../paging/windows.ts';
-import { changesIn, coveredBy, gapsLeft, isTopUp } from './latest-page.ts';
+import { changesIn, coveredBy, gapsLeft, isTopUp, withHeldQuote } from './latest-page.ts';
 import { emptyCopy, type Job } from './plan.ts';
 import { widest } from './scope.ts';
 
@@ -80,8 +80,18 @@ async function takeLatestPage(
 
 /** The new copy takes the old one's place, and keeps each message that the service no longer has. */
 async function finishRefresh(writer: ExportWriter, { draft, ...state }: ConversationState): Promise<void> {
+  let quotes: Map<string, Quote> | undefined;
+  function heldQuote(messageId: string): Quote | undefined {
+    if (!quotes) {
+      quotes = new Map();
+      for (const { messageId: id, quotedMessageMetadata: quote } of writer.messagesIn(state.name, 'copy'))
+        if (quote) quotes.set(id, quote);
+    }
+    return quotes.get(messageId);
+  }
   function* merged(): Generator<Message> {
-    yield* writer.messagesIn(state.name, 'draft');
+    for (const message of writer.messagesIn(state.name, 'draft'))
+      yield isWithheld(message) ? withHeldQuote(message, heldQuote(message.messageId)) : message;
     for (const message of writer.messagesIn(state.name, 'copy')) yield { ...message, removed: true };
   }
   await writer.dropDraft(await writer.rewrite({ ...state, copy: draft as Copy }, merged()));

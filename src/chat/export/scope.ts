@@ -1,6 +1,7 @@
 import type { Contents } from '../../archive/contents.ts';
 import type { Scope } from '../../archive/format.ts';
 import { AppError } from '../../base/errors.ts';
+import { count } from '../../base/text.ts';
 import { earliest, formatBound, type Instant, parseInstant } from '../../base/time.ts';
 import { type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
@@ -41,6 +42,22 @@ export async function resolveChosen(
     chosen.add(conversationId);
   }
   return [...chosen];
+}
+
+/** A run that may read only some conversations would take the folder's others for ones that the user has left. */
+export function checkPolicy({ policy }: ChatContext, folder: string, before?: Contents, everything?: boolean): void {
+  if (!policy?.rules.read) return;
+  if (everything) throw policy.refusal('exporting everything');
+  const held = [...(before?.states.keys() ?? []), ...(before?.conversations ?? []).map((one) => one.conversationId)];
+  if (!held.every(policy.mayRead)) throw policy.refusal(`reading all that ${folder} holds. Use another folder`);
+}
+
+/** Under a policy, "all" is a narrowed export like any other, so that the folder never passes for whole. */
+export function narrowedByPolicy({ policy, notify }: ChatContext, listed: Page<Conversation>): string[] {
+  if (!policy?.rules.read) return [];
+  if (listed.records.length === 0) throw policy.refusal('reading any conversation that you are in');
+  notify(`The policy keeps this export to ${count(listed.records.length, 'conversation')}.`);
+  return listed.records.map(({ conversationId }) => conversationId);
 }
 
 /** Whether a folder lacks conversations that a run for all of them would have taken. A space may have been joined since. */

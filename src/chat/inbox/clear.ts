@@ -150,6 +150,7 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
     ({ place }) => place.conversationId,
   );
   const calls = markReadCalls(plans.map((plan) => plan.place));
+  chat.policy?.check('write', ...allPlans.map(({ place }) => place.conversationId));
   chat.budget.require(calls.length + whole.size + plans.length + Math.min(1, partial.length));
 
   // This changes nothing yet, and shows that the way back is open before it is needed.

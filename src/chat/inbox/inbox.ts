@@ -61,7 +61,8 @@ async function* searchUnread(
 ): AsyncGenerator<Page<Message>> {
   const sources = places.length > 0 ? [...new Set(places.map((place) => place.conversationId))] : undefined;
   const keep = sources && ((messages: Message[]): Message[] => messages.filter((message) => isWithin(places, message)));
-  yield* paginate(chat, { ...searchListing(chat, { isUnread: true, ...parameters }, {}), sources, keep }, options);
+  const listing = searchListing(chat, { isUnread: true, ...parameters }, {});
+  yield* paginate(chat, sources ? { ...listing, sources, keep } : listing, options);
 }
 
 const resolveAll = (chat: ChatContext, wheres: string[]): Promise<Place[]> =>
@@ -142,6 +143,7 @@ async function readThrough(
 export async function loadInbox(chat: ChatContext, options: InboxOptions): Promise<Inbox> {
   const { directory } = chat;
   const { limit, types, toMark } = options;
+  if (toMark) chat.policy?.check('write');
   const cursor = listingOf<Message>([], MESSAGE_FACTS.idOf, ['inbox', ...options.wheres, ...types]);
   const given = new Set(options.pageToken ? resume(cursor, options.pageToken).given : []);
   const places = await resolveAll(chat, options.wheres);

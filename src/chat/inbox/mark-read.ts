@@ -60,8 +60,8 @@ async function markWithThreads(
 }
 
 async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
-  const listing = { ...searchListing(chat, { isUnread: true }, {}, 'lookup'), sources };
-  const { records, shortfall } = await collect(paginate(chat, listing, EVERYTHING));
+  const listing = searchListing(chat, { isUnread: true }, {}, 'lookup');
+  const { records, shortfall } = await collect(paginate(chat, sources ? { ...listing, sources } : listing, EVERYTHING));
   if (shortfall) throw asError(shortfall);
   return records;
 }
@@ -80,6 +80,7 @@ export async function markRead(chat: ChatContext, wheres: string[]): Promise<Mar
 
 /** Search cannot tell which conversations hold something unread, and marking one costs a tenth of a request. */
 export async function markAllRead(chat: ChatContext): Promise<MarkResult> {
+  chat.policy?.check('write');
   const unread = unreadIn(chat);
   unread.catch(() => {});
   const { records, shortfall } = await chat.directory.refresh('lookup');

@@ -110,6 +110,11 @@ export class Directory {
     if (!this.isFresh) setImmediate(() => this.refresh('bestEffort').catch(() => {}));
   }
 
+  /** Lists the conversations if any of these is not known. Their names and kinds can be done without. */
+  async learnOf(conversationIds: string[], purpose: CallOptions['purpose']): Promise<void> {
+    if (conversationIds.some((id) => !this.book.knows(id))) await this.refresh(purpose).catch(() => {});
+  }
+
   /** Adds chatmcp's own fields, looking the conversations up if any is new. */
   async addNames(messages: Message[]): Promise<ShownMessage[]> {
     const { book } = this;

@@ -1,8 +1,11 @@
-import { type AppError, usageError } from '../../base/errors.ts';
+import { AppError, usageError } from '../../base/errors.ts';
 import { fold, startsWordOf } from '../../base/text.ts';
 import { holdsPart, withoutHash } from '../../model/names.ts';
+import type { Policy } from '../policy/policy.ts';
 
 const MOST_LISTED = 15;
+
+export type Intent = 'read' | 'write';
 
 export interface Candidate {
   name: string;
@@ -31,4 +34,10 @@ export function chooseAmong(message: string, candidates: Candidate[]): AppError 
   const lines = candidates.slice(0, MOST_LISTED).map(({ name, id }) => `  ${id}  ${name.replace(/\s+/g, ' ')}`);
   if (candidates.length > MOST_LISTED) lines.push(`  and ${candidates.length - MOST_LISTED} more`);
   return usageError(message, ['Say which, by its whole name or its ID:', ...lines].join('\n'));
+}
+
+/** A conversation that the policy hides gets the same answer as one that does not exist, so that neither gives it away. */
+export function notFound(policy: Policy | undefined, message: string, fix: string): AppError {
+  if (!policy?.rules.read) return new AppError('notFound', message, fix);
+  return new AppError('policy', `${message.slice(0, -1)}, among those that the policy allows reading.`, fix);
 }

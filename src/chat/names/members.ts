@@ -8,6 +8,8 @@ import type { NameBook } from './book.ts';
 
 /** A look-up that failed is left alone for this long, unless the work depends on it. */
 export const RETRY_AFTER_MS = MINUTE_MS;
+/** Member lists that one search for a person may ask for. They are remembered, so the next search goes on. */
+export const MOST_MEMBER_LISTS = 100;
 const NAMELESS_MENTION = /<chat-user(?![^<>]{0,500}data-display-name)[^<>]{0,500}>|<users\/[\w-]+>/g;
 /** People join group chats, and the members of one are asked for again after this long. */
 const MEMBERS_FRESH_MS = DAY_MS;

@@ -1,5 +1,6 @@
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
+import { entryNamed } from '../../model/names.ts';
 import { EVERYONE, ME, mentionedIn } from '../../model/people.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
@@ -26,8 +27,17 @@ export function emailIn(text: string): string | undefined {
   return isEmail(address) && !address.startsWith('users/') ? address.toLowerCase() : undefined;
 }
 
+/** The addresses of a list as a mail program writes it, each once. None if anything else stands in it. */
+export function emailsIn(text: string): string[] {
+  const single = /@.*@/s.test(text) ? undefined : emailIn(text);
+  const parts = single ? [single] : (text.match(/(?:"[^"]*"|[^,;"\n])+/g) ?? []).filter((part) => part.trim());
+  const emails = parts.flatMap((part) => emailIn(part.trim()) ?? []);
+  return emails.length === parts.length ? [...new Set(emails)] : [];
+}
+
 /** An e-mail address, `users/ID` or `users/me`. */
-export function resolvePerson(chat: ChatContext, text: string): string {
+export function resolvePerson(chat: ChatContext, typed: string): string {
+  const text = emailIn(entryNamed(chat.config.aliases, typed)?.[1] ?? '') ?? typed.replace(/ \(app\)$/, '');
   if (/^(users\/|@)?me$/i.test(text)) return ME;
   if (/^users\/[\w.@+'-]+$/.test(text)) return text;
   const email = emailIn(text);

@@ -37,7 +37,7 @@ class Reader<T> {
 
 /** Asking for no more than is wanted ends the list on a page's edge, where the service's token is enough. */
 export function pageSizeFor<T>(listing: Listing<T>, { limit, pageSize }: ListOptions): number {
-  return Math.min(pageSize ?? (listing.keep ? listing.largestPage : limit), listing.largestPage);
+  return Math.min(pageSize ?? (listing.keep || listing.isSparse ? listing.largestPage : limit), listing.largestPage);
 }
 
 /** The plain loop: page by page, up to a limit. Several chains are merged, newest first. */

@@ -24,6 +24,8 @@ export interface Listing<T> {
   lengthOf?(record: T): number;
   /** A filter that the service does not apply. */
   keep?(records: T[]): T[] | Promise<T[]>;
+  /** Pages may come with most of their records taken out, so each is asked for in full. */
+  isSparse?: boolean;
   /** Where one request cannot cover the query: the parts to fetch one by one and merge by time. */
   sources?: string[];
 }

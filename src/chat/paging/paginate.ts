@@ -1,4 +1,4 @@
-import type { Omission, Page, Pages, Shortfall } from '../../model/tools.ts';
+import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { type PagingProgress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
@@ -39,7 +39,7 @@ export async function collectPartial<T>(pages: Pages<T>): Promise<Page<T> & { fa
   let omits: Omission[] | undefined;
   try {
     for await (const page of pages) {
-      omits ??= page.omits;
+      omits = bothOmits(omits, page.omits);
       batches.push(page.records);
       next = page.next;
       shortfall ??= page.shortfall;

@@ -1,4 +1,4 @@
-import { asError } from '../../base/errors.ts';
+import { asError, hasKind } from '../../base/errors.ts';
 import { type JsonObject, withoutEmpty } from '../../base/json.ts';
 import { compareInstants, formatBound, MICROSECOND, type Range } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
@@ -14,6 +14,8 @@ import { pageOf } from '../paging/page.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 
 export const SEARCH_PAGE = 100;
+/** Where a policy allows only this many conversations, searching each costs less than paging past all that it hides. */
+const MOST_SEARCHED_APART = 8;
 
 /** The service's search parameters, apart from the times. */
 export interface SearchParameters extends JsonObject {
@@ -37,6 +39,7 @@ export function searchListing(
   purpose?: CallOptions['purpose'],
 ): Listing<Message> {
   let sendsAttachmentFilter = parameters.hasAttachment;
+  const readable = parameters.conversationId ? undefined : context.policy?.rules.read;
 
   async function fetch(request: PageRequest): Promise<Page<Message>> {
     const { source, token, size, signal } = request;
@@ -55,13 +58,24 @@ export function searchListing(
     try {
       return pageOf(await context.tools.call(call, { signal, purpose }), 'messages', isMessage);
     } catch (error) {
+      // A policy may name a conversation that the user has left.
+      if (source && readable?.includes(source) && hasKind(error, 'notFound')) return { records: [] };
       if (!hasAttachment || !rejectsField(error, /has_?attachment/i)) throw error;
       sendsAttachmentFilter = false;
       return fetch(request);
     }
   }
 
-  return { fetch, largestPage: SEARCH_PAGE, query: ['search', withoutEmpty(parameters)], range, ...MESSAGE_FACTS };
+  const listing = {
+    fetch,
+    largestPage: SEARCH_PAGE,
+    query: ['search', withoutEmpty(parameters)],
+    range,
+    ...MESSAGE_FACTS,
+  };
+  if (!readable) return listing;
+  const isFew = readable.length <= MOST_SEARCHED_APART && !parameters.spaceDisplayNames?.length;
+  return { ...listing, sources: isFew ? readable : undefined, isSparse: !isFew };
 }
 
 export function searchAll(

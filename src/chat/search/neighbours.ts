@@ -3,7 +3,7 @@ import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
 import type { ChatContext, ToolContext } from '../context.ts';
-import { historyListing, wholeHistory } from '../history.ts';
+import { findMessage, historyListing, wholeHistory } from '../history.ts';
 import { Chain } from '../paging/chain.ts';
 import { collect, collectPartial, paginate } from '../paging/paginate.ts';
 
@@ -187,4 +187,15 @@ export async function* withContext(
     shortfall: shortfall ?? [...neighbourhoods.values()].find((one) => one.shortfall)?.shortfall,
   };
   if (failure) throw failure;
+}
+
+/** A place's message among its neighbours, `limit` messages in all at most. */
+export async function* readAround(chat: ChatContext, place: Place, limit: number): AsyncGenerator<Page<Message>> {
+  const hit = await findMessage(chat, place);
+  const shortfall = {
+    message: 'These are the messages around that one.',
+    fix: 'For the latest, read the conversation.',
+  };
+  for await (const page of withContext(chat, [{ records: [hit] }], (limit - 1) >> 1))
+    yield { ...page, shortfall: page.shortfall ?? shortfall };
 }

@@ -53,7 +53,7 @@ export async function resolveFilters(
   filters: Filters,
   nowMs = chat.clock.now(),
 ): Promise<Query & { where?: string }> {
-  const whole = termOf(filters);
+  const whole = termOf(filters, chat.config.searches);
   const places = required(whole, 'in').slice(0, 1);
   const typed = without(whole, places);
   const flagged = await parseRange(filters, nowMs);

@@ -46,7 +46,7 @@ async function branchListing(
     fetch: (request) => listing.fetch({ ...request, range: narrowed(request.range, times) }),
     query: [listing.query, describe(rest)],
     keep: partsOf('and', rest).length > 0 ? (await import('./local-filter.ts')).messageFilter(chat, rest) : undefined,
-    sources: isMany ? ids.filter((id) => !conversationId || id === conversationId) : undefined,
+    sources: isMany ? ids.filter((id) => !conversationId || id === conversationId) : listing.sources,
   };
 }
 

@@ -71,7 +71,7 @@ async function mentionTags(chat: ChatContext, typed: string[]): Promise<string[]
 
 /** Only spaces have threads. A conversation of unknown kind is taken for one. */
 async function hasThreads({ directory }: ChatContext, { conversationId, isDirect }: Place): Promise<boolean> {
-  if (!isDirect && !directory.book.knows(conversationId)) await directory.refresh('lookup').catch(() => {});
+  if (!isDirect) await directory.learnOf([conversationId], 'lookup');
   return !isDirect && !isDirectOrGroup(directory.book.conversation(conversationId).conversationType);
 }
 
@@ -88,7 +88,7 @@ export async function checkRecipients(
   { where, mentions }: Pick<Draft, 'where' | 'mentions'>,
 ): Promise<void> {
   await mentionTags({ ...chat, notify() {} }, mentions);
-  await resolvePlace(chat, where, 'write');
+  await resolvePlace({ ...chat, notify() {} }, where, 'write');
 }
 
 /** The messages posted: one, unless the text was split. */

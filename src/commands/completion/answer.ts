@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { safeLine } from '../../base/safe-text.ts';
-import type { System } from '../../base/system.ts';
 import { startsWordOf } from '../../base/text.ts';
+import type { Run } from '../shared/run.ts';
 import { candidatesFor } from './candidates.ts';
 import type { Shell } from './scripts.ts';
 
@@ -33,7 +33,13 @@ function quoteForBash(word: string, openQuote: string | undefined): string {
 }
 
 /** The answer to a completion script. `replaced` is the part of the last word that bash will replace. */
-export function answerCompletion(program: Command, system: System, shell: Shell, line: string, replaced = ''): string {
+export function answerCompletion(
+  program: Command,
+  { system, config }: Run,
+  shell: Shell,
+  line: string,
+  replaced = '',
+): string {
   const { words, openQuote } = splitLine(line);
   const last = words.pop() ?? '';
   const [, flag, value] = /^(--[\w-]+)=(.*)$/s.exec(last) ?? [];
@@ -42,7 +48,7 @@ export function answerCompletion(program: Command, system: System, shell: Shell,
     kind,
     words: found,
     isName,
-  } = candidatesFor(program, system, [...words.slice(1), ...(flag ? [flag] : [])], current);
+  } = candidatesFor(program, [...words.slice(1), ...(flag ? [flag] : [])], { system, config, current });
 
   // bash breaks words at characters such as : and @, and replaces only what follows.
   const tail = splitLine((openQuote ?? '') + replaced).words.at(-1) ?? '';

@@ -3,9 +3,13 @@ import { cacheKeyOf, select } from '../../auth/credentials.ts';
 import { AccountStore } from '../../auth/store.ts';
 import { openCache } from '../../base/cache.ts';
 import type { System } from '../../base/system.ts';
+import { cacheSourceOf } from '../../chat/backend.ts';
+import type { Config } from '../../chat/config/config.ts';
 import { NameBook } from '../../chat/names/book.ts';
 import { nameCache } from '../../chat/names/cache.ts';
+import { HandleBook } from '../../chat/names/handle-book.ts';
 import { chooseEndpoint } from '../../model/google.ts';
+import { CONVERSATION_TYPES, placeName } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
 
 export interface Candidates {
@@ -17,21 +21,58 @@ export interface Candidates {
 
 const TIMES = ['today', 'yesterday', 'monday', '1h', '2d', '7d', '2w'];
 
+const MOST_HANDLES = 50;
+
+/** What has been typed so far, and where. */
+export interface Setting {
+  system: System;
+  config: Config;
+  current: string;
+}
+
+type Given = Map<string, string>;
+
 /** The names already cached. Completion never asks the service. */
-function cachedNames({ env, clock }: System, given: Map<string, string>): NameBook | undefined {
-  const selection = select(env, given.get('account'));
-  const endpoint = chooseEndpoint(given.get('endpoint'), env);
-  return (
-    selection && new NameBook(nameCache(openCache(env, clock, cacheKeyOf(selection), endpoint.href), clock).load(), {})
-  );
+function cachedNames({ system: { env, clock }, config }: Setting, given: Given): NameBook | undefined {
+  const selection = given.has('demo') ? undefined : select(env, given.get('account'));
+  const source = cacheSourceOf(chooseEndpoint(given.get('endpoint'), env), config.policy);
+  return selection && new NameBook(nameCache(openCache(env, clock, cacheKeyOf(selection), source), clock).load(), {});
+}
+
+/** The latest shown, each with its conversation where that is known. */
+function handles(setting: Setting, given: Given): Candidates {
+  const { system, config, current } = setting;
+  const offline = ['demo', 'archive'].find((flag) => given.has(flag));
+  const selection = offline ? undefined : select(system.env, given.get('account'));
+  const owner = offline ?? (selection ? cacheKeyOf(selection) : 'token');
+  const names = cachedNames(setting, given);
+  const found = new Map<string, string>();
+  for (const [handle, { conversationId: id }] of new HandleBook(system.env, system.clock, owner).starting(
+    current.toLowerCase(),
+  )) {
+    if (config.policy?.mayRead(id) ?? true) found.set(handle, names?.knows(id) ? placeName(id, names) : '');
+    if (found.size >= MOST_HANDLES) break;
+  }
+  return { kind: 'words', words: [...found] };
+}
+
+const words = (list: (string | undefined)[] = []): Candidates => ({
+  kind: 'words',
+  words: list.flatMap((word) => (word ? [[word, '']] : [])),
+});
+
+function places(setting: Setting, given: Given, isWhere: boolean): Candidates {
+  if (isWhere && setting.current.startsWith('%')) return handles(setting, given);
+  const book = cachedNames(setting, given);
+  const names = book?.conversations.flatMap(({ conversationId, displayName, directWith, conversationType }) => {
+    const person = conversationType === CONVERSATION_TYPES.dm ? book.conversation(conversationId).participants : '';
+    return displayName ?? (isWhere ? [directWith, person] : []);
+  });
+  return { ...words([...(isWhere ? setting.config.aliases.keys() : []), ...(names ?? [])]), isName: true };
 }
 
 /** A flag's or argument's placeholder, such as `<where>`, says what it takes. */
-function valuesFor(slot: Option | Argument | undefined, system: System, given: Map<string, string>): Candidates {
-  const words = (list: (string | undefined)[] = []): Candidates => ({
-    kind: 'words',
-    words: list.flatMap((word) => (word ? [[word, '']] : [])),
-  });
+function valuesFor(slot: Option | Argument | undefined, setting: Setting, given: Given): Candidates {
   if (!slot || slot.argChoices) return words(slot?.argChoices);
   const placeholder = 'flags' in slot ? / <(\w+)>/.exec(slot.flags)?.[1] : slot.name();
   switch (placeholder) {
@@ -40,14 +81,13 @@ function valuesFor(slot: Option | Argument | undefined, system: System, given: M
       return { kind: placeholder, words: [] };
     case 'where':
     case 'name':
-      return {
-        ...words(cachedNames(system, given)?.conversations.map((known) => known.displayName ?? known.directWith)),
-        isName: true,
-      };
+      return places(setting, given, placeholder === 'where');
     case 'person':
-      return words(['me', 'apps', ...(cachedNames(system, given)?.people.map((person) => person.email) ?? [])]);
+      return words(['me', 'apps', ...(cachedNames(setting, given)?.people.map((person) => person.email) ?? [])]);
+    case 'query':
+      return words(setting.current ? [...setting.config.searches.keys()].map((name) => `search:${name}`) : []);
     case 'email':
-      return words(new AccountStore(system.env).emails);
+      return words(new AccountStore(setting.system.env).emails);
     case 'tool':
       return words([...KNOWN_TOOLS.keys()]);
     default:
@@ -56,8 +96,8 @@ function valuesFor(slot: Option | Argument | undefined, system: System, given: M
 }
 
 /** What could follow `before`, from the command definitions themselves. */
-export function candidatesFor(program: Command, system: System, before: string[], current: string): Candidates {
-  const given = new Map<string, string>();
+export function candidatesFor(program: Command, before: string[], setting: Setting): Candidates {
+  const given: Given = new Map();
   const help = program.createHelp();
   let command = program;
   let options = help.visibleOptions(program);
@@ -70,6 +110,8 @@ export function candidatesFor(program: Command, system: System, before: string[]
       given.set(awaiting.attributeName(), word);
       awaiting = undefined;
     } else if (word.startsWith('-')) {
+      const [, name, value = ''] = /^--([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
+      if (name) given.set(name, value);
       awaiting = options.find((option) => option.required && (option.long === word || option.short === word));
     } else if (subcommand) {
       command = subcommand;
@@ -79,8 +121,8 @@ export function candidatesFor(program: Command, system: System, before: string[]
     }
   }
 
-  if (awaiting) return valuesFor(awaiting, system, given);
-  if (current.startsWith('-')) {
+  if (awaiting) return valuesFor(awaiting, setting, given);
+  if (setting.current.startsWith('-')) {
     const flags = options.flatMap(({ long, short, description }) => [short, long].map((flag) => [flag, description]));
     return {
       kind: 'words',
@@ -91,5 +133,5 @@ export function candidatesFor(program: Command, system: System, before: string[]
     return { kind: 'words', words: help.visibleCommands(command).map((one) => [one.name(), one.description()]) };
   }
   const last = command.registeredArguments.at(-1);
-  return valuesFor(command.registeredArguments[position] ?? (last?.variadic ? last : undefined), system, given);
+  return valuesFor(command.registeredArguments[position] ?? (last?.variadic ? last : undefined), setting, given);
 }

@@ -15,6 +15,7 @@ export interface GlobalFlags {
   demo?: boolean;
   archive?: string;
   dryRun?: boolean;
+  readOnly?: boolean;
   timeout?: number;
   maxRequests?: number;
   maxRate?: number;
@@ -137,6 +138,7 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
       new Option('--archive <folder>', 'answer from an export, with no network').argParser(text).conflicts('demo'),
     )
     .option('--dry-run', 'print the tool call and do not make it')
+    .option('--read-only', 'refuse to send, mark or change anything')
     .option('--account <email>', 'use this account, not the active one', (value) => text(value).toLowerCase())
     .option('--endpoint <url>', "an MCP endpoint other than Google's", text)
     .option('--quota-project <project>', 'the Cloud project to count requests against', projectId)

@@ -75,7 +75,11 @@ export class Output {
 
   /** Whether conversations will be shown by the names of the people in them. */
   get showsLabels(): boolean {
-    return this.isLaidOut || Boolean(this.#flags.fields?.includes('label'));
+    return this.isLaidOut || this.namedFields.includes('label');
+  }
+
+  get namedFields(): string[] {
+    return this.#flags.fields ?? [];
   }
 
   /** Whether records are laid out for people, and not as chosen fields. */
@@ -143,7 +147,8 @@ export class Output {
     const blindSpot = omits?.includes('apps')
       ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}`
       : '';
-    const nothing = view.nothing ?? `No ${noun}s found.${blindSpot}`;
+    const limited = omits?.includes('policy') ? ' The policy allows reading only some conversations.' : '';
+    const nothing = (view.nothing ?? `No ${noun}s found.${blindSpot}`) + limited;
     if (flags.failEmpty) throw new AppError('notFound', nothing, '');
     if (isForPeople(format) && !shortfall) say(nothing);
   }

@@ -6,6 +6,7 @@ import { childOf, DONE, type System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import { SECOND_MS } from '../../base/time.ts';
 import { Client } from '../../chat/client.ts';
+import { type Config, loadConfig, NO_CONFIG } from '../../chat/config/config.ts';
 import type { ClientSettings } from '../../chat/settings.ts';
 import { Diagnostics } from '../../output/diagnostics.ts';
 import { describeTerminal } from '../../output/terminal.ts';
@@ -22,6 +23,7 @@ export class Run {
   readonly flags: GlobalFlags = { color: true };
   readonly diagnostics: Diagnostics;
   readonly output: Output;
+  config: Config = NO_CONFIG;
   readonly #stop: AbortController;
   #client: Client | undefined;
   #network: Network | undefined;
@@ -50,6 +52,7 @@ export class Run {
     const { flags, system, diagnostics } = this;
     return {
       ...flags,
+      config: this.config,
       timeoutMs: flags.timeout,
       env: system.env,
       clock: system.clock,
@@ -71,6 +74,11 @@ export class Run {
         return askOnTerminal(question, terminal, signal).finally(diagnostics.hold());
       },
     };
+  }
+
+  /** What has to be right before any command starts. */
+  async prepare(): Promise<void> {
+    this.config = await loadConfig(this.system.env, this.flags.readOnly);
   }
 
   /** `defaults` apply where no flag says otherwise. */

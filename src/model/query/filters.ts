@@ -1,6 +1,7 @@
 import { usageError } from '../../base/errors.ts';
 import { grouped } from '../../base/text.ts';
-import { parseQuery } from './parse.ts';
+import { entryNamed } from '../names.ts';
+import { badOperator, parseQuery } from './parse.ts';
 import { allOf, anyOf, type Leaf, leaf, not, type Term } from './term.ts';
 
 const LONGEST_TEXT = 1000;
@@ -27,18 +28,36 @@ export interface Filters {
   types?: string[];
 }
 
-export function termOf(filters: Filters): Term {
+/** `searches` are the saved ones, whose text counts towards the limit where they are used. */
+export function termOf(filters: Filters, searches: ReadonlyMap<string, string> = new Map()): Term {
   const { query = [], keywords = [], patterns = [] } = filters;
-  const length = [...[query, keywords, patterns].flat().join('')].length;
-  if (length > LONGEST_TEXT)
-    throw usageError(`The keywords come to ${grouped(length)} characters.`, 'A search takes 1,000 at most.');
+  let length = 0;
+  function add(text: string): void {
+    length += [...text].length;
+    if (length > LONGEST_TEXT)
+      throw usageError(`The keywords come to ${grouped(length)} characters.`, 'A search takes 1,000 at most.');
+  }
+  add([query, keywords, patterns].flat().join(''));
+
+  const parse = (text: string, within: string[]): Term =>
+    parseQuery(text, (used) => {
+      const [name, saved] = entryNamed(searches, used.value) ?? [];
+      if (!name || !saved) {
+        const known = searches.size > 0 ? `There are: ${[...searches.keys()].join(', ')}.` : 'Add it to config.toml.';
+        throw badOperator(used, `No saved search is called "${used.value}".`, known);
+      }
+      if (within.includes(name))
+        throw usageError(`The saved search "${name}" uses itself.`, 'Correct it in config.toml.');
+      add(saved);
+      return parse(saved, [...within, name]);
+    });
 
   const each = (kind: Leaf['kind'], values: string | string[] | boolean | undefined): Leaf[] =>
     values === true ? [leaf(kind)] : [values || []].flat().map((value) => leaf(kind, value));
   const either = (leaves: Leaf[]): Term[] => (leaves.length > 0 ? [anyOf(leaves)] : []);
   return allOf([
     ...each('in', filters.conversation),
-    parseQuery(query.join(' ')),
+    parse(query.join(' '), []),
     ...each('word', keywords),
     ...each('regex', patterns),
     ...each('from', filters.sender),

@@ -14,7 +14,7 @@ const CHOICES: Record<string, Record<string, Leaf>> = {
     ...Object.fromEntries(Object.entries(CONVERSATION_TYPES).map(([name, type]) => [name, leaf('type', type)])),
   },
 };
-const OPERATOR = /^(from|in|with|after|before|file|has|is):(?![:/])/i;
+const OPERATOR = /^(from|in|with|after|before|file|has|is|search):(?![:/])/i;
 const QUOTED = /["“„]([^"“”]*)["“”](?=\)*(?:\s|$))/y;
 /** Brackets, and dashes that mean NOT. `-5`, `->` and `--verbose` are words. */
 const OPENING = /(?:-?\((?!\)))*(?:-(?=[\p{L}"“„]))?/uy;
@@ -33,6 +33,8 @@ interface Chunk {
   quoted?: string;
   closers: number;
 }
+
+export type SavedSearch = (name: Pick<Leaf, 'value' | 'marked'>) => Term;
 
 type Token = Term | '(' | ')' | '-' | 'OR' | 'AND' | 'NOT';
 
@@ -100,12 +102,13 @@ export function badOperator({ marked }: Pick<Leaf, 'marked'>, message: string, f
   return usageError(`${message}\n${marked}`, `${fix}\nTo search for the text itself, put it after -k.`);
 }
 
-function operatorTerm(query: string, { operator = '', text, quoted, start }: Chunk): Leaf {
+function operatorTerm(query: string, { operator = '', text, quoted, start }: Chunk, savedSearch: SavedSearch): Term {
   const marked = marking(query, start, text.length);
   const value = (quoted ?? text.slice(operator.length + 1)).trim();
   if (!value) throw badOperator({ marked }, `${operator}: has no value.`, 'Write it right after the colon.');
   if (quoted === undefined && /^["“„]/.test(value))
     throw badOperator({ marked }, `The quote after ${operator}: is not closed.`, 'Close it.');
+  if (operator === 'search') return savedSearch({ value, marked });
   const choices = CHOICES[operator];
   if (!choices) return { kind: operator as Leaf['kind'], value, marked };
   const choice = Object.entries(choices).find(([name]) => name === value.toLowerCase())?.[1];
@@ -117,11 +120,11 @@ function operatorTerm(query: string, { operator = '', text, quoted, start }: Chu
   );
 }
 
-function tokensOf(query: string, chunk: Chunk): Token[] {
+function tokensOf(query: string, chunk: Chunk, savedSearch: SavedSearch): Token[] {
   const { openers, text, operator, quoted, closers } = chunk;
   const isKeyword = /^(OR|AND|NOT)$/.test(text) && openers.at(-1) !== '-';
   const word = quoted?.trim() ? leaf('phrase', quoted.trim()) : leaf('word', text);
-  const middle = operator ? operatorTerm(query, chunk) : isKeyword ? (text as Token) : word;
+  const middle = operator ? operatorTerm(query, chunk, savedSearch) : isKeyword ? (text as Token) : word;
   return [...(openers.join('') as Iterable<Token>), ...(text ? [middle] : []), ...Array<Token>(closers).fill(')')];
 }
 
@@ -154,9 +157,10 @@ function treeOf(tokens: Token[]): Term {
   return group();
 }
 
-export function parseQuery(typed: string): Term {
+/** `savedSearch` gives the term that a `search:` stands for. */
+export function parseQuery(typed: string, savedSearch: SavedSearch): Term {
   const query = typed.replace(TIGHT_KEYWORD, (found, keyword) => (keyword ? ` ${keyword} ` : found));
   const chunks = chunksOf(query);
   pairBrackets(chunks);
-  return treeOf(chunks.flatMap((chunk) => tokensOf(query, chunk)));
+  return treeOf(chunks.flatMap((chunk) => tokensOf(query, chunk, savedSearch)));
 }

@@ -15,11 +15,11 @@ const NARROW = 60;
 
 /** The narrower the terminal, the more facts share a column, so that the text keeps its room. */
 function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: Painter): Column<ShownMessage>[] {
-  function when({ createTime, url }: ShownMessage, separate: boolean): Line[] {
+  function when({ createTime, url }: ShownMessage): Line[] {
     const date = dateOf(createTime);
-    const parts = date ? [shortDay(date, nowMs), clockTime(date)] : [];
-    return (separate ? parts : [parts.join(' ')]).map((text) => line({ ...span(text, 'faint'), address: url }));
+    return [line({ ...span(date ? `${shortDay(date, nowMs)} ${clockTime(date)}` : '', 'faint'), address: url })];
   }
+  const handle = (message: ShownMessage): Line[] => [line(span(labels.handle(message), 'faint'))];
   const who = (message: ShownMessage): Line[] => [line(...senderSpans(message, labels))];
   const where = ({ conversationId, threadedReply }: ShownMessage): Line[] => [
     line(span(placeName(conversationId, labels), 'place'), span(threadedReply ? ' ↳' : '', 'faint')),
@@ -31,7 +31,8 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
 
   if (width >= WIDE) {
     return [
-      { title: 'When', cell: (message) => when(message, false), narrowest: 12, widest: 17 },
+      { title: 'Handle', cell: handle },
+      { title: 'When', cell: (message) => when(message), narrowest: 12, widest: 17 },
       { title: 'Where', cell: where, narrowest: 14, widest: 24 },
       { title: 'From', cell: who, narrowest: 14, widest: 20 },
       text,
@@ -39,7 +40,7 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
   }
   if (width >= NARROW) {
     return [
-      { title: 'When', cell: (message) => when(message, true), narrowest: 6, widest: 11 },
+      { title: 'When', cell: (message) => [...when(message), ...handle(message)], narrowest: 11, widest: 12 },
       {
         title: 'From',
         cell: (message) => [...who(message), ...where(message)],
@@ -50,7 +51,7 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
     ];
   }
   const header = (message: ShownMessage): Line =>
-    line(...[...who(message), ...when(message, false)].flatMap(({ spans }) => [...spans, span('  ')]));
+    line(...[...who(message), ...when(message), ...handle(message)].flatMap(({ spans }) => [...spans, span('  ')]));
   return [{ ...text, cell: (message) => [header(message), ...where(message), ...text.cell(message)] }];
 }
 

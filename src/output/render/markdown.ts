@@ -105,6 +105,7 @@ function messagesPrinter(view: View): Printer<ShownMessage> {
       inline([{ text: date ? fullTime(date) : 'link', address: message.url }]),
       ...(message.threadedReply ? [replyNote(thread)] : []),
       ...(message.hit ? ['**match**'] : []),
+      ...(view.isLasting ? [] : [labels.handle(message)]),
     ];
     return [
       ...heading('#', section),

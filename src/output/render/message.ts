@@ -21,6 +21,7 @@ function attachmentLine({ filename, mimeType, driveFileId }: Attachment): Line {
 }
 
 function quoteLines(quote: Quote, labels: Labels): Line[] {
+  if (quote.withheld) return [line(span('(quotes a message that the policy does not allow reading)', 'faint'))];
   const isForward = quote.quoteType === 'FORWARD';
   const { conversationDisplayName, conversationId } = quote.forwardedMetadata ?? {};
   const origin = conversationDisplayName || (conversationId && placeName(conversationId, labels));

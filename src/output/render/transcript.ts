@@ -47,6 +47,8 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
       span('  '),
       ...senderSpans(message, labels),
       span(day && (day !== 'Today' || view.transcript === 'history') ? `  ${day}` : '', 'faint'),
+      span('  '),
+      span(labels.handle(message), 'faint'),
     );
     const summary =
       thread && (thread.start ? threadSpans(thread.start, labels, room) : [span('In an earlier thread', 'faint')]);

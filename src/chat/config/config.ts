@@ -1,0 +1,51 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, usageError } from '../../base/errors.ts';
+import { unlessMissing, userFolder } from '../../base/private-files.ts';
+import type { Env } from '../../base/system.ts';
+import type { Policy } from '../policy/policy.ts';
+
+/** What the config files, the flags and the variables come to. */
+export interface Config {
+  /** The files that were read, in order. */
+  files: string[];
+  aliases: ReadonlyMap<string, string>;
+  searches: ReadonlyMap<string, string>;
+  /** Undefined where nothing is limited. */
+  policy?: Policy;
+}
+
+export const NO_CONFIG: Config = { files: [], aliases: new Map(), searches: new Map() };
+
+export const configPath = (env: Env): string => join(userFolder('config', env), 'config.toml');
+
+/** A link that leads nowhere counts as there, since a policy must not lapse when its file does. */
+function isThere(path: string): boolean {
+  try {
+    return unlessMissing(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+  } catch (error) {
+    throw usageError(
+      `Cannot tell whether ${path} sets a policy: ${messageOf(error)}`,
+      'Make its folder readable, or set XDG_CONFIG_HOME to one that is.',
+    );
+  }
+}
+
+/** With no file and no limit, nothing more is loaded. */
+export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config> {
+  const usual = configPath(env);
+  const files = [...(isThere(usual) ? [usual] : []), ...(env.CHATMCP_CONFIG ? [env.CHATMCP_CONFIG] : [])];
+  // Any value that does not plainly say no is taken for yes.
+  const isReadOnly = readOnlyFlag || !/^(0|false|no|off|)$/i.test(env.CHATMCP_READ_ONLY?.trim() ?? '');
+  if (files.length === 0 && !isReadOnly) return NO_CONFIG;
+
+  const { policyOf } = await import('../policy/policy.ts');
+  const contents = [];
+  for (const path of files) contents.push(await (await import('./file.ts')).readConfigFile(path));
+  return {
+    files,
+    aliases: new Map(contents.flatMap(({ aliases = {} }) => Object.entries(aliases))),
+    searches: new Map(contents.flatMap(({ searches = {} }) => Object.entries(searches))),
+    policy: policyOf([{ read_only: isReadOnly }, ...contents.map(({ policy = {} }) => policy)]),
+  };
+}

@@ -1,0 +1,74 @@
+import { parse, TomlError } from 'smol-toml';
+import * as v from 'valibot';
+import { usageError } from '../../base/errors.ts';
+import { isObject, type JsonObject, objectOf } from '../../base/json.ts';
+import { escapeRegExp } from '../../base/text.ts';
+import { readText } from '../../base/text-input.ts';
+
+const LARGEST_FILE = 64 * 1024;
+
+/** The schema library would take a list or a date for a table. */
+const isTable = v.custom<JsonObject>((value) => isObject(value) && !(value instanceof Date), 'must be a table');
+
+function table<Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.GenericSchema<JsonObject, v.InferOutput<v.StrictObjectSchema<Entries, string>>> {
+  const fault = `is not a setting. The settings here are ${Object.keys(entries).join(', ')}`;
+  return v.pipe(isTable, v.strictObject(entries, fault) as never);
+}
+
+const NAME = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]*$/u, 'must be named with one word'));
+const TEXT = v.pipe(v.string('must be text in quotes'), v.trim(), v.nonEmpty('is empty'));
+const NAMED_TEXTS = v.optional(v.pipe(isTable, v.record(NAME, TEXT)));
+const ID_FAULT = ({ received }: v.BaseIssue<unknown>): string =>
+  `has ${received}, which is no ID such as "spaces/AAAA1234". \`chatmcp conversations --fields conversationId,label\` lists them`;
+const IDS = v.optional(
+  v.array(v.pipe(v.string(ID_FAULT), v.regex(/^spaces\/[\w-]+$/, ID_FAULT)), 'must be a list: ["spaces/AAAA1234"]'),
+);
+
+const SCHEMA = table({
+  aliases: NAMED_TEXTS,
+  searches: NAMED_TEXTS,
+  policy: v.optional(table({ read_only: v.optional(v.boolean('must be true or false')), read: IDS, write: IDS })),
+});
+
+export type ConfigFile = v.InferOutput<typeof SCHEMA>;
+
+/** The parser keeps no places. A key stands on the last line that names it and has only lines without it above. */
+function lineOf(text: string, keys: string[]): number {
+  const lines = text.split('\n');
+  const names = new RegExp(`(^|[\\s"'[{.,])${escapeRegExp(keys.at(-1) ?? '')}["']?\\s*[=.\\]]`);
+  let found = 0;
+  for (const index of lines.keys()) {
+    if (!names.test(lines[index] ?? '')) continue;
+    try {
+      const above: unknown = parse(lines.slice(0, index).join('\n'));
+      if (keys.reduce((part, key) => objectOf(part)[key], above) !== undefined) break;
+    } catch {
+      // The line is inside a value that spans several.
+    }
+    found = index;
+  }
+  return found + 1;
+}
+
+export async function readConfigFile(path: string): Promise<ConfigFile> {
+  const text = await readText(path, LARGEST_FILE);
+  function fault(line: number, message: string): Error {
+    const shown = text.split('\n')[line - 1]?.slice(0, 200) ?? '';
+    const hint = /[“”‘’]/.test(shown) ? 'TOML needs straight quotes. ' : '';
+    return usageError(`${path}, line ${line}: ${message}.\n  ${shown}`, `${hint}Nothing runs until it is corrected.`);
+  }
+
+  let parsed: unknown;
+  try {
+    parsed = parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw fault(error.line, error.message.replace(/\n.*/s, '').replace(/^Invalid TOML document/, 'not valid TOML'));
+  }
+  const { output, issues } = v.safeParse(SCHEMA, parsed, { abortEarly: true });
+  if (!issues) return output as ConfigFile;
+  const keys = (issues[0].path ?? []).flatMap(({ key }) => (typeof key === 'string' ? key : []));
+  throw fault(lineOf(text, keys), `${keys.join('.')} ${issues[0].message}`);
+}

@@ -1,0 +1,78 @@
+import { AppError, asError, usageError } from '../../base/errors.ts';
+import { isOneOf } from '../../model/people.ts';
+import { CONVERSATION_TYPES, type Conversation, memberOf, placeName, type User } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+import { allConversations } from '../conversations.ts';
+import { memberListing } from '../members.ts';
+import { EVERYTHING } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
+import { chooseAmong, type Intent, notFound } from './matching.ts';
+import { findMe } from './people.ts';
+
+// The conversation that one or more e-mail addresses stand for.
+
+export async function directMessageWith(chat: ChatContext, email: string, intent: Intent): Promise<string> {
+  const { book } = chat.directory;
+  // The user takes part in every direct message, so their own address could find anyone's.
+  if (email === book.me.email?.toLowerCase())
+    throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
+  const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
+  if (cached) return cached.conversationId;
+
+  const { records, shortfall } = await allConversations(
+    chat,
+    { participants: [email], types: [CONVERSATION_TYPES.dm] },
+    'lookup',
+  );
+  const [direct] = records;
+  if (records.length > 1) {
+    const candidates = records.map(({ conversationId, displayName }) => ({
+      id: conversationId,
+      name: displayName ?? '',
+    }));
+    throw chooseAmong(`${email} is in ${records.length} direct messages.`, candidates);
+  }
+  if (!direct) {
+    throw shortfall
+      ? asError(shortfall)
+      : notFound(chat.policy, `You have no direct message with ${email}.`, 'Check the address, or start one in Chat.');
+  }
+  book.noteDirectMessage(direct, email);
+  return direct.conversationId;
+}
+
+async function peopleIn(chat: ChatContext, { conversationId }: Conversation): Promise<User[]> {
+  const { records, shortfall } = await collect(
+    paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING),
+  );
+  if (shortfall) throw asError(shortfall);
+  const members = records.map(memberOf);
+  chat.directory.book.noteMembers(conversationId, members, true, chat.clock.now());
+  return members.filter(({ userType }) => userType !== 'APP');
+}
+
+/** The service finds every group chat that has these people among others, so each one's members are counted. */
+export async function chatOfExactly(chat: ChatContext, emails: string[], intent: Intent): Promise<string> {
+  const { book } = chat.directory;
+  const own = (await findMe(chat)).email?.toLowerCase();
+  const participants = emails.filter((email) => email !== own);
+  if (participants.length < 2) return directMessageWith(chat, participants[0] ?? emails[0] ?? '', intent);
+
+  const found = await allConversations(chat, { participants, types: [CONVERSATION_TYPES.group] }, 'lookup');
+  if (found.shortfall) throw asError(found.shortfall);
+  book.noteConversations(found.records);
+  const groups = await Promise.all(found.records.map(async (one) => ({ ...one, people: await peopleIn(chat, one) })));
+  // A bare token may not say whose it is. A chat of nobody else shows that the user is among those named.
+  const whole = groups.filter(({ people }) => people.length > 0 && people.every(isOneOf(participants)));
+  const exact = whole.length > 0 ? whole : groups.filter(({ people }) => people.length === participants.length + 1);
+  const candidates = (exact.length > 0 ? exact : groups).map(({ conversationId: id }) => ({
+    id,
+    name: placeName(id, book),
+  }));
+  if (exact.length > 1) throw chooseAmong(`${exact.length} group chats have exactly those people.`, candidates);
+  if (exact[0]) return exact[0].conversationId;
+
+  const message = `You have no group chat with exactly ${participants.join(', ')}.`;
+  if (groups.length === 0) throw notFound(chat.policy, message, 'Check the addresses, or start one in Chat.');
+  throw new AppError('notFound', `${message} These have others too.`, chooseAmong('', candidates).fix);
+}

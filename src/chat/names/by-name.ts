@@ -1,0 +1,166 @@
+import { messageOf } from '../../base/errors.ts';
+import { fold } from '../../base/text.ts';
+import { MINUTE_MS } from '../../base/time.ts';
+import { withoutHash } from '../../model/names.ts';
+import { leaf } from '../../model/query/term.ts';
+import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+import { latestFirst } from '../feed/changes.ts';
+import type { NameBook } from './book.ts';
+import { directMessageWith } from './by-address.ts';
+import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
+import { MOST_MEMBER_LISTS } from './members.ts';
+import { emailIn, findLabels, personCandidates } from './people.ts';
+
+// The conversation that a name stands for: a space's, a person's, or the label that a table gave a chat with no name.
+
+/** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
+export const NAME_TRUSTED_MS = 5 * MINUTE_MS;
+/** An export records no members, so a chat is named after those who wrote its latest messages. */
+const MESSAGES_FOR_A_LABEL = 200;
+const LABEL = /^(?:(DM|Group):\s*)?(.*?)(?: \+\d+| and others)?$/is;
+
+function named(conversations: Conversation[]): Candidate[] {
+  return conversations.flatMap(({ displayName, conversationId }) =>
+    displayName ? { name: displayName, id: conversationId } : [],
+  );
+}
+
+function shownNames(book: NameBook, text: string): Candidate[] {
+  return book.conversations.flatMap(({ conversationId: id }) => {
+    const { displayName, participants, conversationType } = book.conversation(id);
+    if (id === `spaces/${text}`) return { name: text, id };
+    // The table of conversations shows the people alone.
+    const names = [placeName(id, book), participants ?? []].flat().map((name) => ({ name, id }));
+    const [exact] = displayName || isDirectOrGroup(conversationType) ? exactMatches(text, names) : [];
+    return exact ?? (displayName || participants ? names.slice(0, 1) : []);
+  });
+}
+
+/** The people of exactly this name, which may come as the label of their direct message. */
+function peopleCalled(chat: ChatContext, text: string): Candidate[] {
+  const name = text.replace(/^(DM:\s*|@)/i, '');
+  const email = name === text ? undefined : emailIn(name);
+  const { book } = chat.directory;
+  const people = email ? [{ name: email, id: email }] : exactMatches(name, personCandidates(chat));
+  const isApp = (id: string): boolean => book.people.some((one) => one.isApp && one.userId === id);
+  return people.filter(({ id }) => id !== book.me.userId && id.toLowerCase() !== book.me.email && !isApp(id));
+}
+
+/** People whose direct message can be found. */
+const withAddress = (people: Candidate[]): Candidate[] => people.filter(({ id }) => emailIn(id));
+
+/** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
+async function currentConversations(chat: ChatContext, text: string): Promise<Conversation[]> {
+  const { listed, found } = await chat.directory.lookUp([withoutHash(text)]);
+  return [...new Map([...listed, ...found].map((one) => [one.conversationId, one])).values()];
+}
+
+/** A label can come from a table whose names are not in the cache. This learns who is in the chats that it could mean. */
+async function learnLabels(chat: ChatContext, text: string, conversations: Conversation[]): Promise<void> {
+  const { archive, directory } = chat;
+  const kind = LABEL.exec(text)?.[1]?.toLowerCase() ?? (/, | and others$/.test(text) ? 'group' : undefined);
+  const type = kind && CONVERSATION_TYPES[kind as 'dm' | 'group'];
+  const unnamed = latestFirst(conversations).filter((one) => type && !one.displayName && one.conversationType === type);
+  if (!archive) return findLabels(chat, unnamed.slice(0, MOST_MEMBER_LISTS));
+  for (const { conversationId } of unnamed) {
+    const search = { term: leaf('in', conversationId), range: {}, order: 'newest' } as const;
+    directory.book.noteMessages(await archive.first(search, MESSAGES_FOR_A_LABEL));
+  }
+}
+
+/** A group's label names whoever was known to be in it at the time, which may be fewer people than are known now. */
+function groupsLabelled(book: NameBook, text: string): Candidate[] {
+  const [, kind, people = ''] = LABEL.exec(text) ?? [];
+  if (kind?.toLowerCase() !== 'group' && people === text) return [];
+  return book.conversations.flatMap(({ conversationId: id, conversationType }) => {
+    const others = conversationType === CONVERSATION_TYPES.group ? book.othersIn(id).map(fold) : [];
+    return people.split(', ').every((name) => others.includes(fold(name))) ? { name: placeName(id, book), id } : [];
+  });
+}
+
+function theOne(chat: ChatContext, text: string, matches: Candidate[]): Candidate {
+  const [match] = matches;
+  if (matches.length > 1) throw chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
+  if (match) return match;
+  throw notFound(
+    chat.policy,
+    `No conversation is called "${text}".`,
+    "The `conversations` command lists them. For a direct message, give the person's e-mail address.",
+  );
+}
+
+/** Everything that is called exactly so. A person and the direct message that bears their name count once. */
+function calledExactly(chat: ChatContext, text: string, conversations: Candidate[]): Candidate[] {
+  const { book } = chat.directory;
+  const asTyped = exactMatches(text, conversations);
+  const exact = asTyped.length > 0 ? asTyped : exactMatches(withoutHash(text), conversations);
+  const people = peopleCalled(chat, text);
+  const isDirect = ({ id }: Candidate): boolean => book.conversation(id).conversationType === CONVERSATION_TYPES.dm;
+  // A direct message with an app is no rival to a space of that name.
+  if (people.length === 0 && !exact.every(isDirect)) return exact.filter((one) => !isDirect(one));
+  if (people.length > 1) return [...exact.filter((one) => !isDirect(one)), ...people];
+  return exact.some(isDirect) ? exact : [...exact, ...withAddress(people)];
+}
+
+export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
+  const { book } = chat.directory;
+  const current = await currentConversations(chat, text);
+  if (book.knows(`spaces/${text}`)) return `spaces/${text}`;
+  const unnamed = new Set(current.flatMap(({ displayName, conversationId }) => (displayName ? [] : conversationId)));
+  // "Direct message" is the label of any whose people are not known.
+  const labels = (): Candidate[] =>
+    shownNames(book, text).filter(({ id }) => unnamed.has(id) && book.conversation(id).participants);
+  const find = (): Candidate[] => calledExactly(chat, text, [...named(current), ...labels()]);
+  if (find().length === 0) await learnLabels(chat, text, current);
+  const exact = find();
+
+  const all = [...named(current), ...withAddress(personCandidates(chat))];
+  const near = exact.length > 0 ? [] : [...placeMatches(text, all), ...groupsLabelled(book, text)];
+  if (near.length > 0)
+    throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
+  const { name, id } = theOne(chat, text, exact);
+  const email = emailIn(id);
+  if (email || isDirectOrGroup(book.conversation(id).conversationType)) {
+    const [person] = email ? [] : withAddress(peopleCalled(chat, text));
+    chat.notify(`Taking "${text}" to mean ${name} (${person?.id ?? id}).`);
+  }
+  return email ? directMessageWith(chat, email, 'write') : id;
+}
+
+/** A read may guess: a space's exact name, or else a person's or a label, or else a part of a name. */
+function matchesToRead(chat: ChatContext, text: string): Candidate[] {
+  const { book } = chat.directory;
+  const names = shownNames(book, text);
+  const spaces = exactMatches(text, names).filter(({ id }) => book.conversation(id).displayName);
+  if (spaces.length > 0) return spaces;
+  const tries = [calledExactly(chat, text, names), groupsLabelled(book, text), placeMatches(text, names)];
+  return tries.find((matches) => matches.length > 0) ?? [];
+}
+
+export function cachedMatch(chat: ChatContext, text: string): Candidate | undefined {
+  const matches = chat.directory.isFresh ? matchesToRead(chat, text) : [];
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+export async function nameToRead(chat: ChatContext, text: string): Promise<string> {
+  const { directory } = chat;
+  if (cachedMatch(chat, text) && !directory.isListedWithin(NAME_TRUSTED_MS)) {
+    await directory.refresh(chat.isDryRun ? 'lookup' : 'bestEffort').catch((error: unknown) => {
+      chat.signal.throwIfAborted();
+      chat.notify(`Going by a cached name, since "${text}" could not be checked. ${messageOf(error)}`);
+    });
+  }
+  if (!cachedMatch(chat, text)) {
+    const current = await currentConversations(chat, text);
+    if (matchesToRead(chat, text).length === 0) await learnLabels(chat, text, current);
+  }
+  let matches = matchesToRead(chat, text);
+  if (matches.length === 0) matches = bestMatches(text, withAddress(personCandidates(chat)));
+
+  const match = theOne(chat, text, matches);
+  const email = emailIn(match.id);
+  if (email || exactMatches(withoutHash(text), matches).length + exactMatches(text, matches).length === 0)
+    chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
+  return email ? directMessageWith(chat, email, 'read') : match.id;
+}

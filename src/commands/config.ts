@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { configPath } from '../chat/config/config.ts';
+import { withExamples } from './shared/help.ts';
+import type { Run } from './shared/run.ts';
+
+function section(title: string, entries: [name: string, value: string][]): string {
+  const width = Math.max(0, ...entries.map(([name]) => name.length));
+  const lines = entries.map(([name, value]) => `  ${name.padEnd(width)}  ${value}`.trimEnd());
+  return [title, ...(lines.length > 0 ? lines : ['  none'])].join('\n');
+}
+
+const placesIn = (ids: string[] | undefined): string => (ids ? ids.join(', ') || 'nowhere' : 'anywhere');
+
+function showConfig({ config: { files, aliases, searches, policy }, system, output }: Run): Promise<void> {
+  const { read_only = false, read, write } = policy?.rules ?? {};
+  const fileLines = files.length > 0 ? files : [`none; the usual place is ${configPath(system.env)}`];
+  return output.result({
+    value: {
+      files,
+      aliases: Object.fromEntries(aliases),
+      searches: Object.fromEntries(searches),
+      policy: { read_only, read, write },
+    },
+    text: [
+      ['Files', ...fileLines].join('\n  '),
+      section('Aliases', [...aliases]),
+      section('Saved searches', [...searches]),
+      section('Policy', [
+        ['read', placesIn(read)],
+        ['write', read_only ? 'nowhere (read-only)' : placesIn(write)],
+      ]),
+    ].join('\n\n'),
+  });
+}
+
+export function addConfig(program: Command, run: Run): void {
+  withExamples(program.command('config'), 'chatmcp config', 'chatmcp config --read-only --json')
+    .description('show the config files in force, and their aliases, saved searches and policy')
+    .action(() => showConfig(run));
+}
