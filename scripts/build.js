@@ -79,8 +79,8 @@ const { outputFiles, metafile } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   legalComments: 'none',
-  // The first is large and seldom needed, and the second has native code.
-  external: ['google-auth-library', '@photostructure/sqlite'],
+  // The first is large and seldom needed, and the others have compiled code in files of their own.
+  external: ['google-auth-library', '@photostructure/sqlite', 'jq-wasm'],
   // main.ts starts itself only when the sources are run.
   define: { 'import.meta.filename': 'null' },
   sourcemap: 'inline',

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
-import { AppError, type ErrorKind, toAppError } from './base/errors.ts';
+import { AppError, type ErrorKind, toAppError, usageError } from './base/errors.ts';
 import { safeJson } from './base/safe-text.ts';
-import { keepSecret } from './base/secrets.ts';
+import { keepSecret, redact } from './base/secrets.ts';
 import { realClock, type System } from './base/system.ts';
 import { VERSION } from './base/version.ts';
 import { DryRunStop } from './chat/guard.ts';
@@ -24,6 +24,7 @@ import { addGlobalFlags } from './commands/shared/flags.ts';
 import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addTools } from './commands/tools.ts';
+import { addWaiting } from './commands/waiting.ts';
 import { addWatch } from './commands/watch.ts';
 import { ReaderGone } from './output/sink.ts';
 
@@ -47,6 +48,7 @@ const COMMANDS = [
   addConversations,
   addRead,
   addInbox,
+  addWaiting,
   addWatch,
   addSend,
   addOpen,
@@ -62,6 +64,7 @@ const COMMANDS = [
   addCompletion,
 ];
 
+const HELP_HINT = 'Add --help to see the usage and examples.';
 const DASH_HINT = 'If that is text and no flag, put -- before it.';
 
 function defineProgram(program: Command, run: Run, writeOut: (text: string) => void): void {
@@ -69,7 +72,7 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
     .description('Google Chat for the terminal and for scripts.')
     .version(VERSION)
     .exitOverride()
-    .showHelpAfterError('Add --help to see the usage and examples.')
+    .showHelpAfterError(HELP_HINT)
     .configureHelp(HELP_LAYOUT)
     .configureOutput({
       writeOut,
@@ -91,16 +94,22 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
   for (const add of COMMANDS) add(program, run);
 }
 
-/** The one place where the way a run ended becomes words and an exit code. */
-async function conclude(run: Run, thrown: unknown): Promise<number> {
+const exitCodeOf = (error: AppError, { interrupt }: System): number =>
+  (error.kind === 'interrupted' && interrupt.reason?.exitCode) || EXIT_CODES[error.kind];
+
+/** The one place where the way a run ended becomes words. It returns the error, if that is what it was. */
+async function conclude(run: Run, thrown: unknown): Promise<AppError | undefined> {
   const { diagnostics, flags, output } = run;
-  if (thrown instanceof ReaderGone) return 0;
-  if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT_CODES.usage;
+  if (thrown instanceof ReaderGone) return undefined;
+  if (thrown instanceof CommanderError) {
+    const message = thrown.code === 'commander.help' ? 'Something is missing.' : thrown.message.replace(/^error: /, '');
+    return thrown.exitCode === 0 ? undefined : usageError(message, HELP_HINT);
+  }
   if (thrown instanceof DryRunStop) {
     if (!flags.dryRun) diagnostics.say('Demo: nothing was sent. This is the call that would have been made.');
     const lines = thrown.calls.map((call) => `${safeJson(call, output.terminal.isTTY ? 2 : undefined)}\n`);
     return output.text(lines.join('')).then(
-      () => 0,
+      () => undefined,
       (failure: unknown) => conclude(run, failure),
     );
   }
@@ -109,7 +118,16 @@ async function conclude(run: Run, thrown: unknown): Promise<number> {
   if (error !== run.system.interrupt.reason)
     diagnostics.say([`chatmcp: ${error.message}`, error.fix].filter(Boolean).join('\n'));
   if (flags.verbose) diagnostics.say((await import('./base/stack.ts')).stacksOf(thrown));
-  return EXIT_CODES[error.kind];
+  return error;
+}
+
+/** A command line that was refused has filled in no flags, so then its words are looked at. */
+function asksForJson({ flags, isParsed }: Run, args: string[]): boolean {
+  if (isParsed) return Boolean(flags.json) || flags.format === 'json';
+  const words = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
+  return words.some(
+    (word, at) => word === '--json' || /^--format=json$/i.test(word === '--format' ? `${word}=${words[at + 1]}` : word),
+  );
 }
 
 /** Runs one command line, and resolves to its exit code once all output has been written. */
@@ -122,26 +140,26 @@ export async function main(args: string[], system: System): Promise<number> {
   defineProgram(program, run, (text) => {
     helpText += text;
   });
-  try {
-    await program
-      .parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
-      .finally(() => helpText && run.output.text(helpText));
-    return 0;
-  } catch (error) {
-    return await conclude(run, error);
-  } finally {
-    await run.close();
-  }
+  const error = await program
+    .parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
+    .finally(() => helpText && run.output.text(helpText))
+    .then(
+      () => undefined,
+      (thrown: unknown) => conclude(run, thrown),
+    );
+  const exitCode = error ? exitCodeOf(error, system) : 0;
+  const report = error &&
+    asksForJson(run, args) && { kind: error.kind, message: redact(error.message), fix: redact(error.fix), exitCode };
+  await run.close(report ? safeJson({ error: report }) : undefined);
+  return exitCode;
 }
 
 export async function start(): Promise<never> {
   const interrupt = new AbortController();
-  let interruptedCode = EXIT_CODES.interrupted;
-  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+  for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
     // A second Ctrl-C finds no listener, and ends the process at once. The other two often come twice unasked.
     process[signal === 'SIGINT' ? 'once' : 'on'](signal, () => {
-      if (!interrupt.signal.aborted) interruptedCode = code;
-      interrupt.abort(new AppError('interrupted', 'Interrupted.', ''));
+      interrupt.abort(Object.assign(new AppError('interrupted', 'Interrupted.', ''), { exitCode }));
     });
   }
   const system: System = {
@@ -157,8 +175,7 @@ export async function start(): Promise<never> {
     clock: realClock,
     interrupt: interrupt.signal,
   };
-  const code = await main(process.argv.slice(2), system);
-  process.exit(code === EXIT_CODES.interrupted ? interruptedCode : code);
+  process.exit(await main(process.argv.slice(2), system));
 }
 
 // The installed command calls start() itself. This is for running the sources.

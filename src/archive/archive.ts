@@ -1,6 +1,7 @@
 import { AppError } from '../base/errors.ts';
 import { inSteps } from '../base/system.ts';
-import type { Range } from '../base/time.ts';
+import { fromMs, latest, type Range, SECOND_MS } from '../base/time.ts';
+import type { Counting } from '../model/counts.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { type Facts, matcher, scopeOf } from '../model/query/match.ts';
 import { allOf, describe, leaf, leavesOf, required, type Term } from '../model/query/term.ts';
@@ -8,7 +9,7 @@ import { type Conversation, type Message, timeOf, type User } from '../model/rec
 import type { Page, Shortfall } from '../model/tools.ts';
 import { checkAnswerable, factsOf } from './facts.ts';
 import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
-import type { ArchiveStore, Coverage, Found } from './store.ts';
+import type { ArchiveStore, Coverage, Found, Lookup } from './store.ts';
 
 const PAGE = 200;
 
@@ -31,6 +32,18 @@ function after({ range, skip }: Bookmark, order: Search['order'], given: Message
   return { range: rest, skip: sameTime + (hasMoved ? 0 : skip) };
 }
 
+/** The index knows times to the second. A message with no time stands at zero, so that second is an edge too. */
+function inWholeSeconds({ since, until }: Range): { inner?: Range; edges: Range[] } {
+  const second = fromMs(SECOND_MS);
+  const first = ((latest(since, 0n) as bigint) / second + 1n) * second;
+  const end = until === undefined ? undefined : (until / second) * second;
+  if (end !== undefined && end <= first) return { edges: [] };
+  return {
+    inner: { since: first, until: end },
+    edges: [{ since, until: first }, ...(end ? [{ since: end, until }] : [])],
+  };
+}
+
 /** Answers questions about the messages that are held here. */
 export class Archive {
   readonly store: ArchiveStore;
@@ -49,7 +62,12 @@ export class Archive {
 
   /** Why the archive as a whole is less than it should be. */
   get shortfall(): Shortfall | undefined {
-    return this.#coverage(allOf([]), {})().shortfall;
+    return this.coverageOf(allOf([]), {}).shortfall;
+  }
+
+  /** What an answer to this question lacks. */
+  coverageOf(term: Term, range: Range): Coverage {
+    return this.#coverage(term, range)();
   }
 
   readonly senders = (): User[] => this.store.messages.senders();
@@ -95,6 +113,19 @@ export class Archive {
       }
     }
     yield { records: waiting, ...coverage() };
+  }
+
+  /** The matches, to be counted. Where the index is sure of them, they are not read. */
+  async *count(search: Search, counting: Counting): AsyncGenerator<Page<Message>> {
+    const coverage = this.#coverage(search.term, search.range);
+    const { inner, edges } = inWholeSeconds(search.range);
+    const counted = inner && this.store.messages.count?.(await this.#lookup({ ...search, range: inner }), counting);
+    if (counted) yield* inSteps(counted, this.#signal);
+    for (const range of counted ? edges : [search.range]) {
+      for await (const batch of this.#find({ ...search, range }))
+        yield { records: batch.map(({ message }) => message) };
+    }
+    yield { records: [], ...coverage() };
   }
 
   /** The first matches: `count` of them, and any others of the last one's instant. */
@@ -149,20 +180,18 @@ export class Archive {
     return () => this.store.coverage?.({ conversationIds, isOpenEnded, range }) ?? {};
   }
 
-  async *#find({ term, range, order, only }: Search): AsyncGenerator<Found[]> {
+  async #lookup({ term, range, order }: Search): Promise<Lookup> {
     checkAnswerable(this.store, term);
     const facts = this.#facts;
-    const conversationIds = this.#idsIn(term);
-    const lookup = {
-      term,
-      facts,
-      matches: await matcher(term, facts),
-      conversationIds,
-      range,
-      isOldestFirst: order === 'oldest',
-    };
-    const batches = inSteps(this.store.messages.find(lookup), this.#signal);
-    if (order === 'relevance') return yield* (await import('./ranking.ts')).byRelevance(batches, term, facts.nameOf);
+    const matches = await matcher(term, facts);
+    return { term, facts, matches, conversationIds: this.#idsIn(term), range, isOldestFirst: order === 'oldest' };
+  }
+
+  async *#find(search: Search): AsyncGenerator<Found[]> {
+    const { term, order, only } = search;
+    const batches = inSteps(this.store.messages.find(await this.#lookup(search)), this.#signal);
+    if (order === 'relevance')
+      return yield* (await import('./ranking.ts')).byRelevance(batches, term, this.#facts.nameOf);
     for await (const batch of batches) yield only ? batch.filter(({ message }) => only(message)) : batch;
   }
 }

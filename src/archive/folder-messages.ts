@@ -1,7 +1,9 @@
 import { errorCode, messageOf } from '../base/errors.ts';
 import type { Worksite } from '../base/system.ts';
 import type { Range } from '../base/time.ts';
+import type { Counting } from '../model/counts.ts';
 import { type Message, timeOf, type User } from '../model/records.ts';
+import type { Page } from '../model/tools.ts';
 import { type ConversationState, pathsOf } from './format.ts';
 import type { IndexSearch, NamedFile } from './index/search.ts';
 import { MessageFile, StoredLine, stampOf, type Tally } from './message-file.ts';
@@ -14,6 +16,7 @@ const READ_ONLY = /^(EACCES|EROFS|EPERM)$|readonly database/;
 export class FolderMessages implements MessageSource {
   readonly #files: Map<string, NamedFile>;
   readonly #tallies = new Map<string, Tally>();
+  readonly #recorded: Map<string, number>;
   readonly #scan: Scan;
   #index: IndexSearch | undefined;
   #onIndexFault: (error: unknown, areFilesUnchanged: boolean) => void = () => {};
@@ -25,6 +28,7 @@ export class FolderMessages implements MessageSource {
         { name, file: new MessageFile(pathsOf(folder, name).copy) },
       ]),
     );
+    this.#recorded = new Map(states.map(({ conversationId, copy }) => [conversationId, copy.count]));
     this.#scan = new Scan([...this.#files.keys()], (conversationId) => this.#messagesIn(conversationId));
   }
 
@@ -78,6 +82,12 @@ export class FolderMessages implements MessageSource {
     const time = last && timeOf(last.message);
     const rest: Range = time === undefined ? {} : lookup.isOldestFirst ? { since: time + 1n } : { until: time };
     yield* this.#scan.find({ ...lookup, range: { ...lookup.range, ...rest } });
+  }
+
+  count(lookup: Lookup, counting: Counting): Iterable<Page<Message>> | undefined {
+    // A file with more lines than its state records may hold a message twice, which only reading tells.
+    const isAsRecorded = (id: string): boolean => this.#index?.tally(id)?.count === this.#recorded.get(id);
+    return [...lookup.conversationIds].every(isAsRecorded) ? this.#index?.count(lookup, counting) : undefined;
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../base/json.ts';
 import type { Range } from '../base/time.ts';
+import type { Counting } from '../model/counts.ts';
 import type { Facts, Matcher } from '../model/query/match.ts';
 import type { Term } from '../model/query/term.ts';
 import type { Conversation, Message, User } from '../model/records.ts';
@@ -30,6 +31,8 @@ export interface MessageSource {
   senders(): User[];
   /** The matches in order, each once, in batches that take a short while each and may be empty. */
   find(lookup: Lookup): Iterable<Found[]>;
+  /** Counts the matches in a range of whole seconds, reading as few as it can. Undefined where it would have to read them all. */
+  count?(lookup: Lookup, counting: Counting): Iterable<Page<Message>> | undefined;
   close(): void;
 }
 

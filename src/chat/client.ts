@@ -1,5 +1,6 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
+import type { Countable, Counting } from '../model/counts.ts';
 import { chatUrl, conversationIdOf } from '../model/links.ts';
 import { type Filters, termOf } from '../model/query/filters.ts';
 import { required, type Term } from '../model/query/term.ts';
@@ -18,10 +19,11 @@ import { type Backend, baseContext, openBackend } from './backend.ts';
 import { findTool, toolListing } from './catalogue.ts';
 import { loadConfig } from './config/config.ts';
 import type { ChatContext } from './context.ts';
+import type { Counted } from './count.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
-import type { Inbox, InboxOptions, UnreadCount } from './inbox/inbox.ts';
+import type { Inbox, InboxOptions } from './inbox/inbox.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { MarkResult } from './marks.ts';
 import { nameCache } from './names/cache.ts';
@@ -39,6 +41,7 @@ import type { Draft } from './send/send.ts';
 import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
 import { ThreadStarts } from './thread-starts.ts';
+import type { WaitingOptions } from './waiting/waiting.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
 import type { WatchOptions } from './watch/watch.ts';
 
@@ -153,8 +156,22 @@ export class Client {
     return { ...inbox, shown: { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) } };
   }
 
-  async countUnread(options: InboxOptions): Promise<UnreadCount> {
-    return (await import('./inbox/inbox.ts')).countUnread(this.#chat, options);
+  /** What search calls unread, for one request in a hundred messages and no other. */
+  async *unread(options: ShowOptions & InboxOptions): AsyncIterable<Page<ShownMessage>> {
+    const { findUnread } = await import('./inbox/inbox.ts');
+    yield* this.#messages(options, (resumed) => findUnread(this.#chat, resumed), options.wheres.length === 0);
+  }
+
+  /** Counts one of this client's lists. It should have been asked for with the same `counting`. */
+  async count(pages: Pages<Countable>, options: Counting & Pick<ShowOptions, 'labels'>): Promise<Counted> {
+    return (await import('./count.ts')).countPages(this.#chat, pages, options);
+  }
+
+  /** It asks for no thread's first message, and keeps those that it meets. */
+  async *waiting(options: ShowOptions & WaitingOptions): AsyncIterable<Page<ShownMessage>> {
+    const { waiting } = await import('./waiting/waiting.ts');
+    const onMessages = (messages: Message[]): void => this.#threadStarts.note(messages);
+    yield* this.#messages(options, (resumed) => waiting(this.#chat, { ...resumed, onMessages }), true);
   }
 
   /** For an inbox that was loaded with `toMark`, once its messages have been shown. */
@@ -252,6 +269,7 @@ export class Client {
     list: (options: Options) => Pages<Message>,
     isWide = false,
   ): AsyncIterable<Page<ShownMessage>> {
+    if (options.counting) return this.#list(options, list as (options: Options) => Pages<ShownMessage>, isWide);
     return this.#list(options, (resumed) => this.#chat.directory.named(list(resumed)), isWide);
   }
 
@@ -263,8 +281,9 @@ export class Client {
     const { directory, cache } = this.#chat;
     const tokens = new LongTokens(cache);
     for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
-      await this.#lookUp(page.records, options);
-      yield { ...page, omits: this.#omitsOf(page, isWide), next: await tokens.shorten(page.next) };
+      if (!options.counting) await this.#lookUp(page.records, options);
+      const next = options.counting ? page.next : await tokens.shorten(page.next);
+      yield { ...page, omits: this.#omitsOf(page, isWide), next };
       // A watch may never end, so its names are saved whenever it has nothing to show.
       if (page.records.length === 0) await directory.save();
     }

@@ -7,7 +7,7 @@ import { parseRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { historyListing } from './history.ts';
-import { atPlace, resolvePlace } from './names/places.ts';
+import { atPlace, pagesAt, resolvePlace } from './names/places.ts';
 import { EVERYTHING, type ListOptions } from './paging/listing.ts';
 import { collectPartial, paginate } from './paging/paginate.ts';
 
@@ -28,9 +28,15 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
   const startMs = chat.clock.now();
   const range = await parseRange(options, startMs);
   const { archive } = chat;
+  const { counting } = options;
   if (archive && !options.unread && !options.pageToken && options.limit === Number.POSITIVE_INFINITY) {
-    return yield* archive.history(placeId(await resolvePlace(chat, where, 'read')), range, options.byThread);
+    const id = placeId(await resolvePlace(chat, where, 'read'));
+    return yield* counting
+      ? archive.count({ term: leaf('in', id), range, order: 'newest' }, counting)
+      : archive.history(id, range, options.byThread);
   }
+  if (counting && !archive && !options.unread)
+    return yield* pagesAt(chat, where, (at) => paginate(chat, historyListing(chat, at, range), options));
   const [place, { failure, ...page }] = await atPlace(chat, where, async (at) => {
     if (archive && !options.unread) {
       const pages = archive.pages({ term: leaf('in', placeId(at)), range, order: 'newest' }, options);
@@ -43,7 +49,7 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
   });
   const records = oldestFirst(page.records);
   const { since, until, unread, follow, pageToken } = options;
-  const isLatest = !(since || until || unread || follow || pageToken || failure);
+  const isLatest = !(since || until || unread || follow || pageToken || counting || failure);
   // A handle in a direct message stands for the whole conversation, whose latest page may lie far beyond its message.
   if (
     isLatest &&

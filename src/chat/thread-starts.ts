@@ -23,6 +23,12 @@ export class ThreadStarts {
     return this.#starts.get(threadId);
   }
 
+  note(messages: Message[]): void {
+    for (const message of messages)
+      if (message.threadId && !message.threadedReply) this.#starts.set(message.threadId, message);
+    this.#trim();
+  }
+
   /** Looks up the threads of replies whose first message is neither among these nor known. */
   async findFor(messages: Message[]): Promise<void> {
     const here = new Set(messages.flatMap((message) => (message.threadedReply ? [] : message.threadId)));
@@ -47,6 +53,13 @@ export class ThreadStarts {
           );
       }),
     );
-    for (const threadId of this.#starts.keys()) if (this.#starts.size > MOST_KEPT) this.#starts.delete(threadId);
+    this.#trim();
+  }
+
+  #trim(): void {
+    for (const threadId of this.#starts.keys()) {
+      if (this.#starts.size <= MOST_KEPT) break;
+      this.#starts.delete(threadId);
+    }
   }
 }

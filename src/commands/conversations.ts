@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { usageError } from '../base/errors.ts';
-import { addListFlags, type ListFlags, once, repeated, typeOption } from './shared/flags.ts';
+import { addListFlags, type ListFlags, MESSAGE_GROUPINGS, once, repeated, typeOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 
 interface Flags extends ListFlags {
@@ -22,7 +22,7 @@ async function conversations(run: Run, words: string[], flags: Flags): Promise<v
     byPeople: !flags.query,
   };
   const pages = client.conversations(filter, listOptions(run, flags));
-  await run.output.list({ key: 'conversations', labels: client.labels }, pages, flags);
+  await showList(run, client, { key: 'conversations' }, pages, flags);
 }
 
 export function addConversations(program: Command, run: Run): void {
@@ -35,7 +35,7 @@ export function addConversations(program: Command, run: Run): void {
     .addOption(typeOption())
     .action((words: string[], flags: Flags) => conversations(run, words, flags));
   withExamples(
-    addListFlags(command),
+    addListFlags(command, MESSAGE_GROUPINGS.slice(1)),
     'chatmcp conversations',
     'chatmcp conversations ana',
     'chatmcp conversations release --type space',

@@ -1,14 +1,14 @@
-import { type Command, Option } from 'commander';
-import { AppError, usageError } from '../base/errors.ts';
+import type { Command } from 'commander';
+import { usageError } from '../base/errors.ts';
 import { count, grouped, shellWord } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
 import { DryRunStop } from '../chat/guard.ts';
-import type { Inbox, InboxOptions } from '../chat/inbox/inbox.ts';
+import type { Inbox } from '../chat/inbox/inbox.ts';
 import { placeName } from '../model/records.ts';
 import { unknownFields } from '../output/fields.ts';
 import { addListFlags, type ListFlags, repeated, typeOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { countingOf, listOptions, showList } from './shared/lists.ts';
 import { markError } from './shared/mark-error.ts';
 import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
@@ -16,7 +16,6 @@ import type { Run } from './shared/run.ts';
 interface Flags extends ListFlags {
   conversation?: string[];
   type?: string[];
-  count?: boolean;
   markRead?: boolean;
 }
 
@@ -40,24 +39,10 @@ async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> 
   if (error) throw error;
 }
 
-async function showCount(run: Run, client: Client, options: InboxOptions, flags: Flags): Promise<void> {
-  const {
-    count: unread,
-    next,
-    shortfall,
-    omits,
-  } = await client.countUnread({ ...options, limit: flags.limit ?? Number.POSITIVE_INFINITY });
-  await run.output.result({
-    value: { count: unread, complete: !next && !shortfall, omits },
-    text: String(unread),
-    columns: ['count'],
-    shortfall,
-  });
-  if (unread === 0 && flags.failEmpty) throw new AppError('notFound', 'Search finds nothing unread.', '');
-}
-
 async function showInbox(run: Run, flags: Flags): Promise<void> {
   const { output } = run;
+  if (countingOf(flags) && flags.pageToken)
+    throw usageError('The inbox is counted from its start.', 'Leave out --page-token.');
   const client = await run.openClient();
   const options = {
     ...listOptions(run, flags),
@@ -66,7 +51,15 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     toMark: flags.markRead,
     threadStarts: output.isLaidOut,
   };
-  if (flags.count) return showCount(run, client, options, flags);
+  if (options.counting) {
+    return showList(
+      run,
+      client,
+      { key: 'messages', nothing: 'Search finds nothing unread.' },
+      client.unread(options),
+      flags,
+    );
+  }
 
   const inbox = await client.inbox(options);
   const { shown, failure, total, conversations, unsearched } = inbox;
@@ -110,7 +103,6 @@ export function addInbox(program: Command, run: Run): void {
     .description('show what is unread: mentions, then direct messages, then the rest')
     .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
     .addOption(typeOption())
-    .addOption(new Option('--count', 'print only how many, for one request').conflicts(['markRead', 'pageToken']))
     .option('--mark-read', 'then mark read what was shown; run it again for the next page')
     .action((flags: Flags) => showInbox(run, flags));
   withExamples(

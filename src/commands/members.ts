@@ -1,16 +1,12 @@
 import type { Command } from 'commander';
 import { addListFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 
 async function members(run: Run, where: string, flags: ListFlags): Promise<void> {
   const client = await run.openClient();
-  await run.output.list(
-    { key: 'memberships', labels: client.labels },
-    client.members(where, listOptions(run, flags)),
-    flags,
-  );
+  await showList(run, client, { key: 'memberships' }, client.members(where, listOptions(run, flags)), flags);
 }
 
 export function addMembers(program: Command, run: Run): void {
@@ -20,7 +16,7 @@ export function addMembers(program: Command, run: Run): void {
     .argument('<where...>', 'a name, e-mail address, ID or link')
     .action((words: string[], flags: ListFlags) => members(run, words.join(' '), flags));
   withExamples(
-    addListFlags(command),
+    addListFlags(command, []),
     'chatmcp members "Release Train"',
     'chatmcp members incidents --all --format csv',
   );

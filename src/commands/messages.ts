@@ -3,7 +3,7 @@ import { shellWord } from '../base/text.ts';
 import { ORDERS, type SearchOptions } from '../chat/search/search.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-flags.ts';
 
@@ -29,8 +29,10 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     threadStarts: flags.context !== undefined && run.output.isLaidOut,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
-  await run.output.list(
-    { key: 'messages', labels: client.labels, query: client.termOf(filters), transcript, seeMore: seeMore(flags) },
+  await showList(
+    run,
+    client,
+    { key: 'messages', query: client.termOf(filters), transcript, seeMore: seeMore(flags) },
     pages,
     flags,
   );

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { addListFlags, addTimeFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { listOptions, showList } from './shared/lists.ts';
 import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 
@@ -25,7 +25,7 @@ async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
     flat: flags.flat,
     nothing: flags.unread ? 'Nothing is unread there.' : undefined,
   };
-  if (!flags.follow) return output.list(view, pages, flags);
+  if (!flags.follow) return showList(run, client, view, pages, flags);
   const stream = { ...view, format: output.streamFormat(false) };
   output.reportList(stream, await output.stream(stream, pages), flags);
 }

@@ -2,16 +2,16 @@ import type { Command } from 'commander';
 import { textOf } from '../base/json.ts';
 import { addListFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions } from './shared/list-options.ts';
+import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 
 async function tools(run: Run, name: string | undefined, flags: ListFlags): Promise<void> {
   const client = await run.openClient();
-  const view = { key: 'tools', labels: client.labels } as const;
-  if (name === undefined) return run.output.list(view, client.tools(listOptions(run, flags)), flags);
+  const view = { key: 'tools' } as const;
+  if (name === undefined) return showList(run, client, view, client.tools(listOptions(run, flags)), flags);
 
   const tool = await client.tool(name);
-  if (run.output.format() !== 'table') return run.output.list(view, [{ records: [tool] }], flags);
+  if (run.output.format() !== 'table' || flags.count) return showList(run, client, view, [{ records: [tool] }], flags);
   const schemas = Object.entries({ Input: tool.inputSchema, Output: tool.outputSchema }).flatMap(([title, schema]) =>
     schema ? `${title}:\n${JSON.stringify(schema, null, 2)}` : [],
   );
@@ -27,5 +27,5 @@ export function addTools(program: Command, run: Run): void {
     .description("list the service's tools, or show one with its schemas")
     .argument('[tool]', "a tool's name")
     .action((name: string | undefined, flags: ListFlags) => tools(run, name, flags));
-  withExamples(addListFlags(command), 'chatmcp tools', 'chatmcp tools search_messages');
+  withExamples(addListFlags(command, []), 'chatmcp tools', 'chatmcp tools search_messages');
 }

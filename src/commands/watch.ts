@@ -1,30 +1,31 @@
 import { type Command, Option } from 'commander';
-import { AppError } from '../base/errors.ts';
+import { AppError, usageError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import { duration, once, wholeNumber } from './shared/flags.ts';
+import { addCountFlags, duration, type ListFlags, MESSAGE_GROUPINGS, once, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
+import { countingOf, showList } from './shared/lists.ts';
 import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 import { addSearchFlags, filtersOf, type SearchFlags } from './shared/search-flags.ts';
 
-interface Flags extends SearchFlags {
-  limit?: number;
-  pageSize?: number;
+interface Flags extends SearchFlags, ListFlags {
   interval?: number;
   for?: number;
   once?: boolean;
   cursorFile?: string;
-  failEmpty?: boolean;
 }
 
 async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
   const { output } = run;
   const { limit = Number.POSITIVE_INFINITY, pageSize } = flags;
+  const counting = countingOf(flags);
+  const hasEnd = Boolean(flags.limit || flags.for || flags.until || flags.once);
+  if (counting && !hasEnd) throw usageError('A watch with no end has no count.', 'Add --once, --for or --until.');
   const client = await run.openClient({ maxRequests: 0 });
-  const format = output.streamFormat(Boolean(flags.limit || flags.for || flags.until || flags.once));
+  const format = output.streamFormat(hasEnd);
   const cursor = flags.cursorFile && !run.flags.dryRun ? await client.openCursor(flags.cursorFile) : undefined;
-  // Whoever reads a JSON document gets nothing from half of one.
-  if (format === 'json') cursor?.hold();
+  // Whoever reads a JSON document or a count gets nothing from half of one.
+  if (format === 'json' || counting) cursor?.hold();
   if (output.terminal.isTTY && !flags.once && !run.flags.dryRun)
     run.diagnostics.say('Watching for new messages. Ctrl-C stops.');
 
@@ -34,6 +35,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     pageSize,
     once: flags.once,
     cursor,
+    counting,
     intervalMs: flags.interval,
     forMs: flags.for,
     labels: output.showsLabels,
@@ -46,6 +48,10 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     query: client.termOf(filters),
     nothing: 'Nothing new came.',
   };
+  if (counting) {
+    await showList(run, client, { key: 'messages', nothing: view.nothing }, pages, flags);
+    return cursor?.flush();
+  }
   const printed = await output.stream(view, pages, async () => cursor?.flush());
   if (!printed.failure && !printed.shortfall && !flags.once && printed.count < (flags.limit ?? 0)) {
     throw new AppError(
@@ -74,7 +80,7 @@ export function addWatch(program: Command, run: Run): void {
     .option('--fail-empty', 'exit 3 when nothing came')
     .action((words: string[], flags: Flags) => watchMessages(run, words, flags));
   withExamples(
-    command,
+    addCountFlags(command, MESSAGE_GROUPINGS),
     'chatmcp watch --mentions-me --for 8h',
     'chatmcp watch --not-from apps --not-in "Design Review" --for 8h',
     'chatmcp watch --once --cursor-file mentions.cursor --mentions-me',

@@ -56,7 +56,12 @@ export interface ShownMessage extends Message {
   stretch?: number;
   /** In the inbox. */
   mentionsMe?: boolean;
+  /** Why it waits on the user. */
+  reason?: Reason;
 }
+
+export const REASONS = ['mention', 'direct', 'thread'] as const;
+export type Reason = (typeof REASONS)[number];
 
 export interface Conversation {
   conversationId: string;

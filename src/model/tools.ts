@@ -1,5 +1,6 @@
 import type { AppError, Warning } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
+import type { Countable } from './counts.ts';
 
 export interface ToolCall {
   name: string;
@@ -41,6 +42,8 @@ export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
 export interface Page<T> {
   records: T[];
+  /** In a list that is only counted: records that each stand for so many. */
+  alike?: [Countable, number][];
   /** Set while more may follow: the token that goes on from the end of this page. */
   next?: string;
   omits?: Omission[];

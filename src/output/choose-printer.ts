@@ -61,7 +61,10 @@ export async function delimitedPrinter(format: 'csv' | 'tsv', fields: string[]):
 function columnsOf({ key, format, transcript }: View): string[] {
   // CSV is for people with spreadsheets, and TSV for scripts.
   const readable = (column: string): string => (format === 'csv' && READABLE_COLUMNS[column]) || column;
-  return [...COLUMNS[key].map(readable), ...(transcript === 'context' ? ['hit'] : [])];
+  return [
+    ...COLUMNS[key].map(readable),
+    ...(transcript === 'context' ? ['hit'] : transcript === 'waiting' ? ['reason'] : []),
+  ];
 }
 
 async function printerOf(view: View): Promise<Printer<object>> {
@@ -78,7 +81,7 @@ export async function choosePrinter(view: View): Promise<Printer<object>> {
   const { format, fields } = view;
   const printer = await printerOf(view);
   const isDelimited = format === 'csv' || format === 'tsv';
-  const addFields = await fieldAdder(view, fields ?? (isDelimited ? columnsOf(view) : []));
+  const addFields = await fieldAdder(view, fields ?? (isDelimited ? columnsOf(view) : (view.namedFields ?? [])));
   const isTabular = isDelimited || (fields && isForPeople(format));
   const prepare = (record: object): object => {
     const whole = addFields?.(record) ?? record;

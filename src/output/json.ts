@@ -1,9 +1,14 @@
 import { safeJson } from '../base/safe-text.ts';
 import { fieldPicker } from './fields.ts';
-import type { Printer, View } from './printer.ts';
+import type { Printer, Setting, View } from './printer.ts';
 
 /** One JSON document, written as the records arrive. In a pipe each record has a line, on a terminal an indented block. */
-export function jsonPrinter({ key, fields, terminal, inbox }: View): Printer<object> {
+export function jsonPrinter({
+  key,
+  fields,
+  terminal,
+  inbox,
+}: Omit<Setting, 'format'> & Pick<View, 'inbox'> & { key: string }): Printer<object> {
   const pick = fieldPicker(fields);
   const indent = terminal.isTTY ? 2 : undefined;
   const opening = `{"${key}": [`;

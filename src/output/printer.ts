@@ -9,16 +9,22 @@ export type Format = (typeof FORMATS)[number];
 
 export type ListKey = 'messages' | 'conversations' | 'memberships' | 'tools';
 
-/** How a list is to be shown. */
-export interface View {
-  key: ListKey;
+/** What the flags and the terminal decide of any output. */
+export interface Setting {
   format: Format;
   terminal: Terminal;
+  fields?: string[];
+}
+
+/** How a list is to be shown. */
+export interface View extends Setting {
+  key: ListKey;
   nowMs: number;
   labels: Labels;
-  fields?: string[];
+  /** The fields that `--fields` or `--jq` names. */
+  namedFields?: string[];
   /** Messages as a transcript of this kind, where the format is for people. */
-  transcript?: 'history' | 'context' | 'inbox' | 'live';
+  transcript?: 'history' | 'context' | 'inbox' | 'waiting' | 'live';
   /** Keeps a history in strict order of time, where replies would go under their threads. */
   flat?: boolean;
   /** For a file that will outlast any handle. */

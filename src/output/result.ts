@@ -4,8 +4,7 @@ import type { Shortfall } from '../model/tools.ts';
 import { delimitedPrinter } from './choose-printer.ts';
 import { fieldPicker } from './fields.ts';
 import { jsonLinesPrinter } from './json.ts';
-import { type Format, isForPeople, type Printer } from './printer.ts';
-import type { Terminal } from './terminal.ts';
+import { isForPeople, type Printer, type Setting } from './printer.ts';
 
 /** The outcome of a command that gives no list. */
 export interface Result {
@@ -25,9 +24,7 @@ export interface Result {
 
 export async function resultPrinter(
   { value, text, isPainted, key, beside, columns }: Result,
-  format: Format,
-  fields: string[] | undefined,
-  terminal: Terminal,
+  { format, fields, terminal }: Setting,
 ): Promise<Printer<object>> {
   if (format === 'csv' || format === 'tsv' || (fields && isForPeople(format))) {
     return delimitedPrinter(format === 'csv' ? 'csv' : 'tsv', fields ?? columns ?? Object.keys(value));

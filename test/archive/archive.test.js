@@ -15,7 +15,7 @@ async function exported(t, messages) {
   return { ...rig, offline };
 }
 
-test('answers as the service does, with no sign-in, no request and no file outside the folder', async (t) => {
+test('answers as the service does, with no sign-in, no request and no file outside the folder but for handles', async (t) => {
   const { server, user, offline } = await exported(t, history(9, 4000, ['A', 'B', 'D']));
   const commands = [
     ['conversations'],
@@ -37,7 +37,7 @@ test('answers as the service does, with no sign-in, no request and no file outsi
       args.join(' '),
     );
   }
-  assert.deepEqual(filesIn(user.path('unused')), []);
+  assert.deepEqual(filesIn(user.path('unused')), filesIn(user.path('unused', 'chatmcp', 'handles')));
 });
 
 test('keywords match the text in any case or Unicode form, and nothing but the text', async (t) => {

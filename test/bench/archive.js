@@ -28,8 +28,18 @@ const questionsOf = (words) => ({
   'one CJK character': ['messages', '障'],
   '`--regex`, 1 in 100': ['messages', '--regex', 'kaf+ka'],
 });
-/** The index cannot narrow these down. */
+/** The index cannot narrow these down, or they take in most of it. */
 const SLOW = {
+  '`--count`': ['messages', '--count'],
+  '`--count`, a common word': ['messages', 'deploy', '--count'],
+  '`--count`, 1 in 100': ['messages', 'kafka', '--count'],
+  '`--count`, a phrase': ['messages', '"connection pool"', '--count'],
+  '`--count-by sender`': ['messages', '--count-by', 'sender'],
+  '`--count-by conversation`': ['messages', '--count-by', 'conversation'],
+  '`--count-by month`': ['messages', '--count-by', 'month'],
+  '`--count-by sender`, a common word': ['messages', 'deploy', '--count-by', 'sender'],
+  '`--jq`': ['messages', 'deploy', '--jq', '.messages[].url'],
+  '`waiting`': ['waiting', '--since', '2026-02-20'],
   '`--regex`, absent': ['messages', '--regex', 'x{3}q'],
   'an absent phrase of common words': ['messages', '"deploy deploy"'],
   '`--sort relevance`, 1 in 100': ['messages', 'kafka', '--sort', 'relevance'],

@@ -135,8 +135,8 @@ test('under --demo a write says what it would have done, and that nothing was se
   assert.equal(server.requests.length, 0);
 });
 
-test("the user's own address finds nobody else's direct message, and a person's name gets their address", async (t) => {
+test("the user's own address finds nobody else's direct message, and part of a person's name gets their address", async (t) => {
   const { user } = await setUp(t);
   assertFails(await user.run(['--demo', 'send', 'sam@example.com', 'hi']), 2, /your own address/);
-  assertFails(await user.run(['--demo', 'send', 'Ana Silva', 'hi']), 2, /ana@example.com {2}Ana Silva/);
+  assertFails(await user.run(['--demo', 'send', 'Ana', 'hi']), 2, /ana@example.com {2}Ana Silva/);
 });

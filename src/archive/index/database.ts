@@ -6,7 +6,7 @@ import { MessageFile, stampOf, type Tally } from '../message-file.ts';
 import { type Database, openDatabase } from '../sqlite.ts';
 
 /** Raise the number when the tables, the tokens or the reading of a body change. Any other index is built anew. */
-const LAYOUT = `1 ${VERSION}`;
+const LAYOUT = `2 ${VERSION}`;
 /** How long a search waits for a run that is writing the index, before it reads the files instead. */
 const WAIT_MS = 2000;
 

@@ -76,12 +76,35 @@ function leafExpression(leaf: Leaf, isNegated: boolean, facts: Facts, known: Kno
   );
 }
 
-/** Holds for every message that matches the term, and for as few others as it can. */
-export function expressionOf(term: Term, facts: Facts, known: Known, isNegated = false): Expression {
-  if (isLeaf(term)) return leafExpression(term, isNegated, facts, known);
-  if (term.kind === 'not') return expressionOf(term.term, facts, known, !isNegated);
-  return joined(
-    (term.kind === 'or') === isNegated ? 'AND' : 'OR',
-    term.terms.map((one) => expressionOf(one, facts, known, isNegated)),
-  );
+function sureLeafExpression(leaf: Leaf, isNegated: boolean, facts: Facts, known: Known): Expression {
+  const { kind, value } = leaf;
+  const isOfFiles = kind === 'space' || kind === 'type' || (kind === 'in' && value === conversationIdOf(value));
+  if (kind === 'from' || isOfFiles || (kind in FLAG_TESTS && !isNegated)) {
+    const expression = leafExpression(leaf, isNegated, facts, known);
+    // True also stands for too many to list, unless the opposite holds for none.
+    return expression === true ? !leafExpression(leaf, !isNegated, facts, known) : expression;
+  }
+  if (isNegated || (kind !== 'word' && kind !== 'phrase')) return false;
+  const each = needlesOf(leaf).map((needle) => {
+    const isOneWord = isWord(needle) && piecesOf(needle)[0] === needle;
+    const words = isOneWord && known.vocabulary().holding(needle, { isStart: false, isEnd: false }, MOST_CHOICES);
+    const expression = words && anyToken(words);
+    return typeof expression === 'string' && `(${expression} NOT ${quoted(TOKENS.nameless)})`;
+  });
+  return joined('AND', each);
 }
+
+function treeExpression(ofLeaf: typeof leafExpression): (term: Term, facts: Facts, known: Known) => Expression {
+  return function walk(term: Term, facts: Facts, known: Known, isNegated = false): Expression {
+    if (isLeaf(term)) return ofLeaf(term, isNegated, facts, known);
+    if (term.kind === 'not') return walk(term.term, facts, known, !isNegated);
+    const parts = term.terms.map((one) => walk(one, facts, known, isNegated));
+    return joined((term.kind === 'or') === isNegated ? 'AND' : 'OR', parts);
+  };
+}
+
+/** Holds for every message that matches the term, and for as few others as it can. */
+export const expressionOf = treeExpression(leafExpression);
+
+/** Holds only for messages that match the term, and for as many of them as it can. */
+export const sureExpressionOf = treeExpression(sureLeafExpression);

@@ -1,10 +1,13 @@
 import { compareInstants, contains, type Instant, toMs } from '../../base/time.ts';
-import { timeOf, type User } from '../../model/records.ts';
+import type { Counting } from '../../model/counts.ts';
+import { type Message, timeOf, type User } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
 import { type MessageFile, StoredLine, type Tally } from '../message-file.ts';
 import type { Database } from '../sqlite.ts';
 import type { Found, Lookup, MessageSource } from '../store.ts';
+import { countRows, type Rows } from './count.ts';
 import { aboutIndex, type IndexedFile, indexedFiles, SLOTS } from './database.ts';
-import { type Expression, expressionOf, type Known } from './expression.ts';
+import { type Expression, expressionOf, type Known, sureExpressionOf } from './expression.ts';
 import { Vocabulary } from './vocabulary.ts';
 
 /** Most questions need only the first few candidates. */
@@ -33,6 +36,7 @@ export class IndexSearch implements MessageSource {
   readonly #tallies = new Map<string, IndexedFile>();
   readonly #files = new Map<number, { conversationId: string; file: MessageFile; rank: number }>();
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
+  readonly #indexedFiles: number;
   #vocabulary: Vocabulary | undefined;
 
   constructor(database: Database, files: Map<string, NamedFile>) {
@@ -44,6 +48,7 @@ export class IndexSearch implements MessageSource {
       this.#files.set(known.id, { conversationId, file, rank: this.#files.size });
     }
     this.#database = database;
+    this.#indexedFiles = indexed.size;
     this.#known = {
       vocabulary: () => {
         this.#vocabulary ??= new Vocabulary(database);
@@ -67,9 +72,8 @@ export class IndexSearch implements MessageSource {
   }
 
   /** A batch holds whole seconds. */
-  *find(lookup: Lookup): Generator<Found[]> {
+  *find(lookup: Lookup, expression = expressionOf(lookup.term, lookup.facts, this.#known)): Generator<Found[]> {
     const { range, isOldestFirst } = lookup;
-    const expression = expressionOf(lookup.term, lookup.facts, this.#known);
     let first = range.since === undefined ? -FARTHEST_SECOND : secondAt(range.since) - 1;
     let last = range.until === undefined ? FARTHEST_SECOND : secondAt(range.until);
     const edges = [first, first + 1, last - 1, last];
@@ -94,6 +98,31 @@ export class IndexSearch implements MessageSource {
       else last = open;
       size = whole.length === 0 ? size * 4 : Math.min(LARGEST_BATCH, size * 2);
     }
+  }
+
+  count(lookup: Lookup, { by }: Counting): Iterable<Page<Message>> | undefined {
+    const { term, facts, range, conversationIds } = lookup;
+    const [possible, sure] = [expressionOf, sureExpressionOf].map((of) => of(term, facts, this.#known));
+    if (!sure || (possible === true && sure !== true)) return undefined;
+    const files = [...this.#files].flatMap(([id, { conversationId }]) =>
+      conversationIds.has(conversationId) ? id : [],
+    );
+    const isEveryRow = files.length === this.#indexedFiles && !this.hasDroppedLines;
+    const [first, end] = [
+      secondAt(range.since ?? 0n),
+      range.until === undefined ? FARTHEST_SECOND : secondAt(range.until),
+    ];
+    const rows: Rows = {
+      expression: sure,
+      ids: [BigInt(first * SLOTS), BigInt(end * SLOTS - 1)],
+      files: isEveryRow ? undefined : files,
+    };
+    const counted = countRows(this.#database, this.#known, rows, by);
+    const unsure = this.find(lookup, sure !== true && sure !== possible && `${possible} NOT ${sure}`);
+    return (function* () {
+      for (const alike of counted) yield { records: [], alike };
+      for (const batch of unsure) yield { records: batch.map(({ message }) => message) };
+    })();
   }
 
   close(): void {

@@ -17,7 +17,7 @@ export function tokensOf(message: Message, onWord: (word: string) => void): stri
   const nameless: string[] = [];
   const parts = visibleParts(message, (userId) => (userId && nameless.push(userId) ? SOME_NAME : undefined));
   if (nameless.length > 0 && parts.some((part) => NAME_RUNS_ON.test(part))) tokens.push(TOKENS.anyText);
-  for (const userId of nameless) tokens.push(TOKENS.nameOf(userId));
+  for (const userId of nameless) tokens.push(TOKENS.nameOf(userId), TOKENS.nameless);
 
   for (const part of nameless.length > 0 ? [...parts, ...nameless] : parts) {
     for (const piece of piecesOf(foldAccents(part))) {

@@ -9,14 +9,14 @@ import {
   type ShownMessage,
   uniqueMessages,
 } from '../../model/records.ts';
-import { type Page, SEARCH_OMITS } from '../../model/tools.ts';
+import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { idDigest, resume, resumeToken } from '../paging/cursor.ts';
 import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
-import { collect, collectPartial, listingOf, paginate } from '../paging/paginate.ts';
+import { collectPartial, listingOf, paginate } from '../paging/paginate.ts';
 import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
@@ -42,10 +42,6 @@ export interface Inbox extends InboxSummary {
   backlogs: Backlog[];
 }
 
-export interface UnreadCount extends Omit<Page<never>, 'records'> {
-  count: number;
-}
-
 function isWithin(places: Place[], message: Message): boolean {
   const isIn = ({ conversationId, threadId }: Place): boolean =>
     threadId ? message.threadId === threadId : conversationIdOf(message.messageId) === conversationId;
@@ -68,15 +64,14 @@ async function* searchUnread(
 const resolveAll = (chat: ChatContext, wheres: string[]): Promise<Place[]> =>
   Promise.all(wheres.map((where) => resolvePlace(chat, where, 'read')));
 
-/** One request for each hundred unread messages, and no other. */
-export async function countUnread(
+export async function* findUnread(
   chat: ChatContext,
   { wheres, types, ...options }: InboxOptions,
-): Promise<UnreadCount> {
-  const { records, ...rest } = await collect(
+): AsyncGenerator<Page<Message>> {
+  yield* omitting(
     searchUnread(chat, await resolveAll(chat, wheres), { conversationTypes: types }, options),
+    () => true,
   );
-  return { count: records.length, ...rest, omits: SEARCH_OMITS };
 }
 
 /** A mark cannot skip a message. If mentions fill the page and none can be marked, half of it goes to what holds one up. */

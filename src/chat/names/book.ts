@@ -159,6 +159,10 @@ export class NameBook {
     this.#update(known, { userIds: [...userIds, userId] });
   }
 
+  get likelyMyUserId(): string | undefined {
+    return this.#contents.likelyMyUserId;
+  }
+
   /** Whether the user can be told from the others in a conversation. */
   get knowsMe(): boolean {
     return this.#hiddenUserId !== undefined;

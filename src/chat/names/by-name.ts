@@ -2,7 +2,6 @@ import { messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { withoutHash } from '../../model/names.ts';
-import { leaf } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { latestFirst } from '../feed/changes.ts';
@@ -10,14 +9,12 @@ import type { NameBook } from './book.ts';
 import { directMessageWith } from './by-address.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
 import { MOST_MEMBER_LISTS } from './members.ts';
-import { emailIn, findLabels, personCandidates } from './people.ts';
+import { emailIn, labelConversations, personCandidates } from './people.ts';
 
 // The conversation that a name stands for: a space's, a person's, or the label that a table gave a chat with no name.
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
 export const NAME_TRUSTED_MS = 5 * MINUTE_MS;
-/** An export records no members, so a chat is named after those who wrote its latest messages. */
-const MESSAGES_FOR_A_LABEL = 200;
 const LABEL = /^(?:(DM|Group):\s*)?(.*?)(?: \+\d+| and others)?$/is;
 
 function named(conversations: Conversation[]): Candidate[] {
@@ -58,15 +55,13 @@ async function currentConversations(chat: ChatContext, text: string): Promise<Co
 
 /** A label can come from a table whose names are not in the cache. This learns who is in the chats that it could mean. */
 async function learnLabels(chat: ChatContext, text: string, conversations: Conversation[]): Promise<void> {
-  const { archive, directory } = chat;
   const kind = LABEL.exec(text)?.[1]?.toLowerCase() ?? (/, | and others$/.test(text) ? 'group' : undefined);
   const type = kind && CONVERSATION_TYPES[kind as 'dm' | 'group'];
   const unnamed = latestFirst(conversations).filter((one) => type && !one.displayName && one.conversationType === type);
-  if (!archive) return findLabels(chat, unnamed.slice(0, MOST_MEMBER_LISTS));
-  for (const { conversationId } of unnamed) {
-    const search = { term: leaf('in', conversationId), range: {}, order: 'newest' } as const;
-    directory.book.noteMessages(await archive.first(search, MESSAGES_FOR_A_LABEL));
-  }
+  await labelConversations(
+    chat,
+    unnamed.slice(0, MOST_MEMBER_LISTS).map(({ conversationId }) => conversationId),
+  );
 }
 
 /** A group's label names whoever was known to be in it at the time, which may be fewer people than are known now. */

@@ -1,4 +1,5 @@
 import type { Instant, Range } from '../../base/time.ts';
+import type { Counting } from '../../model/counts.ts';
 import type { TypedRange } from '../../model/time-input.ts';
 import type { Page } from '../../model/tools.ts';
 
@@ -45,6 +46,7 @@ export interface ListOptions {
   limit: number;
   pageSize?: number;
   pageToken?: string;
+  counting?: Counting;
 }
 
 export const EVERYTHING: ListOptions = { limit: Number.POSITIVE_INFINITY };

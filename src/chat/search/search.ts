@@ -63,7 +63,9 @@ export async function* searchMessages(
   options: SearchOptions,
 ): AsyncGenerator<Page<Message>> {
   const { archive } = chat;
-  const { sort } = options;
+  const { counting } = options;
+  const isWholeCount = counting && options.limit === Number.POSITIVE_INFINITY && !options.pageToken;
+  const sort = isWholeCount ? undefined : options.sort;
   if (sort === 'relevance' && !archive)
     throw usageError(
       'Only an export can be sorted by relevance.',
@@ -76,14 +78,15 @@ export async function* searchMessages(
     const query = { ...unplaced, place };
     if (archive) {
       noteUnmatchedSpaces(chat, query.term, archive.conversations);
-      return yield* archive.pages({ term: placedTerm(query), range: query.range, order: sort ?? 'newest' }, options);
+      const search = { term: placedTerm(query), range: query.range, order: sort ?? 'newest' };
+      return yield* isWholeCount ? archive.count(search, counting) : archive.pages(search, options);
     }
     const search = (paging: ListOptions): AsyncGenerator<Page<Message>> => searchLive(chat, query, isThorough, paging);
     if (sort !== 'newest' && sort !== 'oldest') return yield* search(options);
     yield* (await import('./sorting.ts')).sorted(chat, search, describe(placedTerm(query)), sort, options);
   }
   const hits = where ? pagesAt(chat, where, hitsIn) : hitsIn();
-  yield* options.context === undefined
+  yield* options.context === undefined || counting
     ? hits
     : (await import('./neighbours.ts')).withContext(chat, hits, options.context);
 }

@@ -12,6 +12,7 @@ import { DryRunStop } from '../guard.ts';
 import { findMe, resolvePerson } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { type Content, compose } from './compose.ts';
+import { notePosts } from './recent-posts.ts';
 import { checkSize, LARGEST_MESSAGE } from './size.ts';
 import { split } from './split.ts';
 
@@ -121,5 +122,6 @@ export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessa
     }
   }
   if (notMade.length > 0) throw new DryRunStop(notMade);
+  await notePosts(chat, posted);
   return posted as [ShownMessage];
 }

@@ -24,7 +24,7 @@ const TIMES = ['today', 'yesterday', 'monday', '1h', '2d', '7d', '2w'];
 const MOST_HANDLES = 50;
 
 /** What has been typed so far, and where. */
-export interface Setting {
+export interface Typing {
   system: System;
   config: Config;
   current: string;
@@ -33,19 +33,19 @@ export interface Setting {
 type Given = Map<string, string>;
 
 /** The names already cached. Completion never asks the service. */
-function cachedNames({ system: { env, clock }, config }: Setting, given: Given): NameBook | undefined {
+function cachedNames({ system: { env, clock }, config }: Typing, given: Given): NameBook | undefined {
   const selection = given.has('demo') ? undefined : select(env, given.get('account'));
   const source = cacheSourceOf(chooseEndpoint(given.get('endpoint'), env), config.policy);
   return selection && new NameBook(nameCache(openCache(env, clock, cacheKeyOf(selection), source), clock).load(), {});
 }
 
 /** The latest shown, each with its conversation where that is known. */
-function handles(setting: Setting, given: Given): Candidates {
-  const { system, config, current } = setting;
+function handles(typing: Typing, given: Given): Candidates {
+  const { system, config, current } = typing;
   const offline = ['demo', 'archive'].find((flag) => given.has(flag));
   const selection = offline ? undefined : select(system.env, given.get('account'));
   const owner = offline ?? (selection ? cacheKeyOf(selection) : 'token');
-  const names = cachedNames(setting, given);
+  const names = cachedNames(typing, given);
   const found = new Map<string, string>();
   for (const [handle, { conversationId: id }] of new HandleBook(system.env, system.clock, owner).starting(
     current.toLowerCase(),
@@ -61,18 +61,18 @@ const words = (list: (string | undefined)[] = []): Candidates => ({
   words: list.flatMap((word) => (word ? [[word, '']] : [])),
 });
 
-function places(setting: Setting, given: Given, isWhere: boolean): Candidates {
-  if (isWhere && setting.current.startsWith('%')) return handles(setting, given);
-  const book = cachedNames(setting, given);
+function places(typing: Typing, given: Given, isWhere: boolean): Candidates {
+  if (isWhere && typing.current.startsWith('%')) return handles(typing, given);
+  const book = cachedNames(typing, given);
   const names = book?.conversations.flatMap(({ conversationId, displayName, directWith, conversationType }) => {
     const person = conversationType === CONVERSATION_TYPES.dm ? book.conversation(conversationId).participants : '';
     return displayName ?? (isWhere ? [directWith, person] : []);
   });
-  return { ...words([...(isWhere ? setting.config.aliases.keys() : []), ...(names ?? [])]), isName: true };
+  return { ...words([...(isWhere ? typing.config.aliases.keys() : []), ...(names ?? [])]), isName: true };
 }
 
 /** A flag's or argument's placeholder, such as `<where>`, says what it takes. */
-function valuesFor(slot: Option | Argument | undefined, setting: Setting, given: Given): Candidates {
+function valuesFor(slot: Option | Argument | undefined, typing: Typing, given: Given): Candidates {
   if (!slot || slot.argChoices) return words(slot?.argChoices);
   const placeholder = 'flags' in slot ? / <(\w+)>/.exec(slot.flags)?.[1] : slot.name();
   switch (placeholder) {
@@ -81,13 +81,13 @@ function valuesFor(slot: Option | Argument | undefined, setting: Setting, given:
       return { kind: placeholder, words: [] };
     case 'where':
     case 'name':
-      return places(setting, given, placeholder === 'where');
+      return places(typing, given, placeholder === 'where');
     case 'person':
-      return words(['me', 'apps', ...(cachedNames(setting, given)?.people.map((person) => person.email) ?? [])]);
+      return words(['me', 'apps', ...(cachedNames(typing, given)?.people.map((person) => person.email) ?? [])]);
     case 'query':
-      return words(setting.current ? [...setting.config.searches.keys()].map((name) => `search:${name}`) : []);
+      return words(typing.current ? [...typing.config.searches.keys()].map((name) => `search:${name}`) : []);
     case 'email':
-      return words(new AccountStore(setting.system.env).emails);
+      return words(new AccountStore(typing.system.env).emails);
     case 'tool':
       return words([...KNOWN_TOOLS.keys()]);
     default:
@@ -96,7 +96,7 @@ function valuesFor(slot: Option | Argument | undefined, setting: Setting, given:
 }
 
 /** What could follow `before`, from the command definitions themselves. */
-export function candidatesFor(program: Command, before: string[], setting: Setting): Candidates {
+export function candidatesFor(program: Command, before: string[], typing: Typing): Candidates {
   const given: Given = new Map();
   const help = program.createHelp();
   let command = program;
@@ -121,8 +121,8 @@ export function candidatesFor(program: Command, before: string[], setting: Setti
     }
   }
 
-  if (awaiting) return valuesFor(awaiting, setting, given);
-  if (setting.current.startsWith('-')) {
+  if (awaiting) return valuesFor(awaiting, typing, given);
+  if (typing.current.startsWith('-')) {
     const flags = options.flatMap(({ long, short, description }) => [short, long].map((flag) => [flag, description]));
     return {
       kind: 'words',
@@ -133,5 +133,5 @@ export function candidatesFor(program: Command, before: string[], setting: Setti
     return { kind: 'words', words: help.visibleCommands(command).map((one) => [one.name(), one.description()]) };
   }
   const last = command.registeredArguments.at(-1);
-  return valuesFor(command.registeredArguments[position] ?? (last?.variadic ? last : undefined), setting, given);
+  return valuesFor(command.registeredArguments[position] ?? (last?.variadic ? last : undefined), typing, given);
 }

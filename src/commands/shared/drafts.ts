@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { userFolder, writePrivateFile } from '../../base/private-files.ts';
+import { suspendListeners } from '../../base/signals.ts';
 import { abortable } from '../../base/system.ts';
 import { shellWord } from '../../base/text.ts';
 import type { Run } from './run.ts';
@@ -18,8 +19,8 @@ export async function keepDraft({ system: { env, clock } }: Run, text: string): 
 export async function edit(run: Run, editor: string, path: string): Promise<boolean> {
   const release = run.diagnostics.hold();
   // Ctrl-C is one of the editor's own keys.
-  const listeners = process.rawListeners('SIGINT') as (() => void)[];
-  process.removeAllListeners('SIGINT').on('SIGINT', () => {});
+  const restore = suspendListeners('SIGINT');
+  process.on('SIGINT', () => {});
   try {
     const quoted = process.platform === 'win32' ? `"${path}"` : shellWord(path);
     // It draws on stderr, which is still the terminal when stdout is a pipe.
@@ -27,8 +28,7 @@ export async function edit(run: Run, editor: string, path: string): Promise<bool
     const [code] = await abortable(once(child, 'exit'), run.signal).finally(() => child.kill());
     return code === 0;
   } finally {
-    process.removeAllListeners('SIGINT');
-    for (const listener of listeners) process.on('SIGINT', listener);
+    restore();
     release();
   }
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Grouping } from '../../model/counts.ts';
 import { CONVERSATION_TYPES } from '../../model/records.ts';
 import { parseDuration } from '../../model/time-input.ts';
 import { FORMATS, type Format } from '../../output/printer.ts';
@@ -9,6 +10,7 @@ export interface GlobalFlags {
   format?: Format;
   json?: boolean;
   fields?: string[];
+  jq?: string;
   account?: string;
   endpoint?: string;
   quotaProject?: string;
@@ -30,6 +32,8 @@ export interface ListFlags {
   pageSize?: number;
   pageToken?: string;
   failEmpty?: boolean;
+  count?: boolean;
+  countBy?: Grouping;
 }
 
 // Value parsers
@@ -133,6 +137,7 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
     .addOption(choiceOption('--format <format>', 'table on a terminal, json in a pipe', FORMATS))
     .option('--json', 'the same as --format json')
     .option('--fields <fields>', 'columns or fields to keep: createTime,sender.email', fieldList)
+    .option('--jq <expression>', 'filter the JSON with jq; strings print raw', text)
     .option('--demo', 'use made-up sample data; needs no sign-in')
     .addOption(
       new Option('--archive <folder>', 'answer from an export, with no network').argParser(text).conflicts('demo'),
@@ -156,13 +161,28 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
   });
 }
 
-export function addListFlags(command: Command): Command {
-  return command
+export const MESSAGE_GROUPINGS: Grouping[] = ['sender', 'conversation', 'day', 'week', 'month', 'hour'];
+
+/** `groupings` are those that the list's records have something to go by. */
+export function addCountFlags(command: Command, groupings: Grouping[]): Command {
+  const without = ['markRead', 'follow'];
+  command.addOption(
+    new Option('--count', 'print only how many; it counts all, unless --limit is given').conflicts(without),
+  );
+  if (groupings.length === 0) return command;
+  return command.addOption(
+    choiceOption('--count-by <group>', 'print how many in each group', groupings).conflicts(without),
+  );
+}
+
+export function addListFlags(command: Command, groupings = MESSAGE_GROUPINGS): Command {
+  command
     .option('-n, --limit <n>', `show at most this many (default: ${DEFAULT_LIMIT})`, wholeNumber(1))
     .addOption(new Option('--all', 'show them all').conflicts('limit'))
     .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
     .option('--page-token <token>', 'go on from an earlier nextPageToken', (value) => value.trim())
     .option('--fail-empty', 'exit 3 when there is nothing to show');
+  return addCountFlags(command, groupings);
 }
 
 export function addTimeFlags(command: Command): Command {

@@ -6,7 +6,7 @@ import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
 import { unknownFields } from '../../output/fields.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
-import { FORMATS, type Format, isForPeople, type Printer, type View } from '../../output/printer.ts';
+import { FORMATS, type Format, isForPeople, type Printer, type Setting, type View } from '../../output/printer.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
@@ -24,6 +24,8 @@ export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | '
   format?: Format;
   /** What an empty list is called, if not "No messages found". */
   nothing?: string;
+  /** Says nothing of an empty list. */
+  isQuiet?: boolean;
   /** How to see what the list's source cannot. */
   seeMore?: string;
   /** For output that never ends, or that has to have reached the screen when the command goes on. */
@@ -36,6 +38,7 @@ export class Output {
   readonly #flags: GlobalFlags;
   readonly #diagnostics: Diagnostics;
   readonly #stdout: Sink;
+  #jq: (<T>(printer: Printer<T>, format: Format) => Printer<T>) | undefined;
 
   constructor(system: System, flags: GlobalFlags, diagnostics: Diagnostics) {
     this.#system = system;
@@ -56,15 +59,34 @@ export class Output {
   }
 
   format(inPipe: Format = 'json'): Format {
-    const { format, json } = this.#flags;
+    const { format, json, jq } = this.#flags;
+    if (jq && format && format !== 'json' && format !== 'jsonl')
+      throw usageError(
+        `--jq filters JSON, and not ${format}.`,
+        'Leave --format out, or use @csv or @tsv in the expression.',
+      );
     if (json && format && format !== 'json')
       throw usageError(`--json and --format ${format} disagree.`, 'Give one of them.');
     if (json || format) return format ?? 'json';
     const variable = this.#system.env.CHATMCP_FORMAT?.trim().toLowerCase();
+    if (jq) return variable === 'jsonl' || (inPipe === 'jsonl' && variable !== 'json') ? 'jsonl' : 'json';
     if (!variable) return this.#system.stdout.isTTY ? 'table' : inPipe;
     const known = FORMATS.find((name) => name === variable);
     if (!known) throw usageError(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
     return known;
+  }
+
+  /** A bad expression comes to light here, before any request. */
+  async prepare(): Promise<void> {
+    const { jq: expression } = this.#flags;
+    if (!expression) return;
+    const { compileJq, jqPrinter } = await import('../../output/jq.ts');
+    const filter = await compileJq(expression, this.terminal.isTTY, (text) => this.#diagnostics.say(text));
+    this.#jq = (printer, format) => jqPrinter(printer, format, filter);
+  }
+
+  setting(format: Format = this.format()): Setting {
+    return { format, terminal: this.terminal, fields: this.#flags.fields };
   }
 
   /** A JSON document cannot be read until it ends, so an endless list gives JSON Lines in its place. */
@@ -79,7 +101,8 @@ export class Output {
   }
 
   get namedFields(): string[] {
-    return this.#flags.fields ?? [];
+    const { fields, jq } = this.#flags;
+    return fields ?? jq?.match(/(?<=[.{,]\s*)\w+/g) ?? [];
   }
 
   /** Whether records are laid out for people, and not as chosen fields. */
@@ -92,9 +115,17 @@ export class Output {
   }
 
   async result(result: Result, format: Format = this.format()): Promise<void> {
-    await this.#one(await resultPrinter(result, format, this.#flags.fields, this.terminal), result.value);
+    await this.#one(this.#filtered(await resultPrinter(result, this.setting(format)), format), result.value);
     if (result.shortfall instanceof AppError) throw result.shortfall;
     if (result.shortfall) this.#warn(result.shortfall);
+  }
+
+  /** For records that are all here, and that the printer has to see at once. */
+  async write(printer: Printer<object>, records: object[]): Promise<void> {
+    const filtered = this.#filtered(printer, this.format());
+    const text = (records.length > 0 ? filtered.rows(records) : '') + filtered.end({ complete: true });
+    const sink = await this.#sink(true);
+    await sink.write(text).finally(() => sink.close());
   }
 
   async list<T extends object>(view: ListView, pages: Pages<T>, flags: ListFlags): Promise<void> {
@@ -112,19 +143,17 @@ export class Output {
   /** Writes a list, and leaves it to `reportList` to say how it ended. */
   async writeList<T extends object>(view: ListView, pages: Pages<T>): Promise<Printed> {
     const { format = this.format() } = view;
-    const { stdout, env, clock, interrupt } = this.#system;
+    const { clock, interrupt } = this.#system;
     const printer = await choosePrinter({
       ...view,
-      format,
-      fields: this.#flags.fields,
-      terminal: this.terminal,
+      ...this.setting(format),
+      namedFields: this.namedFields,
       nowMs: clock.now(),
     });
-    const sink =
-      stdout.isTTY && stdout.rows && !view.neverPage
-        ? (await import('../../output/pager.ts')).pagedSink(this.#stdout, stdout.rows, env, this.#diagnostics)
-        : this.#stdout;
-    return printList(sink, printer, this.#checkingFields(pages), interrupt).finally(() => sink.close());
+    const sink = await this.#sink(!view.neverPage);
+    return printList(sink, this.#filtered(printer, format), this.#checkingFields(pages), interrupt).finally(() =>
+      sink.close(),
+    );
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
@@ -150,7 +179,17 @@ export class Output {
     const limited = omits?.includes('policy') ? ' The policy allows reading only some conversations.' : '';
     const nothing = (view.nothing ?? `No ${noun}s found.${blindSpot}`) + limited;
     if (flags.failEmpty) throw new AppError('notFound', nothing, '');
-    if (isForPeople(format) && !shortfall) say(nothing);
+    if (isForPeople(format) && !shortfall && !view.isQuiet) say(nothing);
+  }
+
+  #filtered<T>(printer: Printer<T>, format: Format): Printer<T> {
+    return this.#jq?.(printer, format) ?? printer;
+  }
+
+  async #sink(mayPage: boolean): Promise<Sink> {
+    const { stdout, env } = this.#system;
+    if (!mayPage || !stdout.isTTY || !stdout.rows) return this.#stdout;
+    return (await import('../../output/pager.ts')).pagedSink(this.#stdout, stdout.rows, env, this.#diagnostics);
   }
 
   #warn({ message, fix }: Warning): void {

@@ -23,6 +23,7 @@ export class Run {
   readonly flags: GlobalFlags = { color: true };
   readonly diagnostics: Diagnostics;
   readonly output: Output;
+  isParsed = false;
   config: Config = NO_CONFIG;
   readonly #stop: AbortController;
   #client: Client | undefined;
@@ -78,7 +79,9 @@ export class Run {
 
   /** What has to be right before any command starts. */
   async prepare(): Promise<void> {
+    this.isParsed = true;
     this.config = await loadConfig(this.system.env, this.flags.readOnly);
+    await this.output.prepare();
   }
 
   /** `defaults` apply where no flag says otherwise. */
@@ -103,10 +106,12 @@ export class Run {
     }
   }
 
-  async close(): Promise<void> {
+  /** `lastLine` ends stderr, after whatever closing has to say. */
+  async close(lastLine?: string): Promise<void> {
     await this.#client?.close();
     this.#stop.abort(DONE);
     await this.#network?.close();
+    if (lastLine) this.diagnostics.say(lastLine);
     await this.diagnostics.close();
   }
 

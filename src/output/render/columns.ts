@@ -64,6 +64,11 @@ const TOOL_COLUMNS: Column<ToolDescription>[] = [
   },
 ];
 
+export function fieldColumn(title: string): Column<object> {
+  const read = fieldReader(title);
+  return { title, cell: (record) => plainLines(read(record)) };
+}
+
 /** Undefined for messages, which each format lays out in its own way unless fields are chosen. */
 export function columnsFor(view: View): Column<never>[] | undefined {
   if (view.fields) {
@@ -71,8 +76,7 @@ export function columnsFor(view: View): Column<never>[] | undefined {
       if (title === 'text' && view.key === 'messages') {
         return { title, cell: ({ plaintextBody }: Message) => parseBody(plaintextBody ?? '', view.labels.person) };
       }
-      const read = fieldReader(title);
-      return { title, cell: (record) => plainLines(read(record)) };
+      return fieldColumn(title);
     });
   }
   if (view.key === 'conversations') return conversationColumns(view);

@@ -1,7 +1,7 @@
 import { fenceFor, type Line, type Span, type Style, span } from '../../model/body/rich-text.ts';
 import { placeName, type ShownMessage } from '../../model/records.ts';
 import type { Printer, View } from '../printer.ts';
-import { type Column, columnsFor } from './columns.ts';
+import { type Column, columnsFor, fieldColumn } from './columns.ts';
 import { dateOf, fullTime } from './dates.ts';
 import { contentLines, senderSpans, threadSpans } from './message.ts';
 import { Outline, type Placement } from './outline.ts';
@@ -145,6 +145,8 @@ function markdownTable<T>(columns: Column<T>[]): Printer<T> {
     end: () => '',
   };
 }
+
+export const fieldTable = (fields: string[]): Printer<object> => markdownTable(fields.map(fieldColumn));
 
 export function markdownPrinter(view: View): Printer<object> {
   const columns = columnsFor(view);

@@ -1,12 +1,23 @@
 import { count, grouped } from '../../base/text.ts';
-import { type InboxEntry, inboxSectionOf, type Message, placeName, type ShownMessage } from '../../model/records.ts';
+import {
+  type InboxEntry,
+  inboxSectionOf,
+  type Message,
+  placeName,
+  type Reason,
+  type ShownMessage,
+} from '../../model/records.ts';
 import type { View } from '../printer.ts';
 import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
-const SECTIONS: Record<InboxEntry['section'], string> = {
+type Section = InboxEntry['section'] | Reason;
+
+const SECTIONS: Record<Section, string> = {
   mentions: 'Mentions',
   direct: 'Direct messages',
   spaces: 'Spaces',
+  mention: 'Mentions',
+  thread: 'Replies in your threads',
 };
 
 const MOST_THREADS_KEPT = 2000;
@@ -34,7 +45,7 @@ export class Outline {
   readonly #shown = new Map<string, number>();
   readonly #starts = new Map<string, Message>();
   #previous: ShownMessage | undefined;
-  #section: InboxEntry['section'] | undefined;
+  #section: Section | undefined;
   #day: string | undefined;
 
   constructor(view: View) {
@@ -65,7 +76,9 @@ export class Outline {
     const { conversationId, threadId = '' } = message;
     const entry = this.#entries.get(conversationId);
     const section =
-      entry && inboxSectionOf(message.mentionsMe, this.#view.labels.conversation(conversationId).conversationType);
+      this.#view.transcript === 'waiting'
+        ? message.reason
+        : entry && inboxSectionOf(message.mentionsMe, this.#view.labels.conversation(conversationId).conversationType);
     const isNewSection = section && section !== this.#section;
     const isNewPlace =
       isNewSection || conversationId !== previous?.conversationId || message.stretch !== previous.stretch;

@@ -1,0 +1,50 @@
+import { type Countable, type Group, type Grouping, Tally } from '../model/counts.ts';
+import { placeName } from '../model/records.ts';
+import { bothOmits, type Page, type Pages } from '../model/tools.ts';
+import type { ChatContext } from './context.ts';
+import { labelConversations } from './names/people.ts';
+
+export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'shortfall'> {
+  count: number;
+  groups: (Group & { label?: string })[];
+  /** What ended the list early. */
+  failure?: unknown;
+}
+
+async function labelled(chat: ChatContext, groups: Group[], by: Grouping): Promise<Counted['groups']> {
+  const { directory } = chat;
+  const { book } = directory;
+  if (by === 'conversation') {
+    const ids = groups.map(({ key }) => key);
+    await directory.learnOf(ids, 'bestEffort');
+    await labelConversations(chat, ids);
+  }
+  return groups.map((group) => {
+    const { key, sender } = group;
+    const name =
+      by === 'conversation' ? placeName(key, book) : sender?.displayName || book.person(sender?.userId ?? '');
+    return { ...group, label: name || key };
+  });
+}
+
+/** Counts a list as it arrives. A failure before anything has is thrown, so that it cannot be taken for a zero. */
+export async function countPages(
+  chat: ChatContext,
+  pages: Pages<Countable>,
+  { by, labels }: { by?: Grouping; labels?: boolean },
+): Promise<Counted> {
+  const tally = new Tally(by);
+  const end: Omit<Counted, 'count' | 'groups'> = {};
+  try {
+    for await (const { records, alike = [], next, omits, shortfall } of pages) {
+      for (const record of records) tally.add(record);
+      for (const [record, amount] of alike) tally.add(record, amount);
+      Object.assign(end, { next, omits: bothOmits(end.omits, omits), shortfall: end.shortfall ?? shortfall });
+    }
+  } catch (failure) {
+    if (tally.total === 0) throw failure;
+    end.failure = failure;
+  }
+  const groups = by && labels ? await labelled(chat, tally.groups, by) : tally.groups;
+  return { ...end, count: tally.total, groups };
+}

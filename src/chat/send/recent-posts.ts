@@ -1,0 +1,19 @@
+import { listOf } from '../../base/json.ts';
+import { fromMs, HOUR_MS } from '../../base/time.ts';
+import { isMessage } from '../../model/record-shapes.ts';
+import { type Message, timeOf } from '../../model/records.ts';
+import type { ChatContext } from '../context.ts';
+
+// Where and when the user has just written, without the text. Search may not know yet, and `waiting` has to.
+
+const MOST_KEPT = 200;
+
+export function recentPosts({ cache, serverNow }: ChatContext): Message[] {
+  const stored = listOf(cache('posts').read()).filter(isMessage);
+  return stored.filter((message) => timeOf(message) > fromMs(serverNow() - HOUR_MS));
+}
+
+export async function notePosts(chat: ChatContext, posted: Message[]): Promise<void> {
+  const posts = posted.map(({ messageId, threadId, createTime }) => ({ messageId, threadId, createTime }));
+  await chat.cache('posts').write([...recentPosts(chat), ...posts].slice(-MOST_KEPT));
+}

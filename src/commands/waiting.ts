@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { addListFlags, type ListFlags, once } from './shared/flags.ts';
+import { withExamples } from './shared/help.ts';
+import { listOptions, showList } from './shared/lists.ts';
+import type { Run } from './shared/run.ts';
+
+interface Flags extends ListFlags {
+  since?: string;
+}
+
+async function showWaiting(run: Run, flags: Flags): Promise<void> {
+  const client = await run.openClient();
+  const pages = client.waiting({ ...listOptions(run, flags), since: flags.since });
+  const blindSpot = run.flags.archive
+    ? ''
+    : ' Search cannot see apps or muted spaces; `chatmcp inbox` names those with news.';
+  const nothing = `Nothing is waiting on you.${blindSpot}`;
+  await showList(run, client, { key: 'messages', transcript: 'waiting', nothing }, pages, flags);
+}
+
+export function addWaiting(program: Command, run: Run): void {
+  const command = program
+    .command('waiting')
+    .description('show the mentions, direct messages and threads that you have not answered')
+    .option('--since <time>', 'how far back to look (default: 7d)', once)
+    .action((flags: Flags) => showWaiting(run, flags));
+  withExamples(
+    addListFlags(command),
+    'chatmcp waiting',
+    'chatmcp waiting --since 2d --count',
+    `chatmcp waiting --jq '.messages[] | select(.reason == "mention") | .url'`,
+  );
+}
