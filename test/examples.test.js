@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
 import { playScenes } from '../src/archive/demo/messages.ts';
 import { openDemo } from '../src/archive/demo/store.ts';
-import { needs, ROOT, User } from './support/cli.js';
+import { helpPages, needs, ROOT, User } from './support/cli.js';
 import { ANA } from './support/data.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 
@@ -50,13 +50,6 @@ async function setUpDemo(t) {
   return rig;
 }
 
-/** Each command's help, found by following the lists of commands from the top. */
-async function helpPages(user, path = []) {
-  const { stdout } = await user.inProcess([...path, '--help']);
-  const names = (stdout.split('\nCommands:\n')[1] ?? '').match(/(?<=^ {2})(?!help\b)[a-z]+/gm) ?? [];
-  return [[path, stdout], ...(await Promise.all(names.map((name) => helpPages(user, [...path, name])))).flat()];
-}
-
 test('every help page opens with examples, and they all run', needs('jq'), async (t) => {
   const { user } = await setUpDemo(t);
   const pages = await helpPages(user);
@@ -73,22 +66,36 @@ test('every help page opens with examples, and they all run', needs('jq'), async
   }
 });
 
+async function checkRecipes({ server, user }, blocks, [, count, log, answer, picked, confined]) {
+  const forwarded = () => readFileSync(user.path('mentions.txt'), 'utf8');
+  const first = forwarded();
+  assert.match(first, /^Ana Silva in Release Train: https:/m);
+  await user.shell(blocks[0].content);
+  assert.equal(forwarded(), first);
+
+  server.reset();
+  assert.deepEqual([count, (await user.shell(blocks[1].content)).stdout, server.requests.length], ['2\n', '2\n', 0]);
+  assert.equal(JSON.parse(log).message.plaintextBody, 'Build finished:\n\n```\ntests: 212 passed\n```');
+  assert.equal(answer, 'Go ahead\n');
+  assert.match(JSON.parse(picked).messages[0].plaintextBody, /production deploy/);
+  assert.equal(confined, 'Incidents\nrefused with exit 5\n');
+}
+
 for (const page of PAGES) {
   const blocks = new MarkdownIt().parse(readFileSync(join(ROOT, page), 'utf8'), {}).filter(({ info }) => info === 'sh');
   if (blocks.length === 0) continue;
-  test(`the examples in ${page} run`, needs('jq'), async (t) => {
-    const { user } = await setUpDemo(t);
+  test(`the examples in ${page} run`, needs('jq', 'fzf'), async (t) => {
+    const rig = await setUpDemo(t);
+    const { user } = rig;
+    // In place of a person at the picker.
+    user.env.FZF_DEFAULT_OPTS = '--filter "\'shout"';
     const outputs = [];
     for (const { content } of blocks) {
       const { code, stdout, stderr } = await user.shell(`set -e\n${content}`);
       assert.equal(code, 0, `${content}\n${stderr}`);
       outputs.push(stdout);
     }
-    if (page.endsWith('scripting.md')) {
-      assert.match(outputs[0], /^Ana Silva in Release Train: https:/m);
-      assert.equal(JSON.parse(outputs[1]).message.plaintextBody, 'Build finished:\n\n```\ntests: 212 passed\n```');
-      assert.equal(outputs[2], 'Go ahead\n');
-    }
+    if (page.endsWith('scripting.md')) await checkRecipes(rig, blocks, outputs);
   });
 }
 
@@ -103,4 +110,13 @@ test("the README's sample is what the demo prints", async (t) => {
     { clock, env: { COLUMNS: '80' } },
   );
   assert.equal(stdout.slice(0, sample.length), sample);
+});
+
+test("the README's first examples answer a thread in the demo's inbox, with nothing pasted", async (t) => {
+  const user = new User();
+  t.after(() => user.remove());
+  const [, inbox, answer] = /```sh\n(.*)\n(.*)\n/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
+  const shown = await user.shell(`${inbox} --demo --format table`);
+  assert.match(shown.stdout, new RegExp(`Ana Silva +${/%\w+/.exec(answer)}`));
+  assert.match((await user.shell(`${answer} --demo`)).json.arguments.threadId, /^spaces\/AAAArelease\/threads/);
 });

@@ -59,6 +59,11 @@ const commandsFor = (folder) => [
   ['tools'],
   ['export', folder],
   ['doctor'],
+  ['waiting', '--since', '2026-01-01', '--all'],
+  ['messages', '--count', '--page-size', '20'],
+  ['read', 'Ops', '--count-by', 'sender'],
+  ['reply', 'spaces/B/messages/m1.r', 'hello'],
+  ['open', 'Ops'],
 ];
 
 /** Each value in a payload, as its holder and key. */

@@ -134,11 +134,15 @@ test('for any query, the index gives exactly what the matcher gives on every mes
     ),
   }));
   let found = 0;
-  const property = fc.asyncProperty(query, fc.constantFrom('newest', 'oldest'), async (typed, sort) => {
+  const groupings = fc.constantFrom('sender', 'conversation', 'hour');
+  const property = fc.asyncProperty(query, fc.constantFrom('newest', 'oldest'), groupings, async (typed, sort, by) => {
     const args = ['--all', '--sort', sort, '--', typed];
     const [indexed, scanned] = [await search(args), await search(args, 'plain')];
     assert.doesNotMatch(indexed.stderr, /index/);
     assert.deepEqual(idsOf(indexed.json.messages), idsOf(scanned.json.messages));
+    assert.equal((await search(['--count', ...args])).json.count, scanned.json.messages.length);
+    const counts = async (folder) => (await search(['--count-by', by, ...args], folder)).json;
+    assert.deepEqual(await counts(), await counts('plain'));
     found += Number(indexed.json.messages.length > 0);
   });
   await fc.assert(property, { seed: 22, numRuns: Number(process.env.QUERY_CASES ?? 300), endOnFailure: true });

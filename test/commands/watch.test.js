@@ -238,7 +238,7 @@ for (const [signal, exit] of Object.entries({ SIGTERM: 143, SIGHUP: 129 })) {
     await running.waitFor(/text first/);
     running.child.kill(signal);
     const { code, json, stderr } = await running.done;
-    assert.deepEqual([code, json.messages.length, stderr], [exit, 1, '']);
+    assert.deepEqual([code, json.messages.length, JSON.parse(stderr).error.exitCode], [exit, 1, exit]);
   });
 }
 

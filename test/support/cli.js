@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -81,6 +81,12 @@ export class User {
 
   path(...parts) {
     return join(this.home, ...parts);
+  }
+
+  /** Writes config.toml. */
+  configure(text) {
+    mkdirSync(this.path('config', 'chatmcp'), { recursive: true });
+    writeFileSync(this.path('config', 'chatmcp', 'config.toml'), text);
   }
 
   remove() {
@@ -189,4 +195,11 @@ export function assertFails(result, code, ...patterns) {
   assert.equal(result.code, code, result.stderr);
   for (const pattern of patterns) assert.match(result.stderr, pattern);
   assert.doesNotMatch(result.stderr, /^\s+at .*:\d+/m);
+}
+
+/** Each command's help, found by following the lists of commands from the top. */
+export async function helpPages(user, path = []) {
+  const { stdout } = await user.inProcess([...path, '--help']);
+  const names = (stdout.split('\nCommands:\n')[1] ?? '').match(/(?<=^ {2})(?!help\b)[a-z]+/gm) ?? [];
+  return [[path, stdout], ...(await Promise.all(names.map((name) => helpPages(user, [...path, name])))).flat()];
 }

@@ -159,6 +159,11 @@ export class NameBook {
     this.#update(known, { userIds: [...userIds, userId] });
   }
 
+  /** Whether the user's ID is known only from their sign-in. That it is their ID in Chat too is a guess. */
+  get isMeAssumed(): boolean {
+    return !this.#contents.myUserId && Boolean(this.me.userId ?? this.me.email);
+  }
+
   get likelyMyUserId(): string | undefined {
     return this.#contents.likelyMyUserId;
   }

@@ -17,9 +17,10 @@ function knownPeople({ senders, directory: { book } }: ChatContext): KnownPerson
 
 /** The service matches an address more reliably than an ID. */
 export function personCandidates(chat: ChatContext): Candidate[] {
-  return knownPeople(chat).flatMap(({ displayName, email, userId }) =>
+  const named = knownPeople(chat).flatMap(({ displayName, email, userId }) =>
     displayName ? { name: displayName, id: email ?? userId } : [],
   );
+  return [...new Map(named.map((one) => [one.id, one])).values()];
 }
 
 /** The address in `ana@example.com`, `mailto:ana@example.com` or `Ana <ana@example.com>`. */
@@ -63,14 +64,18 @@ export function resolveParticipant(chat: ChatContext, text: string): string | un
   throw usageError(`No e-mail address is known for ${person}.`, '--participant needs one: give their address.');
 }
 
-/** A bare token does not say whose it is, but the sender of the user's own messages does. */
+/** The sender of the user's own messages is the one sure sign of their ID in Chat. */
+export async function askWhoIAm(chat: ChatContext, purpose: CallOptions['purpose'] = 'lookup'): Promise<void> {
+  const { book } = chat.directory;
+  const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1 }));
+  book.noteMessages(own.records);
+  book.noteMe(own.records[0]?.sender?.userId);
+}
+
+/** A bare token does not say whose it is. */
 export async function findMe(chat: ChatContext, purpose: CallOptions['purpose'] = 'lookup'): Promise<Identity> {
   const { book } = chat.directory;
-  if (!book.me.userId && !book.me.email) {
-    const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1 }));
-    book.noteMessages(own.records);
-    book.noteMe(own.records[0]?.sender?.userId);
-  }
+  if (!book.me.userId && !book.me.email) await askWhoIAm(chat, purpose);
   return book.me;
 }
 

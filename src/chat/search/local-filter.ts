@@ -7,7 +7,7 @@ import { type Leaf, leavesOf, type Term, uses, type Verdict } from '../../model/
 import { type Conversation, type Message, memberOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { memberListing } from '../members.ts';
-import { emailIn, findMe, findMeByMentions } from '../names/people.ts';
+import { askWhoIAm, emailIn, findMe, findMeByMentions } from '../names/people.ts';
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { searchAmong, searchListing } from './listing.ts';
@@ -44,11 +44,15 @@ async function withoutOthersMentions(chat: ChatContext, messages: Message[]): Pr
   return messages.filter(({ messageId }) => mentions.has(messageId) || !visible.has(messageId));
 }
 
-function mentionFilter(chat: ChatContext): MessageFilter {
-  let hasWarned = false;
+export function mentionFilter(chat: ChatContext): MessageFilter {
+  let [hasWarned, hasAsked] = [false, false];
   return async (messages) => {
     const ofAll = mentionsAny([]);
     const ofSome = messages.filter((message) => mentionedIn(message).length > 0 && !ofAll(message));
+    if (ofSome.length > 0 && !hasAsked && chat.directory.book.isMeAssumed) {
+      await askWhoIAm(chat);
+      hasAsked = true;
+    }
     if (ofSome.length > 0) await findMeByMentions(chat);
     const me = aliasesOf(chat, [ME]);
     if (me.length > 0) return messages.filter(mentionsAny(me));

@@ -57,12 +57,13 @@ class Survey {
       this.#search(IN_DIRECT, { since }, SEARCH_PAGE),
       spaces.advance(),
     ]);
-    if (!book.me.userId) book.noteMe([...mine.records, ...earlier.records][0]?.sender?.userId);
+    book.noteMe([...mine.records, ...earlier.records][0]?.sender?.userId);
     await findMeByMentions(chat);
 
     this.#unseen = listed.records.filter((one) => (activityOf(one) ?? -1n) >= since);
     this.#note(direct, 'direct');
-    for (const page of [mine, earlier, { records: recentPosts(chat) }]) this.#note(page, 'mine');
+    for (const page of [mine, earlier]) this.#note(page, 'mine');
+    this.exchanges.add(recentPosts(chat), 'mine');
     this.#note(mentions, 'mention');
     this.#note(firstPage);
     const search = { context: chat, since, note: (page: Page<Message>) => this.#note(page), read: this.#read };
