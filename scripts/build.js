@@ -40,6 +40,18 @@ const speed = {
       return { contents };
     });
 
+    // Only what is used of pi-tui is bundled. Its native helper, for the clipboard and modifier keys, is not.
+    onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, importer, resolveDir }) => {
+      if (!importer.includes('pi-tui')) return undefined;
+      return path.endsWith('native-platform.js')
+        ? { path, namespace: 'no-native', sideEffects: false }
+        : { path: join(resolveDir, path), sideEffects: false };
+    });
+    onResolve({ filter: /^marked/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
+    onLoad({ filter: /./, namespace: 'no-native' }, () => ({
+      contents: 'export const getNativePlatformHelper = () => {}, getNativeClipboard = () => {};',
+    }));
+
     // cli-table3 comes with an old string-width, which gets newer emoji and links wrong.
     onResolve({ filter: /^string-width$/ }, ({ importer, namespace }) =>
       namespace === 'file'

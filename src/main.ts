@@ -24,6 +24,7 @@ import { addGlobalFlags } from './commands/shared/flags.ts';
 import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addTools } from './commands/tools.ts';
+import { addUi } from './commands/ui.ts';
 import { addWaiting } from './commands/waiting.ts';
 import { addWatch } from './commands/watch.ts';
 import { ReaderGone } from './output/sink.ts';
@@ -50,6 +51,7 @@ const COMMANDS = [
   addInbox,
   addWaiting,
   addWatch,
+  addUi,
   addSend,
   addOpen,
   addMark,

@@ -14,7 +14,7 @@ const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((
 
 async function setUpDemo(t) {
   const nowMs = Date.now();
-  const demo = openDemo(nowMs);
+  const demo = openDemo({ now: () => nowMs });
   const ids = demo.conversations.map(({ conversationId }) => conversationId);
   const messages = playScenes(nowMs).map(({ message }) => message);
   const rig = await setUpOAuth(t, {

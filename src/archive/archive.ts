@@ -19,6 +19,8 @@ export interface Search {
   order: 'newest' | 'oldest' | 'relevance';
   /** Hides the other messages, as the demo's search does. */
   only?(message: Message): boolean;
+  /** Stops this search alone. */
+  signal?: AbortSignal;
 }
 
 /** Where a search goes on after these messages. */
@@ -189,7 +191,7 @@ export class Archive {
 
   async *#find(search: Search): AsyncGenerator<Found[]> {
     const { term, order, only } = search;
-    const batches = inSteps(this.store.messages.find(await this.#lookup(search)), this.#signal);
+    const batches = inSteps(this.store.messages.find(await this.#lookup(search)), search.signal ?? this.#signal);
     if (order === 'relevance')
       return yield* (await import('./ranking.ts')).byRelevance(batches, term, this.#facts.nameOf);
     for await (const batch of batches) yield only ? batch.filter(({ message }) => only(message)) : batch;

@@ -46,6 +46,11 @@ export class Scan implements MessageSource {
       yield hits.slice(at, at + size).map(({ ref }) => ({ message: ref.load(), ref }));
   }
 
+  /** For when the messages have changed. */
+  forget(): void {
+    this.#scans.clear();
+  }
+
   close(): void {}
 
   /** Newest first. */

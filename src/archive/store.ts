@@ -4,7 +4,7 @@ import type { Counting } from '../model/counts.ts';
 import type { Facts, Matcher } from '../model/query/match.ts';
 import type { Term } from '../model/query/term.ts';
 import type { Conversation, Message, User } from '../model/records.ts';
-import type { Identity, Page } from '../model/tools.ts';
+import type { Identity, Page, ToolCall } from '../model/tools.ts';
 
 /** Finds a message again, so that it need not be held in memory. */
 export interface Ref {
@@ -43,6 +43,7 @@ export interface LiveState {
   memberships(conversationId: string): JsonObject[];
   notificationSettings(target: JsonObject): JsonObject;
   tools: JsonObject[];
+  write(call: ToolCall): JsonObject;
 }
 
 export interface Question {

@@ -117,7 +117,7 @@ export function archiveTools(archive: Archive): Tools {
         case 'get_notification_settings':
           return { data: liveState(archive, 'about notifications').notificationSettings(args) };
         default:
-          throw unanswerable(name, 'it can only be read');
+          return { data: liveState(archive, name).write({ name, arguments: args }) };
       }
     },
     catalogue: async () => ({ data: { tools: liveState(archive, 'which tools there are').tools } }),

@@ -19,7 +19,14 @@ export interface CacheFile {
 /** Opens a topic's file, or the one of this `name`. `owner` replaces the one that the cache was opened for. */
 export type Cache = (topic: string, options?: { name?: string; owner?: string }) => CacheFile;
 
-export const NO_CACHE: Cache = () => ({ read: () => undefined, write: async () => false });
+/** For a source that is not the service. It lasts as long as the run, and so takes no file by name, which a later run would want. */
+export function memoryCache(): Cache {
+  const topics = new Map<string, unknown>();
+  return (topic, { name } = {}) => ({
+    read: () => topics.get(topic),
+    write: async (value) => !name && Boolean(topics.set(topic, value)),
+  });
+}
 
 export const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
 

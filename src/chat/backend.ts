@@ -1,7 +1,7 @@
 import type { Archive } from '../archive/archive.ts';
 import type { AuthContext, Credentials } from '../auth/account.ts';
 import { openCredentials } from '../auth/credentials.ts';
-import { type Cache, NO_CACHE, openCache } from '../base/cache.ts';
+import { type Cache, memoryCache, openCache } from '../base/cache.ts';
 import { AppError } from '../base/errors.ts';
 import { Network } from '../base/network.ts';
 import { realClock } from '../base/system.ts';
@@ -109,7 +109,7 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
 }
 
 function offline(tools: Tools, identity: Identity): Backend {
-  return { tools, identity, cache: NO_CACHE, close: async () => {} };
+  return { tools, identity, cache: memoryCache(), close: async () => {} };
 }
 
 export async function openBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Promise<Backend> {
@@ -120,7 +120,7 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
     ]);
     const store = settings.archive
       ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
-      : (await import('../archive/demo/store.ts')).openDemo(context.clock.now());
+      : (await import('../archive/demo/store.ts')).openDemo(context.clock);
     const archive = new Archive(await guardStore(store, context.policy), context.signal);
     return { ...offline(archiveTools(archive), store.owner), archive, close: async () => store.messages.close() };
   }

@@ -1,7 +1,7 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
 import type { Countable, Counting } from '../model/counts.ts';
-import { chatUrl, conversationIdOf } from '../model/links.ts';
+import { chatUrl, conversationIdOf, type Place } from '../model/links.ts';
 import { type Filters, termOf } from '../model/query/filters.ts';
 import { required, type Term } from '../model/query/term.ts';
 import {
@@ -22,14 +22,16 @@ import type { ChatContext } from './context.ts';
 import type { Counted } from './count.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
+import { findMessage } from './history.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
+import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
 import type { MarkResult } from './marks.ts';
 import { nameCache } from './names/cache.ts';
 import { Directory } from './names/directory.ts';
 import { HandleBook } from './names/handle-book.ts';
-import { findLabels } from './names/people.ts';
+import { findLabels, labelConversations } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import type { ListOptions } from './paging/listing.ts';
@@ -61,6 +63,7 @@ export class Client {
   readonly #backend: Backend;
   readonly #stop: AbortController;
   readonly #threadStarts: ThreadStarts;
+  readonly #triedLabels = new Set<string>();
   readonly #cursors: CursorFile[] = [];
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
@@ -78,7 +81,10 @@ export class Client {
     const { identity, cache } = backend;
     const source = settings.archive ? 'archive' : settings.demo ? 'demo' : 'service';
     const isDryRun = Boolean(settings.dryRun);
-    const context = { ...base, tools: guard(backend.tools, { source, isDryRun, policy: config.policy }) };
+    const context = {
+      ...base,
+      tools: guard(backend.tools, { source, isDryRun, policy: config.policy, demoWrites: settings.demoWrites }),
+    };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
     const serverNow = (): number => base.clock.now() + (backend.serverClock?.offsetMs ?? 0);
     // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
@@ -185,6 +191,39 @@ export class Client {
     yield* this.#messages(options, () => watch(this.#chat, filters, options), this.#isWide(filters));
   }
 
+  /** For a display that stays open. Nothing is loaded until it is run. */
+  async workspace(options: WorkspaceOptions): Promise<Workspace> {
+    return new (await import('./live/workspace.ts')).Workspace(this.#chat, options);
+  }
+
+  place(where: string): Promise<Place> {
+    return resolvePlace(this.#chat, where, 'read');
+  }
+
+  /** The message that a place names. */
+  async message(place: Place): Promise<ShownMessage> {
+    return (await this.#chat.directory.addNames([await findMessage(this.#chat, place)]))[0] as ShownMessage;
+  }
+
+  /** Looks up what `labels` lacks for these, with at most so many requests. True if it asked for anything. */
+  async findLabels(messages: ShownMessage[], conversationIds: string[], most: number): Promise<boolean> {
+    const { members } = this.#chat.directory;
+    const replies = messages
+      .filter((message) => message.threadedReply && !this.#threadStarts.has(message.threadId))
+      .slice(0, most);
+    const ids = conversationIds
+      .filter((id) => members.isUnnamed(id) && !this.#triedLabels.has(id))
+      .slice(0, most - replies.length);
+    for (const id of ids) this.#triedLabels.add(id);
+    const used = this.requestsMade;
+    await Promise.all([
+      this.#threadStarts.findFor(replies),
+      labelConversations(this.#chat, ids),
+      most > ids.length + replies.length && members.findFor(messages),
+    ]);
+    return ids.length + replies.length > 0 || this.requestsMade > used;
+  }
+
   /** The file is this client's alone until it closes. */
   async openCursor(path: string): Promise<CursorFile> {
     const cursor = new (await import('./watch/cursor-file.ts')).CursorFile(path);
@@ -203,7 +242,7 @@ export class Client {
 
   /** The link that opens a place in Chat. */
   async link(where: string): Promise<string> {
-    const { conversationId, threadId, messageId, isDirect } = await resolvePlace(this.#chat, where, 'read');
+    const { conversationId, threadId, messageId, isDirect } = await this.place(where);
     if (!isDirect) await this.#chat.directory.learnOf([conversationId], 'bestEffort');
     const type = isDirect ? CONVERSATION_TYPES.dm : this.labels.conversation(conversationId).conversationType;
     return chatUrl(messageId ?? threadId ?? conversationId, type);

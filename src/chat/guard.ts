@@ -17,19 +17,27 @@ export class DryRunStop extends Error {
 /** The guard turned a call away, so it never left. */
 export class CallRefused extends AppError {}
 
+export const readOnlyExport = (): AppError =>
+  new CallRefused('usage', 'An export can only be read.', 'Run the command without --archive.');
+
 /** Every call that the client makes passes here. Only a real run against the service may write, and only by the policy. */
 export function guard(
   tools: Tools,
-  { source, isDryRun, policy }: Pick<ChatContext, 'source' | 'isDryRun' | 'policy'>,
+  {
+    source,
+    isDryRun,
+    policy,
+    demoWrites,
+  }: Pick<ChatContext, 'source' | 'isDryRun' | 'policy'> & { demoWrites?: boolean },
 ): Tools {
   return {
     async call(call, options) {
       policy?.checkCall(call);
       const isWrite = effectOf(call.name) !== 'read';
-      if (isWrite && source === 'archive') {
-        throw new CallRefused('usage', 'An export can only be read.', 'Run the command without --archive.');
-      }
-      const isHeldBack = isWrite ? isDryRun || source === 'demo' : isDryRun && options?.purpose !== 'lookup';
+      if (isWrite && source === 'archive') throw readOnlyExport();
+      const isHeldBack = isWrite
+        ? isDryRun || (source === 'demo' && !demoWrites)
+        : isDryRun && options?.purpose !== 'lookup';
       if (isHeldBack) throw new DryRunStop([call]);
       const result = await tools.call(call, options);
       return policy?.readableResult(call, result, options?.raw) ?? result;

@@ -105,6 +105,10 @@ export async function markUnread(chat: ChatContext, wheres: string[], since: str
     }
     marks.push(time === undefined ? await locate(chat, typed) : { place: typed, from: time });
   }
+  return moveMarksBack(chat, marks);
+}
+
+export async function moveMarksBack(chat: ChatContext, marks: { place: Place; from: Instant }[]): Promise<MarkResult> {
   const result = await mark(
     chat,
     marks.map(({ place, from }) => markUnreadCall(place, from)),

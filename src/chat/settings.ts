@@ -27,6 +27,8 @@ export interface ClientSettings extends Limits, Partial<ClientEvents> {
   /** The folder of an export to answer from, in place of the service. */
   archive?: string;
   demo?: boolean;
+  /** In the demo, writes take effect in memory, where they would otherwise throw a `DryRunStop`. */
+  demoWrites?: boolean;
   /** Makes look-ups only. Any other call throws a `DryRunStop`. */
   dryRun?: boolean;
   account?: string;

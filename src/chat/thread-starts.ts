@@ -23,6 +23,10 @@ export class ThreadStarts {
     return this.#starts.get(threadId);
   }
 
+  has(threadId: string | undefined): boolean {
+    return !threadId || this.#starts.has(threadId);
+  }
+
   note(messages: Message[]): void {
     for (const message of messages)
       if (message.threadId && !message.threadedReply) this.#starts.set(message.threadId, message);

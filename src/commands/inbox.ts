@@ -25,9 +25,9 @@ async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> 
     if (!(error instanceof DryRunStop)) throw error;
   });
   if (!result) return say('Demo: this would mark what is shown as read. Nothing was sent.');
-  const { cleared, left, reopened, unsafe } = result;
+  const { messages, left, reopened, unsafe } = result;
   say(
-    `Marked ${count(cleared, 'message')} read.${left > 0 ? ` ${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.` : ''}`,
+    `Marked ${count(messages.length, 'message')} read.${left > 0 ? ` ${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.` : ''}`,
   );
   if (reopened.length > 0) say(`What arrived meanwhile stays unread in: ${reopened.join(', ')}`);
   for (const id of unsafe) {

@@ -5,7 +5,7 @@ import type { Client } from '../chat/client.ts';
 import { type Draft, PartlySent } from '../chat/send/send.ts';
 import type { ShownMessage } from '../model/records.ts';
 import { fieldAdder } from '../output/computed-fields.ts';
-import { edit, keepDraft } from './shared/drafts.ts';
+import { edit, editorOf, keepDraft } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
@@ -87,12 +87,12 @@ export async function sendMessage(
   flags: SendFlags,
   showUsage: () => never,
 ): Promise<void> {
-  const { env, stdin } = run.system;
+  const { stdin } = run.system;
   const { mention: mentions = [], raw, code, split } = flags;
   const draft = { where, mentions, raw, code, split };
   const typed = words.join(' ');
   if (words.length === 0 && !flags.file && stdin.isTTY) {
-    return sendFromEditor(run, (env.VISUAL || env.EDITOR)?.trim() || showUsage(), draft, flags);
+    return sendFromEditor(run, editorOf(run) || showUsage(), draft, flags);
   }
 
   const hasText = words.length > 0 && typed !== '-';

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../base/json.ts';
+import type { Clock } from '../../base/system.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
@@ -6,6 +7,7 @@ import { Scan } from '../scan.ts';
 import type { ArchiveStore } from '../store.ts';
 import { OWNER, ROOMS } from './cast.ts';
 import { playScenes } from './messages.ts';
+import { write } from './writes.ts';
 
 const ROLES = ['MANAGER', 'ASSISTANT_MANAGER'];
 const DESCRIPTIONS: Record<string, string> = {
@@ -32,28 +34,30 @@ function schemaOf(paths: string[][]): JsonObject {
 }
 
 /** The made-up workspace. Its latest message falls within the last 24 hours. */
-export function openDemo(nowMs: number): ArchiveStore {
-  const played = playScenes(nowMs);
+export function openDemo(clock: Pick<Clock, 'now'>): ArchiveStore {
+  const played = playScenes(clock.now());
   const messagesIn = (conversationId: string): Message[] =>
     played.map(({ message }) => message).filter(({ messageId }) => conversationIdOf(messageId) === conversationId);
   const ids = [...new Set(played.map(({ message }) => conversationIdOf(message.messageId)))];
-  const unread = new Set(played.filter((one) => one.unread).map((one) => one.message.messageId));
+  const scan = new Scan(ids, (id) => messagesIn(id).map((message) => [message, () => ({ load: () => message })]));
   const rooms = new Map(Object.values(ROOMS).map((room) => [room.conversationId, room]));
   const isMuted = (conversationId: unknown): boolean => conversationId === ROOMS.vendors.conversationId;
+  const lastActive = (conversationId: string): string | undefined => messagesIn(conversationId)[0]?.createTime;
+  const conversations = ids.map((conversationId) => ({
+    conversationId,
+    displayName: rooms.get(conversationId)?.name,
+    conversationType: rooms.get(conversationId)?.type,
+    lastActiveTimestamp: lastActive(conversationId),
+  }));
 
   return {
     owner: { email: OWNER.email, userId: OWNER.userId },
-    conversations: ids.map((conversationId) => ({
-      conversationId,
-      displayName: rooms.get(conversationId)?.name,
-      conversationType: rooms.get(conversationId)?.type,
-      lastActiveTimestamp: messagesIn(conversationId)[0]?.createTime,
-    })),
-    messages: new Scan(ids, (id) => messagesIn(id).map((message) => [message, () => ({ load: () => message })])),
+    conversations,
+    messages: scan,
     live: {
       // As blind as Google's search.
       isSearchable: ({ messageId, sender }) => sender?.userType !== 'APP' && !isMuted(conversationIdOf(messageId)),
-      isUnread: (message) => unread.has(message.messageId),
+      isUnread: ({ messageId }) => played.some(({ message, unread }) => unread && message.messageId === messageId),
       memberships(conversationId) {
         const { name, members = [] } = rooms.get(conversationId) ?? {};
         return members.map((member, seat) => ({ member, role: (name && ROLES[seat]) || 'MEMBER' }));
@@ -62,6 +66,12 @@ export function openDemo(nowMs: number): ArchiveStore {
         threadId
           ? { followState: 'FOLLOWED' }
           : { notificationSetting: 'ALL', muteSetting: isMuted(conversationId) ? 'MUTED' : 'UNMUTED' },
+      write(call) {
+        const result = write(played, call, clock);
+        for (const one of conversations) one.lastActiveTimestamp = lastActive(one.conversationId);
+        scan.forget();
+        return result;
+      },
       tools: [...KNOWN_TOOLS].map(([name, { effect, sends }]) => ({
         name,
         description: DESCRIPTIONS[name],

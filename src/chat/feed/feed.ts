@@ -92,6 +92,11 @@ export class Feed {
     this.#latest = options.latest;
   }
 
+  /** As the latest poll listed them. */
+  get conversations(): Conversation[] {
+    return this.#conversations;
+  }
+
   /** The requests that a poll takes on average when nothing is new. */
   get idleCost(): number {
     if (this.#options.place) return 1;

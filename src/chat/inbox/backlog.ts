@@ -31,6 +31,8 @@ export interface BacklogOptions {
   enough?: number;
   /** Where search finds nothing unread, nothing earlier than this is taken for unread. */
   readSince?: Instant;
+  /** Threads to look at in any case. */
+  threadIds?: string[];
 }
 
 interface ReadBack extends Backlog {
@@ -109,11 +111,12 @@ export async function backlogsOf(
       !state.isOwn(message) &&
       contains({ since: message.sender?.userType === 'APP' ? options.readSince : main.from }, timeOf(message)),
   );
-  const threadIds = new Set(
-    [...[...unread, ...recent].map(markPlaceOf), ...state.halfMarked].flatMap(
+  const threadIds = new Set([
+    ...[...[...unread, ...recent].map(markPlaceOf), ...state.halfMarked].flatMap(
       (one) => (one.conversationId === conversationId && one.threadId) || [],
     ),
-  );
+    ...(options.threadIds ?? []),
+  ]);
   const fetchedOf = groupBy(main.fetched, (message) => message.threadId);
   const threads = await Promise.all(
     [...threadIds].map((threadId) => {
@@ -124,4 +127,9 @@ export async function backlogsOf(
     }),
   );
   return [main, ...threads].filter(({ messages }) => messages.length > 0);
+}
+
+/** With no known beginning, a long run of messages that search cannot see would only bury those that it can. */
+export function worthShowing(backlog: Backlog): Backlog {
+  return backlog.isWhole || backlog.known.length === 0 ? backlog : { ...backlog, messages: backlog.known };
 }

@@ -6,6 +6,7 @@ import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SE
 import { type Place, placeId } from '../../model/links.ts';
 import { isOneOf } from '../../model/people.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { wholeHistory } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
@@ -20,14 +21,16 @@ const RESTORE_TRIES = 3;
 const RESTORE_WAIT_MS = 5 * SECOND_MS;
 
 export interface Cleared extends MarkResult {
-  /** How many messages are now marked read, and how many of the inbox are not. */
-  cleared: number;
+  /** The messages that are now marked read, and how many of the inbox are not. */
+  messages: Message[];
   left: number;
   /** Places where something arrived meanwhile, which stays unread. */
   reopened: string[];
   /** Places that were not marked, because nothing in reach is known to be read. */
   unsafe: string[];
 }
+
+type Shown = Pick<Inbox, 'backlogs' | 'total'> & { shown: Page<Message> };
 
 /** Where a read mark is to be: just before `from`. */
 interface Mark {
@@ -131,13 +134,13 @@ export async function finishEarlierMarking(chat: ChatContext, mayWrite: boolean)
 }
 
 /** Whether its conversation was read, and nothing under this mark may be unread. */
-function hasNothingLeft({ backlogs }: Inbox, place: Place): boolean {
+function hasNothingLeft({ backlogs }: Shown, place: Place): boolean {
   const here = backlogs.filter((backlog) => backlog.place.conversationId === place.conversationId);
   return here.length > 0 && !here.some((backlog) => placeId(backlog.place) === placeId(place));
 }
 
 /** Marks read what an inbox has shown, and nothing else. */
-export async function markShown(interruptible: ChatContext, inbox: Inbox): Promise<Cleared> {
+export async function markShown(interruptible: ChatContext, inbox: Shown): Promise<Cleared> {
   interruptible.signal.throwIfAborted();
   // From here on an interrupt has to wait.
   const chat = { ...interruptible, signal: childOf(new AbortController().signal).signal };
@@ -183,11 +186,11 @@ export async function markShown(interruptible: ChatContext, inbox: Inbox): Promi
   const done = (isNoted ? allPlans : plans).filter(isMarked);
   if (allPlans.length > plans.length && !isNoted)
     chat.notify('The cache cannot be written, so the next run will show the same. Add --all.');
-  const cleared = done.reduce((sum, plan) => sum + plan.shown.length, 0);
+  const messages = done.flatMap((plan) => plan.shown);
   return {
     ...result,
-    cleared,
-    left: inbox.total - cleared,
+    messages,
+    left: inbox.total - messages.length,
     reopened: arrived.map(({ place }) => placeId(place)),
     unsafe: inbox.backlogs.flatMap(({ place, isWhole }) => (isWhole ? [] : placeId(place))),
   };

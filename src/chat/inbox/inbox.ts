@@ -18,7 +18,7 @@ import { idDigest, resume, resumeToken } from '../paging/cursor.ts';
 import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
 import { collectPartial, listingOf, paginate } from '../paging/paginate.ts';
 import { type SearchParameters, searchListing } from '../search/listing.ts';
-import { type Backlog, backlogsOf } from './backlog.ts';
+import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
 import { confirmed, ReadState } from './read-state.ts';
 import { UnreadList } from './unread-list.ts';
@@ -120,16 +120,15 @@ async function readThrough(
     for (const id of due) read.add(id);
     first = [];
     const results = await confirmed(state, () => Promise.all(due.flatMap(backlogsIn))).catch(onError);
-    for (const backlog of results?.flatMap((some) => some ?? []) ?? []) {
-      // With no known beginning, a long run of messages that search cannot see would only bury those that it can.
-      const messages = backlog.isWhole || backlog.known.length === 0 ? backlog.messages : backlog.known;
+    for (const backlog of results?.flatMap((some) => some?.map(worthShowing) ?? []) ?? []) {
+      const { messages } = backlog;
       list.add(
         backlog.place.conversationId,
         messages,
         messages.filter(mentionsMe),
         Boolean(toMark) && !backlog.isWhole,
       );
-      backlogs.push({ ...backlog, messages });
+      backlogs.push(backlog);
     }
   }
 }

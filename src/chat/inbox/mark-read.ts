@@ -59,7 +59,7 @@ async function markWithThreads(
   };
 }
 
-async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
+export async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
   const listing = searchListing(chat, { isUnread: true }, {}, 'lookup');
   const { records, shortfall } = await collect(paginate(chat, sources ? { ...listing, sources } : listing, EVERYTHING));
   if (shortfall) throw asError(shortfall);

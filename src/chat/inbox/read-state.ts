@@ -27,12 +27,13 @@ export class ReadState {
   /** The messages that a boundary has been drawn at. */
   #witnesses: Message[] = [];
 
-  /** A mark of ours may have been moved back in Chat since. So marking goes only by one that is part of a run of pages. */
-  constructor(chat: ChatContext, unread: Message[], { forMarking = false } = {}) {
+  /** A mark of ours may have been moved back in Chat since. So marking goes only by one that is part of a run of pages, or `trusted`. */
+  constructor(chat: ChatContext, unread: Message[], { forMarking = false, trusted = new Set<string>() } = {}) {
     this.#chat = chat;
     this.#ownMarks = new OwnMarks(chat);
     this.halfMarked = forMarking ? this.#ownMarks.halfMarked : [];
-    if (forMarking) this.#trusted = new Set([...this.halfMarked, ...this.#ownMarks.paged].map(placeId));
+    if (forMarking)
+      this.#trusted = new Set([...trusted, ...[...this.halfMarked, ...this.#ownMarks.paged].map(placeId)]);
     this.#noteUnread(unread);
   }
 

@@ -1,3 +1,4 @@
+import { asError } from '../../base/errors.ts';
 import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
@@ -198,4 +199,18 @@ export async function* readAround(chat: ChatContext, place: Place, limit: number
   };
   for await (const page of withContext(chat, [{ records: [hit] }], (limit - 1) >> 1))
     yield { ...page, shortfall: page.shortfall ?? shortfall };
+}
+
+/** A message with up to `count` on either side of it in this conversation or thread, oldest first. */
+export async function neighboursOf(
+  chat: ChatContext,
+  place: Place,
+  message: Message,
+  count: number,
+): Promise<Message[]> {
+  if (chat.archive) return chat.archive.around(message, placeId(place), count);
+  const neighbourhood = new Neighbourhood(chat, place, count);
+  const messages = await neighbourhood.around(message);
+  if (neighbourhood.shortfall) throw asError(neighbourhood.shortfall);
+  return messages;
 }

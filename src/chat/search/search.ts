@@ -20,6 +20,8 @@ export interface SearchOptions extends ListOptions {
   /** Reads the conversations, where Google's search would leave some messages out. */
   thorough?: boolean;
   sort?: (typeof ORDERS)[number];
+  /** Stops a search of an export, which can take seconds. */
+  signal?: AbortSignal;
 }
 
 function needsReading(
@@ -78,7 +80,7 @@ export async function* searchMessages(
     const query = { ...unplaced, place };
     if (archive) {
       noteUnmatchedSpaces(chat, query.term, archive.conversations);
-      const search = { term: placedTerm(query), range: query.range, order: sort ?? 'newest' };
+      const search = { term: placedTerm(query), range: query.range, order: sort ?? 'newest', signal: options.signal };
       return yield* isWholeCount ? archive.count(search, counting) : archive.pages(search, options);
     }
     const search = (paging: ListOptions): AsyncGenerator<Page<Message>> => searchLive(chat, query, isThorough, paging);

@@ -60,7 +60,7 @@ function withLineBreaks(text: string): string {
   return lines.join('\n');
 }
 
-function withoutEscapes(text: string): string {
+export function withoutEscapes(text: string): string {
   return stripAnsi(text.replace(CONTROL_STRING, '')).replace(/\r\n?/g, '\n').replace(CONTROLS, '');
 }
 

@@ -1,5 +1,6 @@
 import { AppError, toAppError, usageError } from '../../base/errors.ts';
 import { withoutEmpty } from '../../base/json.ts';
+import { escapeRegExp } from '../../base/text.ts';
 import type { Place } from '../../model/links.ts';
 import { ME } from '../../model/people.ts';
 import { isMessage } from '../../model/record-shapes.ts';
@@ -8,7 +9,7 @@ import type { ToolCall } from '../../model/tools.ts';
 import { unreadable } from '../../service/advice.ts';
 import { mayHaveHappened } from '../../service/service.ts';
 import type { ChatContext } from '../context.ts';
-import { DryRunStop } from '../guard.ts';
+import { DryRunStop, readOnlyExport } from '../guard.ts';
 import { findMe, resolvePerson } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { type Content, compose } from './compose.ts';
@@ -21,6 +22,8 @@ const MOST_MENTIONS = 10;
 export interface Draft extends Content {
   where: string;
   mentions: string[];
+  /** Mentions that stand in the text: each such text, as `@Ana Silva`, and the person whom it means. */
+  inline?: ReadonlyMap<string, string>;
   /** Posts a text that is too long as several messages in one thread. */
   split?: boolean;
 }
@@ -70,6 +73,15 @@ async function mentionTags(chat: ChatContext, typed: string[]): Promise<string[]
     .map((person) => `<chat-user data-${person.startsWith('users/') ? 'user' : 'email'}="${person}"/>`);
 }
 
+async function withInlineMentions(chat: ChatContext, text: string, inline: Draft['inline']): Promise<string> {
+  if (!inline?.size) return text;
+  const names = [...inline.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
+  const pattern = new RegExp(`(?<![\\w.])(?:${names.join('|')})(?![\\w@])`, 'g');
+  const people = [...new Set(text.match(pattern)?.flatMap((name) => inline.get(name) ?? []))];
+  const tags = await mentionTags(chat, people);
+  return text.replace(pattern, (name) => tags[people.indexOf(inline.get(name) ?? '')] ?? name);
+}
+
 /** Only spaces have threads. A conversation of unknown kind is taken for one. */
 async function hasThreads({ directory }: ChatContext, { conversationId, isDirect }: Place): Promise<boolean> {
   if (!isDirect) await directory.learnOf([conversationId], 'lookup');
@@ -88,13 +100,14 @@ export async function checkRecipients(
   chat: ChatContext,
   { where, mentions }: Pick<Draft, 'where' | 'mentions'>,
 ): Promise<void> {
+  if (chat.source === 'archive') throw readOnlyExport();
   await mentionTags({ ...chat, notify() {} }, mentions);
   await resolvePlace({ ...chat, notify() {} }, where, 'write');
 }
 
 /** The messages posted: one, unless the text was split. */
 export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessage, ...ShownMessage[]]> {
-  const body = compose(draft);
+  const body = await withInlineMentions(chat, compose(draft), draft.inline);
   if (!draft.split) checkSize(body);
   const tags = await mentionTags(chat, draft.mentions);
   // A fence, heading, quote or list has to keep the start of its line.

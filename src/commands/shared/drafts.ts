@@ -7,13 +7,17 @@ import { abortable } from '../../base/system.ts';
 import { shellWord } from '../../base/text.ts';
 import type { Run } from './run.ts';
 
+let kept = 0;
+
 /** Writes a text to a private file that outlives the run, and returns its path. */
 export async function keepDraft({ system: { env, clock } }: Run, text: string): Promise<string> {
   const stamp = new Date(clock.now()).toISOString().replace(/\D/g, '').slice(0, 14);
-  const path = join(userFolder('config', env), 'drafts', `${stamp}-${process.pid}.md`);
+  const path = join(userFolder('config', env), 'drafts', `${stamp}-${process.pid}-${++kept}.md`);
   await writePrivateFile(path, text);
   return path;
 }
+
+export const editorOf = ({ system: { env } }: Run): string | undefined => (env.VISUAL || env.EDITOR)?.trim();
 
 /** The editor is a shell command, as git takes it, so it may have flags. False if it did not end well. */
 export async function edit(run: Run, editor: string, path: string): Promise<boolean> {

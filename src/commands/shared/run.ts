@@ -7,7 +7,7 @@ import { count } from '../../base/text.ts';
 import { SECOND_MS } from '../../base/time.ts';
 import { Client } from '../../chat/client.ts';
 import { type Config, loadConfig, NO_CONFIG } from '../../chat/config/config.ts';
-import type { ClientSettings } from '../../chat/settings.ts';
+import type { ClientEvents, ClientSettings } from '../../chat/settings.ts';
 import { Diagnostics } from '../../output/diagnostics.ts';
 import { describeTerminal } from '../../output/terminal.ts';
 import type { GlobalFlags } from './flags.ts';
@@ -84,11 +84,11 @@ export class Run {
     await this.output.prepare();
   }
 
-  /** `defaults` apply where no flag says otherwise. */
-  async openClient(defaults: Partial<ClientSettings> = {}): Promise<Client> {
+  /** `defaults` apply where no flag says otherwise. `events` go to the caller, and not to stderr. */
+  async openClient(defaults: Partial<ClientSettings> = {}, events: Partial<ClientEvents> = {}): Promise<Client> {
     // A bad format must not come to light only after a message has gone.
     this.output.format();
-    const client = await Client.open({ ...defaults, ...this.clientSettings });
+    const client = await Client.open({ ...defaults, ...this.clientSettings, ...events });
     this.#client = client;
     if (this.flags.demo) this.diagnostics.say('Demo: this is made-up sample data.');
     this.diagnostics.describeWork = () =>

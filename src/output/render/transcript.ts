@@ -12,16 +12,26 @@ const WIDEST = 110;
 /** Below this, the text does not hang under the sender's name. */
 const ROOMY = 60;
 
-export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMessage> {
+export const hangFor = (width: number): string => ' '.repeat(width < ROOMY ? 2 : 7);
+
+/** The parts that a transcript is made of, each as painted lines. */
+export interface TranscriptParts {
+  /** What stands above a message. */
+  headings(placement: Placement): string[];
+  message(message: ShownMessage, placement: Placement): string[];
+  /** What follows an inbox's messages, in blocks. */
+  closing(outline: Outline): string[][];
+}
+
+/** `hasMarks` draws a bar beside hits and mentions. */
+export function transcriptParts(view: View, painter: Painter, hasMarks: boolean): TranscriptParts {
   const { labels, nowMs } = view;
   const width = Math.min(view.terminal.width, WIDEST);
-  const hang = ' '.repeat(width < ROOMY ? 2 : 7);
-  const outline = new Outline(view);
+  const hang = hangFor(width);
   const paint = (...spans: Span[]): string[] => painter.indented([line(...spans)], '', width);
   const rule = (text: string, bar: string): string => `${bar.repeat(2)} ${text} `.padEnd(width, bar);
   const heading = ({ name, note }: { name: string; note?: string }): string[] =>
     paint(span(name, 'place', 'strong'), span(note ? `  ${note}` : '', 'faint'));
-  let isFirst = true;
 
   function headings({ section, place, day }: Placement): string[] {
     return [
@@ -34,7 +44,6 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
   function messageLines(message: ShownMessage, { isReply, thread, isOffDay }: Placement): string[] {
     const date = dateOf(message.createTime);
     const day = isOffDay && date && shortDay(date, nowMs);
-    const hasMarks = view.transcript === 'context' || view.transcript === 'inbox';
     const mark = !hasMarks
       ? ''
       : message.hit || message.mentionsMe
@@ -60,26 +69,39 @@ export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMe
     ];
   }
 
+  function closing({ closing: { lists, total } }: Outline): string[][] {
+    const blocks = lists.map(({ title, items }) => [
+      ...paint(span(rule(title, '━'), 'strong')),
+      ...items.flatMap(heading),
+    ]);
+    return total ? [...blocks, paint(span(total, 'faint'))] : blocks;
+  }
+
+  return { headings, message: messageLines, closing };
+}
+
+export function transcriptPrinter(view: View, painter: Painter): Printer<ShownMessage> {
+  const parts = transcriptParts(view, painter, view.transcript === 'context' || view.transcript === 'inbox');
+  const outline = new Outline(view);
+  let isFirst = true;
+
   return {
     arrange: (messages) => outline.arrange(messages),
     rows(messages) {
       const lines = messages.flatMap((message) => {
         const placement = outline.place(message);
-        const above = headings(placement);
+        const above = parts.headings(placement);
         const needsGap = !isFirst && (above.length > 0 || !placement.isReply || placement.thread);
         isFirst = false;
-        return [...(needsGap ? [''] : []), ...above, ...messageLines(message, placement)];
+        return [...(needsGap ? [''] : []), ...above, ...parts.message(message, placement)];
       });
       return `${lines.join('\n')}\n`;
     },
     end() {
-      const { lists, total } = outline.closing;
-      const blocks = lists.map(({ title, items }) => [
-        ...paint(span(rule(title, '━'), 'strong')),
-        ...items.flatMap(heading),
-      ]);
-      if (total) blocks.push(paint(span(total, 'faint')));
-      return blocks.map((lines, index) => `${isFirst && index === 0 ? '' : '\n'}${lines.join('\n')}\n`).join('');
+      return parts
+        .closing(outline)
+        .map((lines, index) => `${isFirst && index === 0 ? '' : '\n'}${lines.join('\n')}\n`)
+        .join('');
     },
   };
 }

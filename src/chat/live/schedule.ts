@@ -1,0 +1,81 @@
+import type { Clock } from '../../base/system.ts';
+import { MINUTE_MS, SECOND_MS } from '../../base/time.ts';
+import type { Ration } from '../feed/feed.ts';
+
+export type Poll = 'open' | 'all';
+type Attention = 'typing' | 'idle' | 'away';
+
+/** One request is earned in this time, and so many can be saved up. Eight hours then come to 950 at most. */
+const MS_A_REQUEST = 36 * SECOND_MS;
+const MOST_SAVED = 150;
+const IDLE_AFTER_MS = 3 * MINUTE_MS;
+const LONGEST_WAIT_MS = 10 * MINUTE_MS;
+const SLOWING = 1.5;
+
+/** The wait just after news, and the longest that it grows to while there is none. */
+const WAITS_S: Record<Poll, Record<Attention, [number, number]>> = {
+  open: { typing: [4, 20], idle: [8, 60], away: [30, 90] },
+  all: { typing: [12, 45], idle: [45, 90], away: [90, 120] },
+};
+
+/** When to poll the open conversation, and when everything: by who is looking, and by what is left of the allowance. */
+export class Schedule {
+  isFocused = true;
+  readonly #clock: Clock;
+  readonly #used: () => number;
+  readonly #fixedMs: number | undefined;
+  readonly #last: Record<Poll, { atMs: number; quiet: number; cost: number }>;
+  #keyMs: number;
+  #saved = MOST_SAVED;
+  #counted: { atMs: number; used: number };
+
+  /** `used` counts every request, so what the user does slows the polls down too. `fixedMs` lifts the allowance. */
+  constructor(clock: Clock, used: () => number, fixedMs?: number) {
+    const atMs = clock.now();
+    this.#clock = clock;
+    this.#used = used;
+    this.#fixedMs = fixedMs;
+    this.#keyMs = atMs;
+    this.#counted = { atMs, used: 0 };
+    this.#last = { open: { atMs, quiet: 0, cost: 1 }, all: { atMs, quiet: 0, cost: 1 } };
+  }
+
+  get attention(): Attention {
+    if (!this.isFocused) return 'away';
+    return this.#clock.now() - this.#keyMs < IDLE_AFTER_MS ? 'typing' : 'idle';
+  }
+
+  noteKey(): void {
+    this.#keyMs = this.#clock.now();
+    this.isFocused = true;
+  }
+
+  notePoll(poll: Poll, hadNews: boolean, cost = 1): void {
+    this.#last[poll] = { atMs: this.#clock.now(), quiet: hadNews ? 0 : this.#last[poll].quiet + 1, cost };
+  }
+
+  dueMs(poll: Poll): number {
+    const { atMs, quiet, cost } = this.#last[poll];
+    if (this.#fixedMs) return atMs + this.#fixedMs * (poll === 'open' ? 1 : 2);
+    const [least, most] = WAITS_S[poll][this.attention];
+    const wantedMs = Math.min(most, least * SLOWING ** quiet) * SECOND_MS;
+    // At a pressure of 1, each of the two polls spends half of what is earned.
+    return atMs + Math.min(LONGEST_WAIT_MS, Math.max(wantedMs, 2 * cost * MS_A_REQUEST * this.#pressure));
+  }
+
+  /** With little saved, one search stands in for reading each conversation in which people wrote. */
+  get ration(): Ration | undefined {
+    const pressure = this.#pressure;
+    if (this.#fixedMs) return undefined;
+    return pressure > 0 ? { all: pressure > 1.5 ? 2 : 5, accountedFor: 0 } : { all: 20, accountedFor: 10 };
+  }
+
+  /** 0 while two thirds are saved, 1 at a third, and rising from there. */
+  get #pressure(): number {
+    const [atMs, used] = [this.#clock.now(), this.#used()];
+    const earned = (atMs - this.#counted.atMs) / MS_A_REQUEST;
+    this.#saved = Math.min(MOST_SAVED, this.#saved + earned) - (used - this.#counted.used);
+    this.#counted = { atMs, used };
+    return Math.max(0, 2 - (3 * this.#saved) / MOST_SAVED);
+  }
+}

@@ -1,0 +1,48 @@
+import { rmSync } from 'node:fs';
+import { AppError, usageError } from '../base/errors.ts';
+import { App } from '../ui/app.ts';
+import { edit, editorOf, keepDraft } from './shared/drafts.ts';
+import { readInput } from './shared/input.ts';
+import type { Run } from './shared/run.ts';
+
+async function editText(run: Run, text: string): Promise<string> {
+  const editor = editorOf(run);
+  if (!editor) throw usageError('No editor is set. Put one in EDITOR, and start chatmcp again.', '');
+  const path = await keepDraft(run, text);
+  if (!(await edit(run, editor, path)))
+    throw new AppError('failure', `The editor failed. What it saved is in ${path}`, '');
+  const edited = await readInput(run, path);
+  rmSync(path, { force: true });
+  return edited.trimEnd();
+}
+
+export async function showUi(run: Run, where: string, intervalMs: number | undefined): Promise<void> {
+  const { flags, diagnostics, system } = run;
+  const { stdin, stdout, env, clock } = system;
+  if (!stdin.isTTY || !stdout.isTTY || env.TERM === 'dumb')
+    throw usageError('`ui` needs a terminal.', 'In a script or a pipe, use `inbox`, `read` or `watch`.');
+  if (flags.dryRun) throw usageError('`ui` has no dry run.', 'Use --read-only, or --demo.');
+
+  let release = (): void => {};
+  await App.run({
+    terminal: run.output.terminal,
+    clock,
+    signal: run.signal,
+    searches: run.config.searches,
+    source: flags.demo ? 'made-up demo data' : flags.archive && 'export',
+    intervalMs,
+    where,
+    async open(events) {
+      const client = await run.openClient({ maxRequests: 0, demoWrites: true }, events);
+      // Whatever is still written to stderr, such as the log of --verbose, waits until the screen is given back.
+      release = diagnostics.hold();
+      return client;
+    },
+    edit: (text) => editText(run, text),
+    async browse(url) {
+      const { hasBrowser, openBrowser } = await import('../auth/browser.ts');
+      return !flags.demo && hasBrowser(env) && openBrowser(url, env);
+    },
+    rescue: async (text, place) => diagnostics.say(`Your draft for ${place} is kept in ${await keepDraft(run, text)}`),
+  }).finally(() => release());
+}

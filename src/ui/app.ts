@@ -1,0 +1,281 @@
+import { compositeTuiLine } from '@earendil-works/pi-tui';
+import type { Choice, Question } from '../base/approval.ts';
+import { AppError } from '../base/errors.ts';
+import { safeLine } from '../base/safe-text.ts';
+import { abortable, type Clock } from '../base/system.ts';
+import { count } from '../base/text.ts';
+import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
+import type { Client } from '../chat/client.ts';
+import type { ClientEvents } from '../chat/settings.ts';
+import type { Place } from '../model/links.ts';
+import { placeName, type ShownMessage } from '../model/records.ts';
+import { senderSpans } from '../output/render/message.ts';
+import { Painter } from '../output/render/painter.ts';
+import type { Terminal } from '../output/terminal.ts';
+import { Composer } from './composer.ts';
+import { Controls, type Surroundings } from './controls.ts';
+import { ApprovalDialog, type Dialog, framed } from './dialogs.ts';
+import { nameOf, splitEscape } from './keys.ts';
+import { renderPanes } from './layout.ts';
+import { Navigator } from './navigator.ts';
+import { Screen } from './screen.ts';
+import { SearchBox } from './search-box.ts';
+import { Status } from './status.ts';
+import type { Scene } from './view.ts';
+
+const SMALLEST = { width: 30, height: 8 };
+const WIDEST_DIALOG = 72;
+/** Until a key shows that someone is there, looking up names stops at this many requests in all. */
+const REQUESTS_AT_START = 14;
+const LABELS_AT_A_TIME = 20;
+
+export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
+  terminal: Terminal;
+  clock: Clock;
+  signal: AbortSignal;
+  searches: ReadonlyMap<string, string>;
+  /** What the status line says where the data is not live. */
+  source?: string;
+  intervalMs?: number;
+  where?: string;
+  open(events: Partial<ClientEvents>): Promise<Client>;
+  /** Gets each text that was not sent, if the program ends without having asked about them. */
+  rescue(text: string, where: string): Promise<void>;
+}
+
+/** The full-screen client: it joins the parts, gives each key to one of them, and draws them. */
+export class App {
+  readonly #settings: AppSettings;
+  readonly #screen: Screen;
+  readonly #scene: Scene;
+  readonly #navigator: Navigator;
+  readonly #composer: Composer;
+  readonly #searchBox: SearchBox;
+  readonly #controls: Controls;
+  /** The last is on top. */
+  readonly #dialogs: Dialog[] = [];
+  #end: (outcome: { error?: unknown; discards?: boolean }) => void = () => {};
+  #hasTyped = false;
+  #isOver = false;
+  #isLabelling = false;
+  #ageTimer: NodeJS.Timeout | undefined;
+
+  private constructor(settings: AppSettings, parts: Pick<Scene, 'client' | 'workspace' | 'status'>) {
+    const { terminal, clock, signal } = settings;
+    this.#settings = settings;
+    this.#screen = new Screen(terminal.hasLinks);
+    this.#scene = {
+      ...parts,
+      terminal,
+      painter: new Painter(terminal),
+      now: () => clock.now(),
+      background: (work) => void work.catch((error: unknown) => parts.status.fail(error)).then(() => this.#changed()),
+    };
+    this.#navigator = new Navigator(this.#scene, settings.searches);
+    this.#composer = new Composer(this.#scene, this.#screen.tui);
+    this.#searchBox = new SearchBox(this.#scene, this.#navigator);
+    this.#controls = new Controls(this.#scene, this.#navigator, this.#composer, this.#searchBox, {
+      ask: (dialog) => this.#dialogs.push(dialog),
+      quit: () => this.#end({ discards: true }),
+      copy: (text) => this.#screen.copy(text),
+      browse: settings.browse,
+      edit: (text) => this.#screen.lend(() => settings.edit(text), signal),
+    });
+  }
+
+  /** Resolves when the user quits. However it ends, the terminal is as it was. */
+  static async run(settings: AppSettings): Promise<void> {
+    let app: App | undefined;
+    const status = new Status(() => settings.clock.now());
+    const say = (text: string): void => {
+      status.say(text);
+      if (app) app.#screen.redraw();
+    };
+    const client = await settings.open({
+      notify: say,
+      onWait: (reason, ms) => say(`${reason} Waiting ${Math.ceil(ms / SECOND_MS)} s.`),
+      onRequest() {},
+      approver: (question, signal) => (app as App).#approve(question, signal),
+    });
+    const workspace = await client.workspace({
+      intervalMs: settings.intervalMs,
+      onChange: () => (app as App).#changed(),
+      onMention: (message) => (app as App).#announce(message),
+    });
+    app = new App(settings, { client, workspace, status });
+    return app.#run();
+  }
+
+  async #run(): Promise<void> {
+    const { signal, where, rescue } = this.#settings;
+    const { client, workspace } = this.#scene;
+    const ended = new Promise<{ error?: unknown; discards?: boolean }>((resolve) => {
+      this.#end = resolve;
+    });
+    const fail = (error: unknown): void => this.#end({ error });
+    const quitSignal = (): void => fail(new AppError('interrupted', 'Interrupted.', ''));
+    process.on('uncaughtException', fail).on('SIGQUIT', quitSignal);
+    // A terminal that is gone can be neither read nor restored.
+    process.stdin.on('error', fail).on('end', quitSignal);
+    try {
+      this.#show();
+      workspace.run().catch(fail);
+      if (where) client.place(where).then((place) => this.#openAtStart(place), fail);
+      const { error, discards } = await abortable(ended, signal).catch((reason) => ({
+        error: reason,
+        discards: false,
+      }));
+      this.#screen.stop();
+      for (const { sending, text, place } of discards ? [] : this.#composer.unsent)
+        await rescue([sending, text].filter(Boolean).join('\n'), placeName(place.conversationId, client.labels));
+      if (error) throw error;
+    } finally {
+      this.#screen.stop();
+      this.#isOver = true;
+      clearTimeout(this.#ageTimer);
+      for (const dialog of this.#dialogs) dialog.cancel?.();
+      await workspace.marking.settled();
+      process.off('uncaughtException', fail).off('SIGQUIT', quitSignal);
+    }
+  }
+
+  #openAtStart(place: Place): void {
+    this.#navigator.openPlace(place);
+    this.#changed();
+  }
+
+  #show(): void {
+    const { workspace, status } = this.#scene;
+    const isWriting = (): boolean => Boolean(this.#composer.draft) && this.#dialogs.length === 0;
+    this.#screen.show(
+      { render: (width) => this.#render(width, this.#screen.rows), invalidate() {} },
+      {
+        isWriting,
+        focus: (hasFocus) => workspace.noteAttention(hasFocus),
+        key: (data) => {
+          this.#hasTyped = true;
+          workspace.noteAttention(true);
+          status.noteKey();
+          for (const part of splitEscape(data, isWriting())) this.#key(nameOf(part), part);
+        },
+        // Anywhere else it is dropped, as its letters would be commands.
+        paste: (text) => {
+          const dialog = this.#dialogs.at(-1);
+          if (dialog) dialog.paste?.(safeLine(text));
+          else if (this.#composer.draft) this.#composer.insert(text);
+          else if (this.#searchBox.isOpen) this.#searchBox.paste(safeLine(text));
+          else status.say('To paste a message, first press r or i.');
+        },
+      },
+    );
+  }
+
+  #key(name: string, data: string): void {
+    const dialog = this.#dialogs.at(-1);
+    if (name === 'ctrl+z') this.#screen.suspend();
+    else if (name === 'ctrl+l') this.#screen.repaint();
+    else if (name === 'ctrl+c' && dialog?.title === 'Quit') this.#end({});
+    else if (name === 'ctrl+c') this.#controls.quit();
+    else if (!dialog) this.#controls.key(name, data);
+    else if (dialog.key(name, data)) this.#dismiss(dialog);
+  }
+
+  #dismiss(dialog: Dialog): void {
+    if (this.#dialogs.includes(dialog)) this.#dialogs.splice(this.#dialogs.indexOf(dialog), 1);
+    this.#screen.redraw();
+  }
+
+  #approve(question: Question, signal: AbortSignal): Promise<Choice> {
+    let dialog: Dialog;
+    const answer = new Promise<Choice>((resolve, reject) => {
+      const unanswered = new AppError('approval', 'The approval got no answer, so nothing was done.', '');
+      dialog = new ApprovalDialog(question, (choice) => (choice ? resolve(choice) : reject(unanswered)));
+      if (this.#isOver) reject(unanswered);
+      else this.#dialogs.push(dialog);
+    });
+    this.#screen.redraw();
+    return abortable(answer, signal).finally(() => this.#dismiss(dialog));
+  }
+
+  #announce(message: ShownMessage): void {
+    const { client, status } = this.#scene;
+    const who = senderSpans(message, client.labels)[0]?.text;
+    status.say(`${who} mentioned you in ${placeName(message.conversationId, client.labels)}.`);
+    this.#screen.ring();
+  }
+
+  #changed(): void {
+    for (const pane of [this.#navigator.list, ...this.#navigator.panes]) pane.forgetDrawn();
+    this.#screen.redraw();
+  }
+
+  #render(width: number, height: number): string[] {
+    if (width < SMALLEST.width || height < SMALLEST.height) return ['The window is too small.'];
+    const { painter, client, workspace, status, now } = this.#scene;
+    const { source } = this.#settings;
+    const dialog = this.#dialogs.at(-1);
+    const { reply, write } = this.#controls.targets;
+    const updatedMs = workspace.isLive ? this.#navigator.active.view.updatedMs : undefined;
+    const facts = { source, requests: source ? undefined : client.requestsMade, ageMs: updatedMs && now() - updatedMs };
+    const bottom = [
+      ...this.#composer.render(width, [reply ?? [], write ?? []].flat()),
+      ...this.#searchBox.render(width),
+      ...status.render(painter, width, { ...facts, hints: this.#hints, problem: workspace.problem }),
+    ];
+    const drafted = new Set(this.#composer.unsent.map(({ place }) => place.conversationId));
+    const panes = renderPanes(this.#navigator, width, Math.max(0, height - bottom.length), {
+      painter,
+      hasKeys: !dialog && !this.#composer.draft && !this.#searchBox.isOpen,
+      isWatched: !dialog,
+      hasDraft: (id) => drafted.has(id),
+    });
+    const lines = [...panes, ...bottom].slice(0, height);
+    this.#afterDrawing(facts.ageMs);
+    if (!dialog) return lines;
+
+    const boxWidth = Math.min(WIDEST_DIALOG, width - 2);
+    const box = framed(painter, dialog, boxWidth, height);
+    const [top, left] = [Math.max(0, Math.floor((height - box.length) / 3)), (width - boxWidth) >> 1];
+    return lines.map((line, row) =>
+      box[row - top] ? compositeTuiLine(line, box[row - top] ?? '', left, boxWidth, width) : line,
+    );
+  }
+
+  get #hints(): string {
+    if (this.#composer.draft) return '';
+    if (this.#searchBox.isOpen) return 'words, "a phrase", OR, from: in: after: has:link';
+    return this.#scene.workspace.isLive
+      ? '? keys · n next · r reply · m mark read · / search · q quit'
+      : '? keys · / search · Enter open · q quit';
+  }
+
+  #afterDrawing(ageMs: number | undefined): void {
+    const { client, workspace } = this.#scene;
+    const { mentions } = workspace.unread.summary;
+    this.#screen.setTitle(mentions > 0 ? `(${count(mentions, 'mention')}) chatmcp` : 'chatmcp');
+    client.labels.saveHandles();
+    clearTimeout(this.#ageTimer);
+    if (ageMs !== undefined)
+      this.#ageTimer = setTimeout(() => this.#screen.redraw(), MINUTE_MS - (ageMs % MINUTE_MS) + SECOND_MS);
+    this.#findLabels();
+  }
+
+  /** For what is on the screen, and no more. */
+  #findLabels(): void {
+    const { client, workspace } = this.#scene;
+    const most = this.#hasTyped || this.#settings.source ? LABELS_AT_A_TIME : REQUESTS_AT_START - client.requestsMade;
+    if (this.#isLabelling || most <= 0 || !workspace.isSettled || workspace.problem) return;
+    const messages = this.#navigator.panes.flatMap(({ visible }) => visible);
+    const ids = [
+      ...new Set([...messages.map(({ conversationId }) => conversationId), ...this.#navigator.sidebar.visible]),
+    ];
+    this.#isLabelling = true;
+    client
+      .findLabels(this.#navigator.main.visible, ids, most)
+      .catch(() => false)
+      .then((hasAsked) => {
+        this.#isLabelling = false;
+        if (hasAsked) this.#changed();
+      });
+  }
+}

@@ -1,0 +1,192 @@
+import { Editor, type TUI } from '@earendil-works/pi-tui';
+import { type AppError, toAppError } from '../base/errors.ts';
+import { safeText } from '../base/safe-text.ts';
+import { withoutEscapes } from '../chat/send/compose.ts';
+import { line, span } from '../model/body/rich-text.ts';
+import { type Place, placeId } from '../model/links.ts';
+import { placeName, type ShownMessage } from '../model/records.ts';
+import { threadSpans } from '../output/render/message.ts';
+import { MentionCompleter } from './mentions.ts';
+import { editorTheme, fitted, rule } from './text.ts';
+import type { Scene } from './view.ts';
+
+const KEYS = 'Enter sends · Ctrl-J new line · Ctrl-G editor · Esc back';
+const MOST_PROBLEM_LINES = 3;
+
+export interface Draft {
+  place: Place;
+  /** The message that it answers, to say which thread that is. */
+  about?: ShownMessage;
+  text: string;
+  /** The text that stands for each person who was picked after an @. */
+  mentions: Map<string, string>;
+  /** The text that is on its way. It comes back if it fails. */
+  sending?: string;
+  problem?: AppError;
+}
+
+/** An editor whose borders say where its text will go, and how. */
+class LabelledEditor extends Editor {
+  top: (width: number, hidden: number) => string = () => '';
+  bottom: (width: number, hidden: number) => string = () => '';
+
+  protected override renderTopBorder(width: number, hidden: number): string {
+    return this.top(width, hidden);
+  }
+
+  protected override renderBottomBorder(width: number, hidden: number): string {
+    return this.bottom(width, hidden);
+  }
+}
+
+/** The drafts, one for each conversation and thread, and the editor for the one that is open. */
+export class Composer {
+  readonly #scene: Scene;
+  readonly #tui: TUI;
+  readonly #drafts = new Map<string, Draft>();
+  readonly #completer: MentionCompleter;
+  #open: { draft: Draft; editor: LabelledEditor; staysOpen: boolean } | undefined;
+
+  constructor(scene: Scene, tui: TUI) {
+    this.#scene = scene;
+    this.#tui = tui;
+    this.#completer = new MentionCompleter(scene);
+  }
+
+  get draft(): Draft | undefined {
+    return this.#open?.draft;
+  }
+
+  get isCompleting(): boolean {
+    return Boolean(this.#open?.editor.isShowingAutocomplete());
+  }
+
+  /** Those with text that is not known to have been sent. */
+  get unsent(): Draft[] {
+    return [...this.#drafts.values()].filter(({ text, sending }) => text.trim() || sending);
+  }
+
+  /** The target is fixed from here on, whatever arrives. */
+  open(place: Place, about: ShownMessage | undefined, staysOpen: boolean): void {
+    const { painter, client, background } = this.#scene;
+    const draft: Draft = this.#drafts.get(placeId(place)) ?? { place, about, text: '', mentions: new Map() };
+    this.#drafts.set(placeId(place), draft);
+    const editor = new LabelledEditor(this.#tui, editorTheme(painter), { paddingX: 1 });
+    const more = (hidden: number, arrow: string): string => (hidden > 0 ? `${arrow} ${hidden} more · ` : '');
+    editor.top = (width, hidden) =>
+      rule(painter, width, 'mention', span(more(hidden, '↑'), 'faint'), ...this.#target(draft, width));
+    editor.bottom = (width, hidden) => rule(painter, width, 'mention', span(more(hidden, '↓') + KEYS, 'faint'));
+    editor.focused = true;
+    editor.disableSubmit = true;
+    editor.setText(draft.text);
+    editor.onChange = () => {
+      draft.text = editor.getExpandedText();
+    };
+    editor.setAutocompleteProvider(this.#completer.providerFor(draft));
+    this.#open = { draft, editor, staysOpen };
+    // Said at once, so that nobody writes a text in vain. The editor stays, or that text would be taken for keys.
+    background(
+      client.checkRecipients({ where: placeId(place), mentions: [] }).catch((error: unknown) => {
+        draft.problem = toAppError(error);
+      }),
+    );
+  }
+
+  close(): void {
+    this.#open = undefined;
+  }
+
+  type(data: string): void {
+    this.#open?.editor.handleInput(data);
+  }
+
+  insert(text: string): void {
+    this.#open?.editor.insertTextAtCursor(safeText(withoutEscapes(text)));
+  }
+
+  setText(draft: Draft, text: string): void {
+    draft.text = safeText(withoutEscapes(text));
+    if (this.#open?.draft === draft) this.#open.editor.setText(draft.text);
+  }
+
+  /** Tries once. Whatever goes wrong, the text comes back into its draft and waits for the user. */
+  send(): void {
+    const { client, workspace, status, background } = this.#scene;
+    const { draft, staysOpen } = this.#open ?? {};
+    if (!draft?.text.trim()) return;
+    if (draft.sending) {
+      status.say('The message before is still on its way.');
+      return;
+    }
+    const { text, place, mentions } = draft;
+    Object.assign(draft, { sending: text, problem: undefined });
+    this.setText(draft, '');
+    if (!staysOpen) this.close();
+    status.say('Sending…');
+
+    const sent = client.send({ where: placeId(place), text, mentions: [], inline: mentions }).then(
+      (posted) => {
+        workspace.notePosted(posted);
+        status.say(
+          `Sent to ${place.threadId ? 'the thread in ' : ''}${placeName(place.conversationId, client.labels)}.`,
+        );
+      },
+      (error: unknown) => {
+        draft.problem = toAppError(error);
+        this.setText(draft, [text, draft.text].filter(Boolean).join('\n'));
+        status.say('');
+      },
+    );
+    background(
+      sent.finally(() => {
+        draft.sending = undefined;
+      }),
+    );
+  }
+
+  /** Opens the draft that failed, if there is one. */
+  reopenFailed(): boolean {
+    const draft = this.#failed;
+    if (draft) this.open(draft.place, draft.about, false);
+    return Boolean(draft);
+  }
+
+  /** The editor. While that is closed: a draft that failed, wherever it is for, or else the one for these places. */
+  render(width: number, places: Place[]): string[] {
+    const { painter } = this.#scene;
+    const waiting = places.flatMap((place) => this.#drafts.get(placeId(place)) ?? []).find(({ text }) => text.trim());
+    const draft = this.#open?.draft ?? this.#failed ?? waiting;
+    if (!draft) return [];
+    const problem =
+      draft.problem && painter.indented([line(span(this.#problemOf(draft, draft.problem), 'bad'))], ' ', width);
+    const lines = this.#open?.editor.render(width) ?? [
+      rule(painter, width, 'faint', span('✎ Draft: ', 'good'), ...this.#target(draft, width - 9)),
+      fitted(` ${painter.paint([span(draft.text.slice(0, 2 * width))])}`, width),
+    ];
+    return [...lines, ...(problem?.slice(0, MOST_PROBLEM_LINES) ?? [])];
+  }
+
+  get #failed(): Draft | undefined {
+    return this.unsent.findLast(({ problem }) => problem);
+  }
+
+  #problemOf({ text }: Draft, { kind, message, fix }: AppError): string {
+    const how = this.#open || !text ? '' : ' e edits it.';
+    if (kind === 'unknownOutcome')
+      return `It may or may not have been sent. Look before you send it again.${how} ${message.replace(/^.*?\. /, '')}`;
+    return `${text ? 'Not sent.' : ''}${how} ${message} ${kind === 'setup' ? fix : ''}`.trim();
+  }
+
+  #target({ place, about }: Draft, width: number): ReturnType<typeof threadSpans> {
+    const { labels } = this.#scene.client;
+    const name = span(placeName(place.conversationId, labels), 'place', 'strong');
+    if (!place.threadId) return [span('To '), name];
+    const room = Math.max(10, width - name.text.length - 28);
+    return [
+      span('Reply in '),
+      name,
+      span(' › thread'),
+      ...(about ? [span(' · ', 'faint'), ...threadSpans(about, labels, room)] : []),
+    ];
+  }
+}

@@ -1,0 +1,212 @@
+import { count } from '../base/text.ts';
+import { chatUrl, type Place } from '../model/links.ts';
+import type { Composer } from './composer.ts';
+import { confirmation, type Dialog, keyHelp, Switcher } from './dialogs.ts';
+import { type Action, actionOf, HELP, NEW_LINE } from './keys.ts';
+import { Marker } from './marker.ts';
+import type { Navigator } from './navigator.ts';
+import type { SearchBox } from './search-box.ts';
+import { TimelineView } from './timeline-view.ts';
+import type { Scene } from './view.ts';
+
+/** The chats whose members one search for a name may ask for. */
+const MOST_LABELS = 50;
+
+/** What keys can do beyond the panes. */
+export interface Surroundings {
+  ask(dialog: Dialog): void;
+  quit(): void;
+  copy(text: string): void;
+  /** Resolves to whether a browser was started. */
+  browse(url: string): Promise<boolean>;
+  /** Resolves to the text as the user's own editor left it. */
+  edit(text: string): Promise<string>;
+}
+
+/** Turns keys into what they ask for. */
+export class Controls {
+  readonly #scene: Scene;
+  readonly #navigator: Navigator;
+  readonly #composer: Composer;
+  readonly #searchBox: SearchBox;
+  readonly #around: Surroundings;
+  readonly #marker: Marker;
+
+  constructor(scene: Scene, navigator: Navigator, composer: Composer, searchBox: SearchBox, around: Surroundings) {
+    this.#scene = scene;
+    this.#navigator = navigator;
+    this.#composer = composer;
+    this.#searchBox = searchBox;
+    this.#around = around;
+    this.#marker = new Marker(scene, navigator);
+  }
+
+  /** Where `r` and `i` would write. */
+  get targets(): { reply?: Place; write?: Place } {
+    const { conversationId, active, thread, focus } = this.#navigator;
+    const message = focus === 'sidebar' ? undefined : active.selected?.message;
+    const inThread = focus === 'thread' ? thread?.view.timeline.place : undefined;
+    return {
+      reply: inThread ?? (message && this.#scene.workspace.replyPlaceOf(message)),
+      write: conversationId ? { conversationId } : undefined,
+    };
+  }
+
+  key(name: string, data: string): void {
+    const action = actionOf(name);
+    if (this.#composer.draft) this.#whileWriting(name, data);
+    else if (this.#searchBox.isOpen) this.#searchBox.key(name, data);
+    else if (action) this.#actions[action]();
+  }
+
+  /** Asks first if that would lose a draft. */
+  quit(): void {
+    const { length } = this.#composer.unsent;
+    const question = `You have ${count(length, 'draft')} that ${length === 1 ? 'is' : 'are'} not sent. Quit and discard?`;
+    if (length > 0) this.#around.ask(confirmation('Quit', question, this.#around.quit));
+    else this.#around.quit();
+  }
+
+  readonly #actions: Record<Action, () => void> = {
+    down: () => this.#move('move', 1),
+    up: () => this.#move('move', -1),
+    pageDown: () => this.#move('page', 1),
+    pageUp: () => this.#move('page', -1),
+    start: () =>
+      this.#isInSidebar ? this.#navigator.sidebar.move(Number.NEGATIVE_INFINITY) : this.#navigator.active.goToStart(),
+    end: () => (this.#isInSidebar ? this.#navigator.sidebar.move(Number.POSITIVE_INFINITY) : this.#goToEnd()),
+    left: () => this.#navigator.shiftFocus(-1, false),
+    right: () => this.#navigator.shiftFocus(1, false),
+    nextPane: () => this.#navigator.shiftFocus(1, true),
+    previousPane: () => this.#navigator.shiftFocus(-1, true),
+    open: () => this.#navigator.descend(),
+    back: () => this.#navigator.back(),
+    next: () =>
+      this.#navigator.next() ||
+      this.#scene.status.say(this.#scene.workspace.updatedMs ? 'Nothing is unread.' : 'Still loading.'),
+    switch: () => this.#switch(),
+    search: () => this.#searchBox.open(),
+    reply: () => this.#write('reply'),
+    write: () => this.#write('write'),
+    editor: () => this.#write(this.targets.reply ? 'reply' : 'write') && this.#edit(),
+    editFailed: () => this.#composer.reopenFailed(),
+    markSeen: () => this.#marker.markSeen(),
+    markWhole: () => this.#marker.markWhole(),
+    undo: () => this.#marker.undo(),
+    browse: () => this.#withLink((url) => this.#browse(url)),
+    copy: () =>
+      this.#withLink((url) => {
+        this.#around.copy(url);
+        this.#scene.status.say(`Copied ${url}`);
+      }),
+    refresh: () => {
+      this.#scene.workspace.refresh();
+      for (const { view } of this.#navigator.panes) view.reload();
+      this.#navigator.sort();
+    },
+    help: () => this.#around.ask(keyHelp(HELP)),
+    quit: () => this.quit(),
+  };
+
+  get #isInSidebar(): boolean {
+    return this.#navigator.focus === 'sidebar';
+  }
+
+  #move(how: 'move' | 'page', step: 1 | -1): void {
+    const { sidebar, active } = this.#navigator;
+    if (this.#isInSidebar) sidebar[how](step);
+    else if (active[how](step) && active.view instanceof TimelineView && !active.view.timeline.hasLater)
+      active.follow();
+  }
+
+  #goToEnd(): void {
+    const { active } = this.#navigator;
+    const timeline = active.view instanceof TimelineView ? active.view.timeline : undefined;
+    if (timeline?.hasLater) this.#scene.background(timeline.reach().then(() => active.goToEnd(true)));
+    else active.goToEnd(Boolean(timeline));
+  }
+
+  #switch(): void {
+    const { sidebar } = this.#navigator;
+    const { client, workspace, background } = this.#scene;
+    let hasAsked = false;
+    this.#around.ask(
+      new Switcher({
+        all: () => sidebar.entries,
+        nameOf: (entry) => sidebar.nameOf(entry),
+        choose: (entry) => this.#navigator.open(entry),
+        onNoMatch() {
+          if (!hasAsked)
+            background(
+              client.findLabels(
+                [],
+                workspace.conversations.map((one) => one.conversationId),
+                MOST_LABELS,
+              ),
+            );
+          hasAsked = true;
+        },
+      }),
+    );
+  }
+
+  /** A reply goes back to the messages, for the next one. Writing in a conversation goes on, as a chat does. */
+  #write(kind: 'reply' | 'write'): boolean {
+    const place = this.targets[kind];
+    if (!place) {
+      this.#scene.status.say(kind === 'reply' ? 'Select a message to reply to.' : 'Open a conversation to write in.');
+      return false;
+    }
+    const about = this.#navigator.active.selected?.message;
+    if (kind === 'write' && place.conversationId !== this.#navigator.conversation?.view.timeline.place.conversationId)
+      this.#navigator.openPlace(place);
+    this.#composer.open(place, about, kind === 'write');
+    return true;
+  }
+
+  #whileWriting(name: string, data: string): void {
+    const composer = this.#composer;
+    if (NEW_LINE.includes(name)) composer.insert('\n');
+    else if (name === 'ctrl+g') this.#edit();
+    else if (composer.isCompleting || (name !== 'enter' && name !== 'escape')) composer.type(data);
+    else if (name === 'escape') composer.close();
+    else if (composer.draft?.problem?.kind !== 'unknownOutcome') this.#send();
+    else
+      this.#around.ask(
+        confirmation('Send it again?', 'It may have been sent already, and would then stand twice.', () =>
+          this.#send(),
+        ),
+      );
+  }
+
+  #send(): void {
+    const { draft } = this.#composer;
+    const { conversation, thread } = this.#navigator;
+    const pane = draft?.place.threadId ? thread : conversation;
+    const { conversationId, threadId } = pane?.view.timeline.place ?? {};
+    const isShown =
+      draft?.text.trim() && conversationId === draft.place.conversationId && threadId === draft.place.threadId;
+    this.#composer.send();
+    // One's own message should come into sight, but not at the price of scrolling past what is unread.
+    if (isShown && pane && !pane.view.timeline.hasLater && pane.showsEnd) pane.follow();
+  }
+
+  #edit(): void {
+    const { draft } = this.#composer;
+    if (draft)
+      this.#scene.background(this.#around.edit(draft.text).then((text) => this.#composer.setText(draft, text)));
+  }
+
+  #withLink(use: (url: string) => void): void {
+    const { conversationId: id, active } = this.#navigator;
+    const url =
+      (!this.#isInSidebar && active.selected?.message.url) ||
+      (id && chatUrl(id, this.#scene.client.labels.conversation(id).conversationType));
+    if (url) use(url);
+  }
+
+  #browse(url: string): void {
+    const { background, status } = this.#scene;
+    background(this.#around.browse(url).then((isOpen) => status.say(isOpen ? 'Opened in your browser.' : url)));
+  }
+}

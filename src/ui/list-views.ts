@@ -1,0 +1,204 @@
+import { childOf, DONE } from '../base/system.ts';
+import { count, grouped } from '../base/text.ts';
+import { collect } from '../chat/paging/paginate.ts';
+import { line, span } from '../model/body/rich-text.ts';
+import { type HitFinder, hitFinder } from '../model/query/hits.ts';
+import { placeName, type ShownMessage } from '../model/records.ts';
+import type { Omission, Page, Pages } from '../model/tools.ts';
+import { type Drawer, drawerOf } from './drawer.ts';
+import type { Drawn, Item, Scene, View } from './view.ts';
+
+// The views that gather messages from many conversations.
+
+const PAGE = 50;
+
+const OMITTED: Record<Omission, string> = {
+  apps: 'Search cannot see apps or muted spaces.',
+  muted: '',
+  earlier: 'This export leaves out earlier messages.',
+  otherConversations: 'This export holds only some conversations.',
+  policy: 'The policy allows reading only some conversations.',
+};
+
+function notes({ painter }: Scene, width: number, texts: string[], isAfterItems: boolean): string[] {
+  const lines = painter.indented(
+    texts.filter(Boolean).map((text) => line(span(text, 'faint'))),
+    '',
+    width,
+  );
+  return isAfterItems && lines.length > 0 ? ['', ...lines] : lines;
+}
+
+function drawListed({ painter, workspace }: Scene, drawer: Drawer, items: Item[], index: number): Drawn {
+  const { message } = items[index] as Item;
+  const placement = drawer.place(message, items[index - 1]?.message);
+  const answered = workspace.hasAnswered(message) ? [drawer.hang + painter.paint([span('✓ You replied', 'good')])] : [];
+  return {
+    above: [...(index > 0 ? [''] : []), ...drawer.parts.headings(placement)],
+    body: [...drawer.parts.message(message, placement), ...answered],
+  };
+}
+
+/** What is unread. It keeps its order, with what arrives going to the end, until it is sorted again. */
+export class InboxView implements View {
+  readonly title = 'Inbox';
+  readonly #scene: Scene;
+  #items: Item[] = [];
+  #itemsOf: unknown;
+
+  constructor(scene: Scene) {
+    this.#scene = scene;
+  }
+
+  get note(): string {
+    const { summary, isCut } = this.#scene.workspace.unread;
+    const { length } = summary.inOrder;
+    return length > 0
+      ? `${grouped(length)}${isCut ? '+' : ''} unread in ${count(summary.entries.size, 'conversation')}`
+      : '';
+  }
+
+  get items(): Item[] {
+    const { unread } = this.#scene.workspace;
+    if (unread.summary === this.#itemsOf) return this.#items;
+    const kept = this.#items.filter(({ message }) => unread.has(message));
+    const ids = new Set(kept.map(({ message }) => message.messageId));
+    const added = unread.summary.inOrder.flatMap((message) => (ids.has(message.messageId) ? [] : { message }));
+    [this.#items, this.#itemsOf] = [[...kept, ...added], unread.summary];
+    return this.#items;
+  }
+
+  get updatedMs(): number | undefined {
+    return this.#scene.workspace.updatedMs;
+  }
+
+  sort(): void {
+    [this.#items, this.#itemsOf] = [[], undefined];
+  }
+
+  draw(index: number, width: number): Drawn {
+    const { items } = this;
+    const { entries } = this.#scene.workspace.unread.summary;
+    const conversations = items
+      .slice(Math.max(0, index - 1), index + 1)
+      .flatMap(({ message }) => entries.get(message.conversationId) ?? []);
+    const drawer = drawerOf(this.#scene, width, {
+      transcript: 'inbox',
+      inbox: { total: 0, conversations, unsearched: [] },
+    });
+    return drawListed(this.#scene, drawer, items, index);
+  }
+
+  ending(width: number): string[] {
+    const { workspace, client } = this.#scene;
+    const { unsearched, isCut } = workspace.unread;
+    const isEmpty = this.items.length === 0;
+    if (workspace.updatedMs === undefined)
+      return notes(this.#scene, width, [workspace.problem ? 'Not loaded yet.' : 'Loading…'], false);
+    const names = [...unsearched.keys()].map((id) => placeName(id, client.labels));
+    const texts = [
+      isEmpty && !isCut && names.length === 0 ? 'Nothing is unread.' : '',
+      isCut ? 'More are unread. They come as you mark these.' : '',
+      names.length > 0
+        ? `Maybe unread, as search cannot see into them: ${names.join(', ')}. n opens them, and m lists what is new.`
+        : '',
+    ];
+    return notes(this.#scene, width, texts, !isEmpty);
+  }
+
+  loadMore(): void {}
+
+  reload(): void {
+    this.sort();
+  }
+}
+
+/** One of the client's lists, a page at a time: what is waiting, or a search. */
+export class ResultsView implements View {
+  readonly title: string;
+  readonly query: string | undefined;
+  items: Item[] = [];
+  updatedMs: number | undefined;
+  readonly #scene: Scene;
+  #end: Omit<Page<never>, 'records'> = {};
+  #findHits: HitFinder | undefined;
+  #loading: AbortController | undefined;
+
+  /** With no query, it lists what is waiting. */
+  constructor(scene: Scene, title: string, query?: string) {
+    this.#scene = scene;
+    this.title = title;
+    this.query = query;
+  }
+
+  get note(): string {
+    return this.updatedMs === undefined ? '' : `${grouped(this.items.length)}${this.#end.next ? '+' : ''}`;
+  }
+
+  get isLoading(): boolean {
+    return this.#loading !== undefined;
+  }
+
+  /** Resolves to false if it was cancelled. */
+  async load(pageToken?: string): Promise<boolean> {
+    const { client, now } = this.#scene;
+    this.cancel();
+    const loading = childOf(new AbortController().signal);
+    this.#loading = loading;
+    try {
+      const filters = { query: [this.query ?? ''] };
+      const pages: Pages<ShownMessage> =
+        this.query === undefined
+          ? client.waiting({ limit: Number.POSITIVE_INFINITY })
+          : client.search(filters, { limit: PAGE, pageToken, signal: loading.signal });
+      const [{ records, ...end }, findHits] = await Promise.all([collect(pages), hitFinder(client.termOf(filters))]);
+      if (loading.signal.aborted) return false;
+      this.items = [...(pageToken ? this.items : []), ...records.map((message) => ({ message }))];
+      [this.#end, this.#findHits, this.updatedMs] = [end, findHits, pageToken ? this.updatedMs : now()];
+      return true;
+    } catch (error) {
+      if (loading.signal.aborted) return false;
+      throw error;
+    } finally {
+      if (this.#loading === loading) this.#loading = undefined;
+    }
+  }
+
+  cancel(): void {
+    this.#loading?.abort(DONE);
+  }
+
+  draw(index: number, width: number): Drawn {
+    const drawer = drawerOf(
+      this.#scene,
+      width,
+      { transcript: this.query === undefined ? 'waiting' : 'context' },
+      this.#findHits,
+    );
+    return drawListed(this.#scene, drawer, this.items, index);
+  }
+
+  ending(width: number): string[] {
+    const { next, omits = [], shortfall } = this.#end;
+    const isEmpty = this.items.length === 0;
+    const nothing = this.query === undefined ? 'Nothing is waiting on you.' : 'No messages found.';
+    const texts =
+      this.updatedMs === undefined
+        ? [this.isLoading ? 'Loading…' : 'Not loaded. Ctrl-R tries again.']
+        : [
+            isEmpty ? nothing : '',
+            next ? 'More load as you scroll down.' : '',
+            shortfall?.message ?? '',
+            ...omits.map((one) => OMITTED[one]),
+          ];
+    return notes(this.#scene, width, texts, !isEmpty);
+  }
+
+  loadMore(end: 'start' | 'end'): void {
+    if (end === 'end' && this.#end.next && !this.isLoading) this.#scene.background(this.load(this.#end.next));
+  }
+
+  reload(): void {
+    this.#scene.background(this.load());
+  }
+}

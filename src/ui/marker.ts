@@ -1,0 +1,121 @@
+import { count, grouped } from '../base/text.ts';
+import type { Marked } from '../chat/live/marking.ts';
+import { type Message, placeName } from '../model/records.ts';
+import { InboxView } from './list-views.ts';
+import type { Navigator } from './navigator.ts';
+import type { Pane } from './pane.ts';
+import type { Scene } from './view.ts';
+
+/** Conversations that search cannot see into take a few requests each, so one key looks into only so many. */
+const MOST_UNSEARCHED = 8;
+
+/** The keys that mark, and what they say. */
+export class Marker {
+  readonly #scene: Scene;
+  readonly #navigator: Navigator;
+  /** Each marking that can be undone, the latest last. */
+  readonly #done: { pane: Pane; messages: Promise<Message[]> }[] = [];
+
+  constructor(scene: Scene, navigator: Navigator) {
+    this.#scene = scene;
+    this.#navigator = navigator;
+  }
+
+  /** What has been on the screen in the inbox, or in the open conversation. */
+  markSeen(): void {
+    const { workspace, status } = this.#scene;
+    const { conversation, list, seen } = this.#navigator;
+    const { summary, unsearched } = workspace.unread;
+    if (!workspace.isLive) {
+      status.say('An export has no read marks.');
+      return;
+    }
+    if (!conversation && !(list.view instanceof InboxView)) {
+      status.say('Open a conversation or the inbox to mark it.');
+      return;
+    }
+    const shown = summary.inOrder.flatMap(({ messageId, conversationId }) =>
+      seen.has(messageId) ? conversationId : [],
+    );
+    const ids = conversation
+      ? [conversation.view.timeline.place.conversationId]
+      : [...new Set([...shown, ...[...unsearched.keys()].slice(0, MOST_UNSEARCHED)])];
+    if (!ids.some((id) => summary.entries.has(id) || unsearched.has(id))) {
+      status.say('Nothing that is shown is unread.');
+      return;
+    }
+    this.#mark(workspace.marking.markSeen(ids, seen));
+  }
+
+  markWhole(): void {
+    const { conversationId } = this.#navigator;
+    if (conversationId) this.#mark(this.#scene.workspace.marking.markWhole(conversationId));
+  }
+
+  /** Undoes the latest marking. Elsewhere, on a message that is read, it marks unread from there on. */
+  undo(): void {
+    const { workspace, status, background } = this.#scene;
+    const { message } = this.#navigator.active.selected ?? {};
+    const latest = this.#done.at(-1);
+    const isUndo = latest && (latest.pane === this.#navigator.main || !message || workspace.unread.has(message));
+    if (isUndo) this.#done.pop();
+    const messages = isUndo ? latest.messages : Promise.resolve(message ? workspace.unreadFrom(message) : []);
+    background(
+      messages.then(async (some) => {
+        if (some.length === 0) return status.say('There is nothing to mark unread.');
+        const { messages: unread, error } = await workspace.marking.markUnread(some);
+        this.#navigator.sort();
+        status.say(`Marked ${count(unread.length, 'message')} unread.`);
+        if (error) throw error;
+      }),
+    );
+  }
+
+  #mark(marking: Promise<Marked>): void {
+    const { status, background, workspace } = this.#scene;
+    const pane = this.#navigator.main;
+    const entry = {
+      pane,
+      messages: marking.then(
+        ({ messages }) => messages,
+        () => [],
+      ),
+    };
+    this.#done.push(entry);
+    entry.messages.then(
+      ({ length }) => length === 0 && this.#done.includes(entry) && this.#done.splice(this.#done.indexOf(entry), 1),
+    );
+    status.say('Marking…');
+    background(
+      marking.then((marked) => {
+        if (pane === this.#navigator.main && pane.view instanceof InboxView) {
+          pane.view.sort();
+          pane.goToStart();
+        }
+        if (workspace.unread.isCut && workspace.unread.summary.inOrder.length < 100) workspace.refresh();
+        status.say(this.#describe(marked));
+        if (marked.error) throw marked.error;
+      }),
+    );
+  }
+
+  #describe({ messages, found, unsafe }: Marked): string {
+    const { client, workspace } = this.#scene;
+    const { summary } = workspace.unread;
+    const here = this.#navigator.conversation?.view.timeline.place.conversationId;
+    const left = here ? (summary.entries.get(here)?.unread ?? 0) : 0;
+    const names = unsafe.map((id) => placeName(id, client.labels)).join(', ');
+    return [
+      messages.length > 0
+        ? `Marked ${grouped(messages.length)} read; u undoes it.`
+        : names
+          ? ''
+          : 'Nothing was marked.',
+      found > 0 ? `Found ${grouped(found)} more that search cannot see.` : '',
+      left > 0 && !names ? `${grouped(left)} here ${left === 1 ? 'is' : 'are'} still unread; n goes on.` : '',
+      names ? `Not marked, as earlier messages may be unread too: ${names}. M there marks it all.` : '',
+    ]
+      .filter(Boolean)
+      .join(' ');
+  }
+}

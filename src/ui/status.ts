@@ -1,0 +1,87 @@
+import { type AppError, toAppError } from '../base/errors.ts';
+import { redact } from '../base/secrets.ts';
+import { count } from '../base/text.ts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../base/time.ts';
+import { line, span } from '../model/body/rich-text.ts';
+import type { Painter } from '../output/render/painter.ts';
+import { widthOf } from '../output/render/width.ts';
+import { spread } from './text.ts';
+
+/** A key that was typed ahead must not clear what nobody has had the time to read. */
+const LEAST_SHOWN_MS = { note: SECOND_MS, error: 4 * SECOND_MS };
+const MOST_LINES = 4;
+
+export interface Facts {
+  hints: string;
+  /** Why what is shown may be out of date. */
+  problem?: AppError;
+  /** Says that the data is not live. */
+  source?: string;
+  requests?: number;
+  ageMs?: number;
+}
+
+/** To the minute, so that an idle screen has to wake only once in one. */
+function ageText(ms: number): string {
+  if (ms < MINUTE_MS) return 'updated just now';
+  return `updated ${ms < 2 * HOUR_MS ? `${Math.floor(ms / MINUTE_MS)} min` : `${Math.floor(ms / HOUR_MS)} h`} ago`;
+}
+
+function problemText({ kind, message, fix }: AppError): string {
+  if (kind === 'approval') return `Updates are paused. ${message} Ctrl-R goes on.`;
+  return kind === 'setup' ? `${message} ${fix}` : `Offline: ${message} Trying again; nothing is lost.`;
+}
+
+/** The line at the bottom: what has just happened or the keys, and how fresh the screen is. */
+export class Status {
+  readonly #now: () => number;
+  #latest: { text: string; kind: keyof typeof LEAST_SHOWN_MS; atMs: number } | undefined;
+
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  say(text: string): void {
+    this.#latest = text ? { text, kind: 'note', atMs: this.#now() } : undefined;
+  }
+
+  fail(thrown: unknown): void {
+    const { message, fix, kind } = toAppError(thrown);
+    // Other advice speaks of flags and commands.
+    this.#latest = {
+      text: kind === 'setup' ? `${message} ${fix}` : (message.split('\n')[0] ?? ''),
+      kind: 'error',
+      atMs: this.#now(),
+    };
+  }
+
+  noteKey(): void {
+    if (this.#latest && this.#now() - this.#latest.atMs >= LEAST_SHOWN_MS[this.#latest.kind]) this.#latest = undefined;
+  }
+
+  render(painter: Painter, width: number, { hints, problem, source, requests, ageMs }: Facts): string[] {
+    const facts = [
+      source,
+      requests === undefined ? '' : count(requests, 'request'),
+      ageMs === undefined ? '' : ageText(ageMs),
+    ];
+    const right = painter.paint([span(`  ${facts.filter(Boolean).join(' · ')} `, 'faint')]);
+    const { text = '', kind } = this.#latest ?? {};
+    const said = [
+      ...(problem ? [span(redact(problemText(problem)), 'bad')] : []),
+      ...(text && text !== problem?.message
+        ? [span(redact(text), ...(kind === 'error' ? (['bad'] as const) : []))]
+        : []),
+    ];
+    const lines = painter
+      .indented(
+        said.map((one) => line(one)),
+        ' ',
+        width,
+      )
+      .slice(0, MOST_LINES);
+    const fits = lines.length === 1 && widthOf(lines[0] + right) <= width;
+    const left = fits ? (lines.pop() ?? '') : painter.paint([span(` ${hints}`, 'faint')]);
+    return [...lines, spread(left, right, width)];
+  }
+}
