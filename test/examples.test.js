@@ -8,6 +8,7 @@ import { playScenes } from '../src/archive/demo/messages.ts';
 import { openDemo } from '../src/archive/demo/store.ts';
 import { helpPages, needs, ROOT, User } from './support/cli.js';
 import { ANA } from './support/data.js';
+import { openTerminal } from './support/emulator.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 
 const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((name) => join('docs', name))];
@@ -61,6 +62,12 @@ test('every help page opens with examples, and they all run', needs('jq'), async
   }
   const signsOut = (example) => Number(example.includes('logout'));
   for (const example of [...examples].sort((a, b) => signsOut(a) - signsOut(b))) {
+    if (/ ui\b/.test(example)) {
+      const screen = await openTerminal(t, user, example);
+      await screen.until(/Incidents/);
+      assert.equal(await screen.quit(), 0, example);
+      continue;
+    }
     const { code, stderr } = await user.shell(example.replace('--for 8h', '--for 0.1'));
     assert.equal(code, 0, `${example}\n${stderr}`);
   }

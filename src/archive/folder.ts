@@ -57,6 +57,7 @@ function beyondScope({ manifest, states }: Contents, { conversationIds, isOpenEn
   const omits: Omission[] = [];
   if (since === undefined ? starts.length > 0 : startAfter(since)) omits.push('earlier');
   if (isOpenEnded && manifest.scope?.conversations) omits.push('otherConversations');
+  if ([...conversationIds].some((id) => states.get(id)?.copy.withheld)) omits.push('policy');
   const asked = since ?? (until && until - 1n);
   const start = asked !== undefined && startAfter(asked);
   return {

@@ -50,6 +50,8 @@ export interface Copy {
   missing: Gap[];
   /** How many of its messages the service no longer has. */
   removed?: number;
+  /** How many lack a quote, because the policy of the run that fetched them did not allow reading it. */
+  withheld?: number;
   /** The --refresh that made this copy. */
   refresh?: string;
 }

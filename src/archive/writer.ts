@@ -5,7 +5,7 @@ import { usageError } from '../base/errors.ts';
 import type { Lock } from '../base/lock.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
 import { formatBound, type Instant, latest, parseInstant } from '../base/time.ts';
-import type { Conversation, Message } from '../model/records.ts';
+import { type Conversation, isWithheld, type Message } from '../model/records.ts';
 import type { Identity } from '../model/tools.ts';
 import { type Contents, readContents } from './contents.ts';
 import {
@@ -121,7 +121,14 @@ export class ExportWriter implements Contents {
     const newest = formatBound(
       latest(parseInstant(copy.newest), ...messages.map(({ createTime }) => parseInstant(createTime))),
     );
-    return { ...copy, bytes: copy.bytes + Buffer.byteLength(text), count: copy.count + messages.length, newest };
+    const withheld = (copy.withheld ?? 0) + messages.filter(isWithheld).length || undefined;
+    return {
+      ...copy,
+      bytes: copy.bytes + Buffer.byteLength(text),
+      count: copy.count + messages.length,
+      newest,
+      withheld,
+    };
   }
 
   *messagesIn(name: string, slot: Slot): Generator<Message> {
@@ -136,11 +143,18 @@ export class ExportWriter implements Contents {
   /** Replaces a conversation's file with these messages, the first of each ID, and saves the state with its new totals. */
   async rewrite(state: ConversationState, messages: Iterable<Message>): Promise<ConversationState> {
     const ids = new Set<string>();
-    let [bytes, removed] = [0, 0];
+    let [bytes, removed, withheld] = [0, 0, 0];
     let newest: Instant | undefined;
     const totals = (): ConversationState => ({
       ...state,
-      copy: { ...state.copy, bytes, count: ids.size, removed: removed || undefined, newest: formatBound(newest) },
+      copy: {
+        ...state.copy,
+        bytes,
+        count: ids.size,
+        removed: removed || undefined,
+        withheld: withheld || undefined,
+        newest: formatBound(newest),
+      },
     });
     const writer = this;
     async function* texts(): AsyncGenerator<string> {
@@ -150,6 +164,7 @@ export class ExportWriter implements Contents {
         ids.add(message.messageId);
         if (message.removed) removed++;
         else newest = latest(newest, parseInstant(message.createTime));
+        if (isWithheld(message) && !message.removed) withheld++;
         text += jsonLines([message]);
         if (text.length < WRITE_CHARACTERS) continue;
         bytes += Buffer.byteLength(text);

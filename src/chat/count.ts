@@ -45,6 +45,7 @@ export async function countPages(
     if (tally.total === 0) throw failure;
     end.failure = failure;
   }
+  for (const { sender } of tally.groups) if (sender) chat.directory.book.notePerson(sender);
   const groups = by && labels ? await labelled(chat, tally.groups, by) : tally.groups;
   return { ...end, count: tally.total, groups };
 }

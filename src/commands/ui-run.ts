@@ -29,7 +29,7 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
     clock,
     signal: run.signal,
     searches: run.config.searches,
-    source: flags.demo ? 'made-up demo data' : flags.archive && 'export',
+    source: flags.demo ? 'made-up data' : flags.archive && 'export',
     intervalMs,
     where,
     async open(events) {

@@ -10,7 +10,7 @@ export function holdsPart(name: string | undefined, text: string): boolean {
   return part !== '' && foldAccents(name ?? '').includes(part);
 }
 
-/** An alias or a saved search, in whatever case its name is typed. A later file's wins. */
+/** An alias or a saved search, in whatever case its name is typed. */
 export function entryNamed(entries: ReadonlyMap<string, string>, typed: string): [string, string] | undefined {
-  return [...entries].findLast(([name]) => fold(name) === fold(typed));
+  return [...entries].find(([name]) => fold(name) === fold(typed));
 }

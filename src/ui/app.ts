@@ -210,7 +210,7 @@ export class App {
   }
 
   #render(width: number, height: number): string[] {
-    if (width < SMALLEST.width || height < SMALLEST.height) return ['The window is too small.'];
+    if (width < SMALLEST.width || height < SMALLEST.height) return ['Too small'];
     const { painter, client, workspace, status, now } = this.#scene;
     const { source } = this.#settings;
     const dialog = this.#dialogs.at(-1);
@@ -233,7 +233,7 @@ export class App {
     this.#afterDrawing(facts.ageMs);
     if (!dialog) return lines;
 
-    const boxWidth = Math.min(WIDEST_DIALOG, width - 2);
+    const boxWidth = width < WIDEST_DIALOG + 4 ? width : WIDEST_DIALOG;
     const box = framed(painter, dialog, boxWidth, height);
     const [top, left] = [Math.max(0, Math.floor((height - box.length) / 3)), (width - boxWidth) >> 1];
     return lines.map((line, row) =>

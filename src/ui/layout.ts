@@ -31,7 +31,7 @@ export function renderPanes(navigator: Navigator, width: number, height: number,
     const isFocused = hasKeys && focus !== 'sidebar' && pane === navigator.active;
     return [
       fitted(heading, room),
-      ...pane.render(painter, room, Math.max(1, height - 1), isFocused, isWatched && height > 1),
+      ...pane.render(painter, room - 1, Math.max(1, height - 1), isFocused, isWatched && height > 1),
     ];
   }
 

@@ -33,8 +33,9 @@ function drawListed({ painter, workspace }: Scene, drawer: Drawer, items: Item[]
   const { message } = items[index] as Item;
   const placement = drawer.place(message, items[index - 1]?.message);
   const answered = workspace.hasAnswered(message) ? [drawer.hang + painter.paint([span('✓ You replied', 'good')])] : [];
+  const headings = drawer.parts.headings(placement);
   return {
-    above: [...(index > 0 ? [''] : []), ...drawer.parts.headings(placement)],
+    above: [...(index > 0 && (headings.length > 0 || placement.thread) ? [''] : []), ...headings],
     body: [...drawer.parts.message(message, placement), ...answered],
   };
 }
@@ -147,11 +148,12 @@ export class ResultsView implements View {
     this.#loading = loading;
     try {
       const filters = { query: [this.query ?? ''] };
+      const findHits = await hitFinder(client.termOf(filters));
       const pages: Pages<ShownMessage> =
         this.query === undefined
           ? client.waiting({ limit: Number.POSITIVE_INFINITY })
           : client.search(filters, { limit: PAGE, pageToken, signal: loading.signal });
-      const [{ records, ...end }, findHits] = await Promise.all([collect(pages), hitFinder(client.termOf(filters))]);
+      const { records, ...end } = await collect(pages);
       if (loading.signal.aborted) return false;
       this.items = [...(pageToken ? this.items : []), ...records.map((message) => ({ message }))];
       [this.#end, this.#findHits, this.updatedMs] = [end, findHits, pageToken ? this.updatedMs : now()];

@@ -64,7 +64,7 @@ export class Marker {
       messages.then(async (some) => {
         if (some.length === 0) return status.say('There is nothing to mark unread.');
         const { messages: unread, error } = await workspace.marking.markUnread(some);
-        this.#navigator.sort();
+        this.#moveOnIn(this.#navigator.main, ({ messageId }) => unread.some((one) => one.messageId === messageId));
         status.say(`Marked ${count(unread.length, 'message')} unread.`);
         if (error) throw error;
       }),
@@ -88,15 +88,19 @@ export class Marker {
     status.say('Marking…');
     background(
       marking.then((marked) => {
-        if (pane === this.#navigator.main && pane.view instanceof InboxView) {
-          pane.view.sort();
-          pane.goToStart();
-        }
+        this.#moveOnIn(pane, ({ messageId }) => !pane.seen.has(messageId));
         if (workspace.unread.isCut && workspace.unread.summary.inOrder.length < 100) workspace.refresh();
         status.say(this.#describe(marked));
         if (marked.error) throw marked.error;
       }),
     );
+  }
+
+  /** The inbox has changed at the user's wish, so it is put in order, from the first such message on. */
+  #moveOnIn(pane: Pane, isNext: (message: Message) => boolean): void {
+    if (pane !== this.#navigator.main || !(pane.view instanceof InboxView)) return;
+    pane.view.sort();
+    pane.goToStart(pane.view.items.findIndex(({ message }) => isNext(message)));
   }
 
   #describe({ messages, found, unsafe }: Marked): string {
@@ -111,7 +115,9 @@ export class Marker {
         : names
           ? ''
           : 'Nothing was marked.',
-      found > 0 ? `Found ${grouped(found)} more that search cannot see.` : '',
+      found > 0
+        ? `Found ${grouped(found)} more that search cannot see${here ? '' : '; what comes after them stays unread until you have seen them'}.`
+        : '',
       left > 0 && !names ? `${grouped(left)} here ${left === 1 ? 'is' : 'are'} still unread; n goes on.` : '',
       names ? `Not marked, as earlier messages may be unread too: ${names}. M there marks it all.` : '',
     ]

@@ -65,9 +65,11 @@ export class Pane<Shown extends View = View> {
     [this.#wanted, this.#wantedTop, this.#isFollowing] = [message, top, false];
   }
 
-  goToStart(): void {
+  /** Or to the item that is to stand at the top. */
+  goToStart(at = 0): void {
     this.#sync();
-    [this.#cursor, this.#top, this.#wanted, this.#isFollowing] = [0, { index: 0, line: 0 }, undefined, false];
+    const index = Math.max(0, at);
+    [this.#cursor, this.#top, this.#wanted, this.#isFollowing] = [index, { index, line: 0 }, undefined, false];
     this.view.loadMore('start');
   }
 

@@ -10,6 +10,7 @@ import { spread } from './text.ts';
 /** A key that was typed ahead must not clear what nobody has had the time to read. */
 const LEAST_SHOWN_MS = { note: SECOND_MS, error: 4 * SECOND_MS };
 const MOST_LINES = 4;
+const ROOMY = 100;
 
 export interface Facts {
   hints: string;
@@ -23,8 +24,8 @@ export interface Facts {
 
 /** To the minute, so that an idle screen has to wake only once in one. */
 function ageText(ms: number): string {
-  if (ms < MINUTE_MS) return 'updated just now';
-  return `updated ${ms < 2 * HOUR_MS ? `${Math.floor(ms / MINUTE_MS)} min` : `${Math.floor(ms / HOUR_MS)} h`} ago`;
+  if (ms < MINUTE_MS) return 'just now';
+  return `${ms < 2 * HOUR_MS ? `${Math.floor(ms / MINUTE_MS)} min` : `${Math.floor(ms / HOUR_MS)} h`} ago`;
 }
 
 function problemText({ kind, message, fix }: AppError): string {
@@ -63,7 +64,7 @@ export class Status {
     const facts = [
       source,
       requests === undefined ? '' : count(requests, 'request'),
-      ageMs === undefined ? '' : ageText(ageMs),
+      ageMs === undefined ? '' : `${width >= ROOMY ? 'updated ' : ''}${ageText(ageMs)}`,
     ];
     const right = painter.paint([span(`  ${facts.filter(Boolean).join(' · ')} `, 'faint')]);
     const { text = '', kind } = this.#latest ?? {};

@@ -91,10 +91,11 @@ export class TimelineView implements View {
       index === 0 && this.timeline.hasEarlier
         ? [painter.paint([span('Earlier messages load as you scroll up.', 'faint')])]
         : [];
+    const headings = drawer.parts.headings(placed);
     return {
       above: [
-        ...(index > 0 ? [''] : start),
-        ...drawer.parts.headings(placed),
+        ...(index > 0 && headings.length > 0 ? [''] : start),
+        ...headings,
         ...(item === this.firstUnread ? [rule(painter, width, 'bad', span('new', 'bad', 'strong'))] : []),
       ],
       body: [...drawer.parts.message(item.message, placed), ...this.#foldLines(item, width, drawer.hang)],

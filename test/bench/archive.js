@@ -39,7 +39,6 @@ const SLOW = {
   '`--count-by month`': ['messages', '--count-by', 'month'],
   '`--count-by sender`, a common word': ['messages', 'deploy', '--count-by', 'sender'],
   '`--jq`': ['messages', 'deploy', '--jq', '.messages[].url'],
-  '`waiting`': ['waiting', '--since', '2026-02-20'],
   '`--regex`, absent': ['messages', '--regex', 'x{3}q'],
   'an absent phrase of common words': ['messages', '"deploy deploy"'],
   '`--sort relevance`, 1 in 100': ['messages', 'kafka', '--sort', 'relevance'],

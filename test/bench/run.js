@@ -6,8 +6,9 @@ import { commands } from './commands.js';
 import { oneSearch } from './one-search.js';
 import { quota } from './quota.js';
 import { largestMessages, scale } from './scale.js';
+import { ui } from './ui.js';
 
-const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk, quota };
+const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk, quota, ui };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))
   throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}`);

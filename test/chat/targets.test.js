@@ -103,3 +103,45 @@ test('a list of addresses is the group chat of exactly those people', async (t) 
   world.members['spaces/G2'] = world.members['spaces/G'];
   assertFails(await user.run(['send', lists[0], 'hi']), 2, /2 group chats/);
 });
+
+test('a direct message that bears the name is not taken for that of the person who is known by it', async (t) => {
+  const namesake = { ...direct('N'), displayName: 'Ana Silva' };
+  const contents = worldOf([namesake], { N: [person(9, 'Ana Silva')] });
+  const { server, user, world } = await setUp(t, contents);
+  await user.ok(['read', 'spaces/A']);
+  assertFails(await user.run(['send', 'Ana Silva', 'hi']), 2, /spaces\/N/, /ana@example.com/);
+  assert.deepEqual(server.calls('send_message'), []);
+  world.conversations.splice(world.conversations.indexOf(namesake), 1);
+  world.conversations.find(({ conversationId }) => conversationId === 'spaces/D').displayName = 'Ana Silva';
+  assert.equal(await target(user, 'Ana Silva'), 'spaces/D');
+});
+
+test("with a bare token, one's own name or address is still nobody else's direct message", async (t) => {
+  const contents = worldOf();
+  const { server, user } = await setUp(t, { ...contents, conversations: contents.conversations.slice(0, 2) });
+  for (const typed of ['Sam Rivera', 'sam@example.com']) {
+    const env = { XDG_CACHE_HOME: user.path(typed) };
+    await user.ok(['read', 'spaces/A'], { env });
+    assertFails(await user.run(['send', typed, 'hi'], { env }), 2, /your own address/);
+  }
+  assert.deepEqual(server.calls('send_message'), []);
+});
+
+test("a write to a group's label checks that the same people are still in it", async (t) => {
+  const { user, world } = await setUp(t, worldOf());
+  await user.ok(['conversations', '--format', 'table']);
+  world.members['spaces/G'].push({ member: CAI });
+  assertFails(await user.run(['send', 'Group: Ana Silva, Ben Okafor, Pipeline', 'hi']), 2, /have changed/, /\+1/);
+});
+
+test('a name from a chart can be typed back, and so can a name that looks like something else', async (t) => {
+  const names = ['alerts@example.com', '%ops123', 'https://status.example.com'];
+  const { user } = await setUp(t, worldOf(names.map((name, at) => space(`S${at}`, name))));
+  await user.ok(['messages', '--count-by', 'sender', '--format', 'table']);
+  assert.equal(await target(user, 'Ben Okafor'), 'spaces/E');
+  for (const [at, name] of names.entries()) {
+    assert.equal((await user.ok(['read', name])).json.messages[0].conversationId, `spaces/S${at}`);
+    assert.match((await user.run(['send', name, 'hi'])).stderr, /For the space of that name, give '#/);
+    assert.equal(await target(user, `#${name}`), `spaces/S${at}`);
+  }
+});

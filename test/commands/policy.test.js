@@ -100,6 +100,8 @@ const USES = {
   config: { anywhere: [[]] },
   doctor: { anywhere: [[]] },
   'auth token': { anywhere: [[]] },
+  // It needs a terminal, and has a test of its own under a policy.
+  ui: {},
   // These know nothing of any conversation.
   ...Object.fromEntries(
     ['auth login', 'auth logout', 'auth status', 'auth switch', 'completion'].map((name) => [name, {}]),
@@ -153,7 +155,7 @@ for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
         const { handle } = messages.find(({ messageId }) => messageId === `spaces/${id}/messages/m0.m0`);
         for (const where of [`spaces/${id}`, `https://chat.google.com/room/${id}`, id, handle]) {
           for (const args of read(where)) await check([...words, ...args], !may(readable, id));
-          // Marking also reads, to find threads.
+          // Marking a space also reads it, to find its threads.
           const isSure = may(readable, id) || !may(writable, id) || command !== 'mark read';
           for (const args of write(where)) await check([...words, ...args], isSure ? !may(writable, id) : undefined);
         }
@@ -282,8 +284,8 @@ test('an export under a policy loses nothing, and does not pass for whole', asyn
   }
   await user.ok(['export', 'new']);
   user.configure('');
-  assert.deepEqual((await user.ok(['messages', '--archive', 'new'])).json.omits.sort(), [
-    'otherConversations',
-    'policy',
-  ]);
+  assert.ok((await user.ok(['messages', 'forwarded', '--archive', 'new'])).json.omits.includes('policy'));
+  await user.ok(['export', 'new']);
+  const { count, omits } = (await user.ok(['messages', 'forwarded', '--archive', 'new', '--count'])).json;
+  assert.deepEqual([count, omits], [1, ['otherConversations']]);
 });

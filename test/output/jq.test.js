@@ -41,6 +41,9 @@ test('--jq works on every kind of output, and fills in the computed fields that 
   assert.equal(await jq('.messages[0] | "\\(.label): \\(.text)"', 'messages'), 'Ops: bold\n');
   assert.equal(await jq('.count + 1', 'messages', '--count'), '6\n');
   assert.equal(await jq('.counts[].key', 'messages', '--count-by', 'sender'), 'ana@example.com\n');
+  assert.equal(await jq('.messages[0]["text"]', 'messages'), 'bold\n');
+  assert.equal(await jq('.counts[].label', 'messages', '--count-by', 'conversation'), 'Ops\n');
+  assert.equal(await jq('.count', 'messages', '--count', '--fields', 'handle,text'), '5\n');
   assert.equal(await jq('.total', 'inbox'), '5\n');
   assert.equal(await jq('.threadId', 'watch', '--since', '2026-01-01', '-n', '1'), 'spaces/A/threads/m0\n');
   assert.equal(await jq('.message.plaintextBody', 'send', 'Ops', 'hi'), 'hi\n');

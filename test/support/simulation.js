@@ -67,10 +67,10 @@ export function randomWorld(roll, seconds) {
   });
 }
 
-/** A day of 2,000 messages in 200 conversations, a tenth of them from apps. Ten spaces are muted. */
-export function busyDay(seed, { hours, burst }) {
+/** A day of 2,000 messages in 200 conversations, a tenth of them from apps. One space in twenty is muted. */
+export function busyDay(seed, { hours, burst, conversations = 200, mentions }) {
   const roll = dice(seed);
-  const ids = Array.from({ length: 200 }, (_, index) => (index % 4 ? `S${index}` : `D${index}`));
+  const ids = Array.from({ length: conversations }, (_, index) => (index % 4 ? `S${index}` : `D${index}`));
   const places = new Map();
   while (places.size < 2000) {
     let second = 3600 * ((24 - hours) / 2) + 10 + roll.random() * (hours * 3600 - 900);
@@ -83,7 +83,7 @@ export function busyDay(seed, { hours, burst }) {
   const old = ids.map((id, index) => message(id, 'old', -3600 * (index + 1)));
   return new World({
     conversations: ids.map((id) => (id.startsWith('S') ? space(id, `Space ${id}`) : direct(id))),
-    messages: [...old, ...traffic(roll, [...places.keys()], (second) => places.get(second), { apps: 0.1 })],
+    messages: [...old, ...traffic(roll, [...places.keys()], (second) => places.get(second), { apps: 0.1, mentions })],
     muted: ids.filter((_, index) => index % 20 === 19).map((id) => `spaces/${id}`),
   });
 }

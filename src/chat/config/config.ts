@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf, usageError } from '../../base/errors.ts';
 import { unlessMissing, userFolder } from '../../base/private-files.ts';
 import type { Env } from '../../base/system.ts';
+import { fold } from '../../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
 
 /** What the config files, the flags and the variables come to. */
@@ -31,6 +32,12 @@ function isThere(path: string): boolean {
   }
 }
 
+/** A later file's entry replaces one of the same name, in whatever case. */
+function merged(tables: (Record<string, string> | undefined)[]): Map<string, string> {
+  const entries = tables.flatMap((table) => Object.entries(table ?? {}));
+  return new Map(new Map(entries.map((entry) => [fold(entry[0]), entry])).values());
+}
+
 /** With no file and no limit, nothing more is loaded. */
 export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config> {
   const usual = configPath(env);
@@ -44,8 +51,8 @@ export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config
   for (const path of files) contents.push(await (await import('./file.ts')).readConfigFile(path));
   return {
     files,
-    aliases: new Map(contents.flatMap(({ aliases = {} }) => Object.entries(aliases))),
-    searches: new Map(contents.flatMap(({ searches = {} }) => Object.entries(searches))),
+    aliases: merged(contents.map(({ aliases }) => aliases)),
+    searches: merged(contents.map(({ searches }) => searches)),
     policy: policyOf([{ read_only: isReadOnly }, ...contents.map(({ policy = {} }) => policy)]),
   };
 }

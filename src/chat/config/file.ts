@@ -1,8 +1,9 @@
 import { parse, TomlError } from 'smol-toml';
 import * as v from 'valibot';
+import { groupBy } from '../../base/collections.ts';
 import { usageError } from '../../base/errors.ts';
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts';
-import { escapeRegExp } from '../../base/text.ts';
+import { escapeRegExp, fold } from '../../base/text.ts';
 import { readText } from '../../base/text-input.ts';
 
 const LARGEST_FILE = 64 * 1024;
@@ -68,7 +69,27 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
     throw fault(error.line, error.message.replace(/\n.*/s, '').replace(/^Invalid TOML document/, 'not valid TOML'));
   }
   const { output, issues } = v.safeParse(SCHEMA, parsed, { abortEarly: true });
-  if (!issues) return output as ConfigFile;
+  if (!issues) {
+    for (const section of ['aliases', 'searches'] as const) {
+      const [, twice] =
+        [...groupBy(Object.keys(output[section] ?? {}), fold).values()].find((names) => names.length > 1) ?? [];
+      if (twice)
+        throw fault(lineOf(text, [section, twice]), `${section}.${twice} is there twice, since case does not count`);
+    }
+    return output;
+  }
   const keys = (issues[0].path ?? []).flatMap(({ key }) => (typeof key === 'string' ? key : []));
-  throw fault(lineOf(text, keys), `${keys.join('.')} ${issues[0].message}`);
+  const [{ path: steps, input, message }] = issues;
+  const keyLine = lineOf(text, keys);
+  // An item of a list may stand lines below its key.
+  const isItem = typeof steps?.at(-1)?.key === 'number';
+  const below = isItem
+    ? text
+        .split('\n')
+        .slice(keyLine - 1)
+        .findIndex((one) => new RegExp(`["']${escapeRegExp(String(input))}["']`).test(one))
+    : 0;
+  const hint =
+    /^(read_only|read|write)$/.test(keys.at(-1) ?? '') && keys[0] !== 'policy' ? '. It belongs under [policy]' : '';
+  throw fault(keyLine + Math.max(0, below), `${keys.join('.')} ${message}${hint}`);
 }

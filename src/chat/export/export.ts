@@ -89,7 +89,9 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const { manifest } = writer;
     const scope = scopeAfter(writer, { chosen, since: asked.since, everything: options.everything }, listed.records);
     if ((scope.conversations && chosen.length === 0) || (scope.since && !options.since))
-      chat.notify(`${folder} keeps to ${describeScope(scope)}. --everything lifts that.`);
+      chat.notify(
+        `${folder} keeps to ${describeScope(scope)}.${chat.policy?.rules.read ? '' : ' --everything lifts that.'}`,
+      );
     // A run for some conversations of a wider folder says nothing about the list of the rest.
     const coversScope = covers(chosen, scope) || (manifest.listed && scope.conversations !== undefined);
     const isWider = scope.conversations?.length !== manifest.scope?.conversations?.length;

@@ -40,7 +40,7 @@ export function planJob(
   writer: ExportWriter,
   conversation: Conversation,
   since: Instant | undefined,
-  refresh?: string,
+  { refresh, mayReadAll }: { refresh?: string; mayReadAll: boolean },
 ): Job | undefined {
   const { conversationId } = conversation;
   const stored = writer.states.get(conversationId);
@@ -48,7 +48,7 @@ export function planJob(
   const fresh = { ...emptyCopy(conversation, from), refresh };
   if (!stored) return { conversation, slot: 'copy', state: { conversationId, name: '', copy: fresh } };
 
-  if (refresh && stored.copy.refresh !== refresh) {
+  if ((refresh && stored.copy.refresh !== refresh) || (mayReadAll && stored.copy.withheld)) {
     const { draft } = stored;
     const canGoOn = draft && draft.refresh === refresh;
     return {

@@ -59,7 +59,7 @@ export async function exportConversations(
   const result: ExportResult = { failed: [] };
   const totals = new FetchTotals();
   const plan = (some: Conversation[]): Job[] =>
-    some.flatMap((one) => planJob(writer, one, options.since, refresh) ?? []);
+    some.flatMap((one) => planJob(writer, one, options.since, { refresh, mayReadAll: !chat.policy?.rules.read }) ?? []);
 
   async function runJob(job: Job): Promise<void> {
     const { conversation } = job;

@@ -73,6 +73,7 @@ function mayHaveThreads(chat: ChatContext, { conversationId, threadId }: Place):
 export async function markRead(chat: ChatContext, wheres: string[]): Promise<MarkResult> {
   const places = await resolveForWriting(chat, wheres);
   const spaces = places.filter((place) => mayHaveThreads(chat, place));
+  chat.policy?.check('read', ...spaces.map((place) => place.conversationId));
   return markWithThreads(chat, places, spaces, () =>
     unreadIn(chat, [...new Set(spaces.map((place) => place.conversationId))]),
   );

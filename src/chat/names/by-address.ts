@@ -14,16 +14,19 @@ import { findMe } from './people.ts';
 export async function directMessageWith(chat: ChatContext, email: string, intent: Intent): Promise<string> {
   const { book } = chat.directory;
   // The user takes part in every direct message, so their own address could find anyone's.
-  if (email === book.me.email?.toLowerCase())
-    throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
+  function refuseOwn(): void {
+    if (email === book.me.email?.toLowerCase())
+      throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
+  }
+  refuseOwn();
   const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
   if (cached) return cached.conversationId;
 
-  const { records, shortfall } = await allConversations(
-    chat,
-    { participants: [email], types: [CONVERSATION_TYPES.dm] },
-    'lookup',
-  );
+  const [{ records, shortfall }] = await Promise.all([
+    allConversations(chat, { participants: [email], types: [CONVERSATION_TYPES.dm] }, 'lookup'),
+    intent === 'write' && findMe(chat, chat.isDryRun ? 'lookup' : 'bestEffort').catch(() => {}),
+  ]);
+  refuseOwn();
   const [direct] = records;
   if (records.length > 1) {
     const candidates = records.map(({ conversationId, displayName }) => ({
@@ -41,7 +44,7 @@ export async function directMessageWith(chat: ChatContext, email: string, intent
   return direct.conversationId;
 }
 
-async function peopleIn(chat: ChatContext, { conversationId }: Conversation): Promise<User[]> {
+export async function peopleIn(chat: ChatContext, { conversationId }: Conversation): Promise<User[]> {
   const { records, shortfall } = await collect(
     paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING),
   );

@@ -1,4 +1,4 @@
-import { messageOf } from '../../base/errors.ts';
+import { hasKind, messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { withoutHash } from '../../model/names.ts';
@@ -6,7 +6,7 @@ import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } fro
 import type { ChatContext } from '../context.ts';
 import { latestFirst } from '../feed/changes.ts';
 import type { NameBook } from './book.ts';
-import { directMessageWith } from './by-address.ts';
+import { directMessageWith, peopleIn } from './by-address.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
 import { MOST_MEMBER_LISTS } from './members.ts';
 import { emailIn, labelConversations, personCandidates } from './people.ts';
@@ -115,12 +115,31 @@ export async function nameToWrite(chat: ChatContext, text: string): Promise<stri
   if (near.length > 0)
     throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
   const { name, id } = theOne(chat, text, exact);
-  const email = emailIn(id);
-  if (email || isDirectOrGroup(book.conversation(id).conversationType)) {
-    const [person] = email ? [] : withAddress(peopleCalled(chat, text));
-    chat.notify(`Taking "${text}" to mean ${name} (${person?.id ?? id}).`);
+  const [person] = withAddress(peopleCalled(chat, text));
+  const { displayName, conversationType } = book.conversation(id);
+  if (person && (id === person.id || displayName)) {
+    // A direct message may bear the name of a namesake, or of an app.
+    const direct = await directMessageWith(chat, person.id, 'write').catch((error: unknown) => {
+      if (id === person.id || !hasKind(error, 'notFound')) throw error;
+    });
+    if (id !== person.id && id !== direct) theOne(chat, text, [{ name, id }, person]);
+    chat.notify(`Taking "${text}" to mean ${name} (${person.id}).`);
+    return direct as string;
   }
-  return email ? directMessageWith(chat, email, 'write') : id;
+  if (!displayName && conversationType === CONVERSATION_TYPES.group) await checkMembers(chat, text, id);
+  if (isDirectOrGroup(conversationType)) chat.notify(`Taking "${text}" to mean ${name} (${person?.id ?? id}).`);
+  return id;
+}
+
+/** People join group chats, and a label in the cache may be a day old. */
+async function checkMembers(chat: ChatContext, text: string, id: string): Promise<void> {
+  const { book } = chat.directory;
+  const { isWhole, userIds = [] } = book.conversation(id);
+  if (!isWhole) return;
+  await peopleIn(chat, { conversationId: id });
+  const now = book.conversation(id).userIds ?? [];
+  if (now.length !== userIds.length || !now.every((userId) => userIds.includes(userId)))
+    throw chooseAmong(`The people in "${text}" have changed.`, [{ name: placeName(id, book), id }]);
 }
 
 /** A read may guess: a space's exact name, or else a person's or a label, or else a part of a name. */

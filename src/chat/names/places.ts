@@ -1,4 +1,5 @@
-import { AppError, usageError } from '../../base/errors.ts';
+import { AppError, hasKind, usageError } from '../../base/errors.ts';
+import { shellWord } from '../../base/text.ts';
 import { looksLikeHandle, normalHandle } from '../../model/handles.ts';
 import { isWebhook, looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
 import { entryNamed } from '../../model/names.ts';
@@ -49,14 +50,25 @@ function meaningOf({ config }: ChatContext, typed: string): string {
   return looksLikePlace(unwrapped) ? unwrapped : meant;
 }
 
+const isName = (text: string): boolean =>
+  !looksLikePlace(text) && !looksLikeHandle(text) && emailsIn(text).length === 0;
+
 async function findPlace(chat: ChatContext, text: string, intent: Intent): Promise<Place> {
   if (!text) throw usageError('The conversation is empty.', 'Give a name, an e-mail address, an ID or a link.');
   if (looksLikePlace(text)) return parseLink(text);
   if (looksLikeHandle(text)) return placeOfHandle(chat, text);
-  const [email, ...others] = emailsIn(text);
+  const [email, ...others] = text.startsWith('#') ? [] : emailsIn(text);
   if (email && others.length > 0) return { conversationId: await chatOfExactly(chat, [email, ...others], intent) };
   if (email) return { conversationId: await directMessageWith(chat, email, intent) };
   return { conversationId: await (intent === 'write' ? nameToWrite(chat, text) : nameToRead(chat, text)) };
+}
+
+/** A space can have a name that reads as an address, link or handle. Anyone can name one so, so a write does not take it. */
+function spaceInstead({ directory }: ChatContext, text: string, intent: Intent, error: unknown): Place {
+  const [space, ...others] = directory.book.conversations.filter(({ displayName }) => displayName === text);
+  if (!space || isName(text) || !hasKind(error, 'usage', 'notFound')) throw error;
+  if (intent === 'read' && others.length === 0) return { conversationId: space.conversationId };
+  throw new AppError(error.kind, error.message, `For the space of that name, give ${shellWord(`#${text}`)}.`);
 }
 
 /** Resolves a WHERE: a name, a label, an alias, a handle, e-mail addresses, a link or a resource name. */
@@ -64,7 +76,7 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
   const { policy, directory } = chat;
   const text = meaningOf(chat, typed);
   policy?.check(intent);
-  const place = await findPlace(chat, text, intent);
+  const place = await findPlace(chat, text, intent).catch((error: unknown) => spaceInstead(chat, text, intent, error));
   policy?.check(intent, place.conversationId);
 
   const isIndirect = looksLikeHandle(text) || emailsIn(text).length > 1 || entryNamed(chat.config.aliases, typed);
@@ -79,8 +91,7 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
 /** Does a read at a place. With a cached name, the read starts beside the check, and starts again if that disagrees. */
 export async function atPlace<T>(chat: ChatContext, where: string, read: (place: Place) => Promise<T>): Promise<T> {
   const text = meaningOf(chat, where);
-  const isName = !looksLikePlace(text) && !looksLikeHandle(text) && emailsIn(text).length === 0;
-  const guess = isName && !chat.directory.isListedWithin(NAME_TRUSTED_MS) ? cachedMatch(chat, text) : undefined;
+  const guess = isName(text) && !chat.directory.isListedWithin(NAME_TRUSTED_MS) ? cachedMatch(chat, text) : undefined;
   const early = guess?.id.startsWith('spaces/') ? read({ conversationId: guess.id }) : undefined;
   early?.catch(() => {});
   const place = await resolvePlace(chat, where, 'read');

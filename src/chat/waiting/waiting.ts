@@ -1,3 +1,4 @@
+import { usageError } from '../../base/errors.ts';
 import { DAY_MS, earliest, fromMs, type Instant, latest, type Range } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
 import { ME } from '../../model/people.ts';
@@ -129,6 +130,11 @@ class Survey {
 export async function* waiting(chat: ChatContext, options: WaitingOptions): AsyncGenerator<Page<WaitingMessage>> {
   const { since: typed = '7d', onMessages } = options;
   const since = await parseTime(typed, 'since', chat.clock.now());
+  if (chat.archive && !chat.identity.userId)
+    throw usageError(
+      'This export does not record whose it is, so it cannot tell what waits on you.',
+      'Leave out --archive.',
+    );
   const survey = new Survey(chat, since, onMessages);
   await survey.run();
 

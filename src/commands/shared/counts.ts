@@ -1,6 +1,7 @@
 import type { Client } from '../../chat/client.ts';
 import type { Countable } from '../../model/counts.ts';
 import type { Pages } from '../../model/tools.ts';
+import { isForPeople } from '../../output/printer.ts';
 import type { ListFlags } from './flags.ts';
 import type { ListView } from './output.ts';
 import type { Run } from './run.ts';
@@ -15,15 +16,21 @@ export async function showCounts(
 ): Promise<void> {
   const { countBy: by } = flags;
   const format = output.format();
-  const { groups, ...counted } = await client.count(pages, { by, labels: output.showsLabels });
+  // A script may give the same --fields to every command, and a record's fields say nothing of a count.
+  const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits'];
+  const { fields: given, terminal } = output.setting(format);
+  const isNamed = !given && by && output.namedFields.includes('label');
+  const fields = given?.every((field) => own.includes(field)) ? given : isNamed ? own : undefined;
+  const labels = isForPeople(format) || fields?.includes('label');
+  const { groups, ...counted } = await client.count(pages, { by, labels });
   const { count, next, omits, shortfall, failure } = counted;
   const ending = { complete: !next && !shortfall && !failure, omits };
 
   if (by) {
     const { countsPrinter } = await import('../../output/counts.ts');
-    await output.write(await countsPrinter(by, output.setting(format), ending), groups);
+    await output.write(await countsPrinter(by, { format, terminal, fields }, ending), groups);
   } else {
-    await output.result({ value: { count, ...ending }, text: String(count), columns: ['count'] });
+    await output.result({ value: { count, ...ending }, text: String(count), columns: ['count'] }, format, { fields });
   }
   if (next && !failure) diagnostics.say('The count stops at --limit. There are more.');
   // A zero speaks for itself, and a status bar should not get a sentence beside it.

@@ -102,7 +102,7 @@ export class Output {
 
   get namedFields(): string[] {
     const { fields, jq } = this.#flags;
-    return fields ?? jq?.match(/(?<=[.{,]\s*)\w+/g) ?? [];
+    return fields ?? jq?.match(/(?<=[.{,[]\s*"?)\w+/g) ?? [];
   }
 
   /** Whether records are laid out for people, and not as chosen fields. */
@@ -114,8 +114,15 @@ export class Output {
     return this.#one({ rows: () => text, end: () => '' }, {});
   }
 
-  async result(result: Result, format: Format = this.format()): Promise<void> {
-    await this.#one(this.#filtered(await resultPrinter(result, this.setting(format)), format), result.value);
+  async result(
+    result: Result,
+    format: Format = this.format(),
+    { fields }: Pick<Setting, 'fields'> = this.#flags,
+  ): Promise<void> {
+    await this.#one(
+      this.#filtered(await resultPrinter(result, { ...this.setting(format), fields }), format),
+      result.value,
+    );
     if (result.shortfall instanceof AppError) throw result.shortfall;
     if (result.shortfall) this.#warn(result.shortfall);
   }

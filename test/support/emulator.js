@@ -1,0 +1,95 @@
+// The real program on a pseudo-terminal, with xterm.js as the screen.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import xterm from '@xterm/headless';
+
+export const KEYS = {
+  enter: '\r',
+  escape: '\x1b',
+  tab: '\t',
+  down: '\x1b[B',
+  ctrl: (letter) => String.fromCharCode(letter.charCodeAt(0) - 96),
+};
+
+export const paste = (text) => `\x1b[200~${text}\x1b[201~`;
+
+/** Runs a shell command. `t` ends it with the test. */
+export async function openTerminal(t, user, command, { columns = 100, rows = 30, env } = {}) {
+  const terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
+  const { child, done } = user.terminal(`tty > tty; ${command}`, { columns, rows, env });
+  const events = new EventEmitter();
+  const lineOf = (row) => terminal.buffer.active.getLine(terminal.buffer.active.baseY + row).translateToString(true);
+  const screen = {
+    terminal,
+    output: child.stdout,
+    /** All that the program has written. */
+    raw: '',
+    bells: 0,
+    title: '',
+    get lines() {
+      return Array.from({ length: terminal.rows }, (_, row) => lineOf(row));
+    },
+    get text() {
+      return screen.lines.join('\n');
+    },
+    /** The lines that the cursor's mark stands beside. */
+    get selected() {
+      return screen.lines.flatMap((line) => line.split('▌')[1] ?? []).join('\n');
+    },
+    /** Of the program, and not of the shell around it. */
+    get pid() {
+      const device = readFileSync(user.path('tty'), 'utf8').trim().replace('/dev/', '');
+      return Number(execFileSync('pgrep', ['--newest', '--terminal', device, '--full', 'chatmcp.js']));
+    },
+    write: (data) => child.stdin.write(data),
+    /** Resolves once a pattern is on the screen, or a test holds. */
+    async until(wanted, ms = 15_000) {
+      const signal = AbortSignal.timeout(ms);
+      const tick = setInterval(() => events.emit('drawn'), 100);
+      try {
+        while (!(wanted.test ? wanted.test(screen.text) : wanted())) {
+          await once(events, 'drawn', { signal }).catch(() => assert.fail(`Never saw ${wanted} in:\n${screen.text}`));
+        }
+      } finally {
+        clearInterval(tick);
+      }
+    },
+    /** One by one, as a person does, and each only when the one before has been answered. */
+    async press(...keys) {
+      for (const key of keys) {
+        const answered = once(child.stdout, 'data');
+        screen.write(key);
+        await Promise.race([answered, done]);
+        await new Promise((resolve) => terminal.write('', resolve));
+      }
+    },
+    resize(cols, height) {
+      terminal.resize(cols, height);
+      const device = readFileSync(user.path('tty'), 'utf8').trim();
+      execFileSync('stty', ['-F', device, 'cols', String(cols), 'rows', String(height)]);
+    },
+    async ended() {
+      const { code } = await done;
+      await new Promise((resolve) => terminal.write('', resolve));
+      return code;
+    },
+    quit() {
+      screen.write('q');
+      return screen.ended();
+    },
+  };
+  terminal.onData(screen.write);
+  terminal.onBell(() => screen.bells++);
+  terminal.onTitleChange((title) => {
+    screen.title = title;
+  });
+  child.stdout.on('data', (text) => {
+    screen.raw += text;
+    terminal.write(text, () => events.emit('drawn'));
+  });
+  t.after(() => child.kill('SIGKILL'));
+  await screen.until(() => screen.raw !== '');
+  return screen;
+}
