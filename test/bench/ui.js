@@ -124,7 +124,7 @@ function day(habit, burst) {
       unending,
       user,
       `${NODE} -r ${here('peak-memory.cjs')} ${here('fast-clock.cjs')} ui`,
-      { ...SIZE, env },
+      { ...SIZE, env, limitMs: 300_000 },
     );
     const rung = [];
     screen.terminal.onBell(() => rung.push(now()));
@@ -157,7 +157,6 @@ export async function ui() {
     ...(await keys(server, user)),
   ]);
   printTable(`\`ui\` at 160 by 45 (seed ${SEED})`, ['', 'Measured'], rows);
-  if (process.env.BENCH_QUICK) return;
   const days = [];
   for (const burst of [5, 1]) days.push(...(await Promise.all(Object.keys(HABITS).map((habit) => day(habit, burst)))));
   printTable(

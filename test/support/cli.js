@@ -94,7 +94,7 @@ export class User {
   }
 
   /** In a session of its own, so that it has no controlling terminal even when the tests do. */
-  spawn(program, args, { env, input, keepInput } = {}) {
+  spawn(program, args, { env, input, keepInput, limitMs = 60_000 } = {}) {
     const child = spawn(program, args, {
       env: { ...this.env, ...env },
       cwd: this.home,
@@ -110,7 +110,7 @@ export class User {
     child.stdin.on('error', () => {});
     if (!keepInput) child.stdin.end(input);
     // The whole group, since a shell's children would keep the pipes open.
-    const hang = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), 60_000);
+    const hang = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), limitMs);
     const done = once(child, 'close')
       .then(([code, signal]) => outcome(code ?? signal, seen.stdout, seen.stderr))
       .finally(() => clearTimeout(hang));
@@ -148,9 +148,13 @@ export class User {
   }
 
   /** A shell command under a pseudo-terminal. All that the screen gets arrives as stdout. */
-  terminal(command, { columns = 80, rows = 50, env } = {}) {
+  terminal(command, { columns = 80, rows = 50, env, limitMs } = {}) {
     const script = `stty cols ${columns} rows ${rows}; ${command.replaceAll('chatmcp ', `${CHATMCP} `)}`;
-    return this.spawn('script', ['-qefc', script, '/dev/null'], { env: { SHELL: '/bin/sh', ...env }, keepInput: true });
+    return this.spawn('script', ['-qefc', script, '/dev/null'], {
+      env: { SHELL: '/bin/sh', ...env },
+      keepInput: true,
+      limitMs,
+    });
   }
 
   /** The same entry point without a new process, for tests that move the clock or need many runs. */

@@ -16,9 +16,9 @@ export const KEYS = {
 export const paste = (text) => `\x1b[200~${text}\x1b[201~`;
 
 /** Runs a shell command. `t` ends it with the test. */
-export async function openTerminal(t, user, command, { columns = 100, rows = 30, env } = {}) {
+export async function openTerminal(t, user, command, { columns = 100, rows = 30, env, limitMs } = {}) {
   const terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
-  const { child, done } = user.terminal(`tty > tty; ${command}`, { columns, rows, env });
+  const { child, done } = user.terminal(`tty > tty; ${command}`, { columns, rows, env, limitMs });
   const events = new EventEmitter();
   const lineOf = (row) => terminal.buffer.active.getLine(terminal.buffer.active.baseY + row).translateToString(true);
   const screen = {

@@ -48,6 +48,7 @@ test('a paste never sends, and is never taken for keys', needsTerminal, async (t
   await screen.press(paste('mrhello\rq'));
   await screen.until(/first press r or i/);
   await screen.press('i', paste('one\r\x1b[31mtwo\x1b[0m\r'));
+  await screen.until(/ one *\n two/);
   // As from a terminal that does not mark its pastes.
   await screen.press('three\rfour\r');
   await screen.until(/ one *\n two *\n three *\n four/);
