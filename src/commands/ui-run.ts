@@ -38,11 +38,16 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
       release = diagnostics.hold();
       return client;
     },
+    onClosed(isMarking) {
+      release();
+      if (isMarking)
+        diagnostics.say('Finishing the marking, so that nothing is left read unseen. Ctrl-C twice stops at once.');
+    },
     edit: (text) => editText(run, text),
     async browse(url) {
       const { hasBrowser, openBrowser } = await import('../auth/browser.ts');
       return !flags.demo && hasBrowser(env) && openBrowser(url, env);
     },
     rescue: async (text, place) => diagnostics.say(`Your draft for ${place} is kept in ${await keepDraft(run, text)}`),
-  }).finally(() => release());
+  });
 }

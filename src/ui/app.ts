@@ -1,15 +1,14 @@
 import { compositeTuiLine } from '@earendil-works/pi-tui';
 import type { Choice, Question } from '../base/approval.ts';
-import { AppError } from '../base/errors.ts';
+import { AppError, hasKind } from '../base/errors.ts';
 import { safeLine } from '../base/safe-text.ts';
 import { abortable, type Clock } from '../base/system.ts';
 import { count } from '../base/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
 import type { Client } from '../chat/client.ts';
 import type { ClientEvents } from '../chat/settings.ts';
-import type { Place } from '../model/links.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
-import { senderSpans } from '../output/render/message.ts';
+import { senderSpans, threadSpans } from '../output/render/message.ts';
 import { Painter } from '../output/render/painter.ts';
 import type { Terminal } from '../output/terminal.ts';
 import { Composer } from './composer.ts';
@@ -27,6 +26,8 @@ const SMALLEST = { width: 30, height: 8 };
 const WIDEST_DIALOG = 72;
 /** Until a key shows that someone is there, looking up names stops at this many requests in all. */
 const REQUESTS_AT_START = 14;
+const SUMMARY_WIDTH = 40;
+const RETRY_AFTER_MS = 10 * SECOND_MS;
 const LABELS_AT_A_TIME = 20;
 
 export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
@@ -39,6 +40,8 @@ export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
   intervalMs?: number;
   where?: string;
   open(events: Partial<ClientEvents>): Promise<Client>;
+  /** The terminal has been given back. The program may still have to finish a marking. */
+  onClosed(isMarking: boolean): void;
   /** Gets each text that was not sent, if the program ends without having asked about them. */
   rescue(text: string, where: string): Promise<void>;
 }
@@ -100,7 +103,7 @@ export class App {
     const workspace = await client.workspace({
       intervalMs: settings.intervalMs,
       onChange: () => (app as App).#changed(),
-      onMention: (message) => (app as App).#announce(message),
+      onArrival: (message, isMention) => (app as App).#announce(message, isMention),
     });
     app = new App(settings, { client, workspace, status });
     return app.#run();
@@ -120,28 +123,42 @@ export class App {
     try {
       this.#show();
       workspace.run().catch(fail);
-      if (where) client.place(where).then((place) => this.#openAtStart(place), fail);
+      if (where) this.#openAtStart(where).catch(fail);
       const { error, discards } = await abortable(ended, signal).catch((reason) => ({
         error: reason,
         discards: false,
       }));
       this.#screen.stop();
-      for (const { sending, text, place } of discards ? [] : this.#composer.unsent)
-        await rescue([sending, text].filter(Boolean).join('\n'), placeName(place.conversationId, client.labels));
+      for (const { outbox, text, place } of discards ? [] : this.#composer.unsent)
+        await rescue([...outbox, text].filter(Boolean).join('\n'), placeName(place.conversationId, client.labels));
       if (error) throw error;
     } finally {
       this.#screen.stop();
       this.#isOver = true;
       clearTimeout(this.#ageTimer);
       for (const dialog of this.#dialogs) dialog.cancel?.();
+      this.#settings.onClosed(workspace.marking.isBusy);
       await workspace.marking.settled();
       process.off('uncaughtException', fail).off('SIGQUIT', quitSignal);
     }
   }
 
-  #openAtStart(place: Place): void {
-    this.#navigator.openPlace(place);
-    this.#changed();
+  /** An outage is waited out, as it is for the inbox. */
+  async #openAtStart(where: string): Promise<void> {
+    const { clock, signal } = this.#settings;
+    const navigator = this.#navigator;
+    const { list } = navigator;
+    for (;;) {
+      const place = await this.#scene.client.place(where).catch((error: unknown) => {
+        if (!hasKind(error, 'temporary')) throw error;
+      });
+      if (navigator.main !== list) return;
+      if (place) {
+        navigator.openPlace(place);
+        return this.#changed();
+      }
+      await clock.sleep(RETRY_AFTER_MS, signal);
+    }
   }
 
   #show(): void {
@@ -150,7 +167,6 @@ export class App {
     this.#screen.show(
       { render: (width) => this.#render(width, this.#screen.rows), invalidate() {} },
       {
-        isWriting,
         focus: (hasFocus) => workspace.noteAttention(hasFocus),
         key: (data) => {
           this.#hasTyped = true;
@@ -197,11 +213,19 @@ export class App {
     return abortable(answer, signal).finally(() => this.#dismiss(dialog));
   }
 
-  #announce(message: ShownMessage): void {
+  /** A mention rings. A reply in the open conversation is named, since its thread may be folded far above. */
+  #announce(message: ShownMessage, isMention: boolean): void {
     const { client, status } = this.#scene;
+    const { conversation, thread } = this.#navigator;
     const who = senderSpans(message, client.labels)[0]?.text;
-    status.say(`${who} mentioned you in ${placeName(message.conversationId, client.labels)}.`);
-    this.#screen.ring();
+    const start =
+      message.threadedReply && conversation?.view.timeline.messages.find((one) => one.threadId === message.threadId);
+    if (isMention) {
+      status.say(`${who} mentioned you in ${placeName(message.conversationId, client.labels)}.`);
+      this.#screen.ring();
+    } else if (start && thread?.view.timeline.place.threadId !== message.threadId) {
+      status.say(`${who} replied in the thread of ${threadSpans(start, client.labels, SUMMARY_WIDTH)[0]?.text}`);
+    }
   }
 
   #changed(): void {

@@ -20,8 +20,8 @@ export interface Draft {
   text: string;
   /** The text that stands for each person who was picked after an @. */
   mentions: Map<string, string>;
-  /** The text that is on its way. It comes back if it fails. */
-  sending?: string;
+  /** The texts that are on their way, one after another. If one fails, it and the rest come back. */
+  outbox: string[];
   problem?: AppError;
 }
 
@@ -44,6 +44,7 @@ export class Composer {
   readonly #scene: Scene;
   readonly #tui: TUI;
   readonly #drafts = new Map<string, Draft>();
+  readonly #sending = new Set<Promise<void>>();
   readonly #completer: MentionCompleter;
   #open: { draft: Draft; editor: LabelledEditor; staysOpen: boolean } | undefined;
 
@@ -61,15 +62,31 @@ export class Composer {
     return Boolean(this.#open?.editor.isShowingAutocomplete());
   }
 
+  /** Whether Enter would have picked a member, had their list come sooner. */
+  get awaitsMembers(): boolean {
+    return this.#open !== undefined && this.#completer.isAwaited(this.#open.draft);
+  }
+
+  /** Settles when nothing is on its way any more. Undefined if nothing is. */
+  get sending(): Promise<unknown> | undefined {
+    return this.#sending.size > 0 ? Promise.all(this.#sending) : undefined;
+  }
+
   /** Those with text that is not known to have been sent. */
   get unsent(): Draft[] {
-    return [...this.#drafts.values()].filter(({ text, sending }) => text.trim() || sending);
+    return [...this.#drafts.values()].filter(({ text, outbox }) => text.trim() || outbox.length > 0);
   }
 
   /** The target is fixed from here on, whatever arrives. */
   open(place: Place, about: ShownMessage | undefined, staysOpen: boolean): void {
     const { painter, client, background } = this.#scene;
-    const draft: Draft = this.#drafts.get(placeId(place)) ?? { place, about, text: '', mentions: new Map() };
+    const draft: Draft = this.#drafts.get(placeId(place)) ?? {
+      place,
+      about,
+      text: '',
+      outbox: [],
+      mentions: new Map(),
+    };
     this.#drafts.set(placeId(place), draft);
     const editor = new LabelledEditor(this.#tui, editorTheme(painter), { paddingX: 1 });
     const more = (hidden: number, arrow: string): string => (hidden > 0 ? `${arrow} ${hidden} more · ` : '');
@@ -81,6 +98,7 @@ export class Composer {
     editor.setText(draft.text);
     editor.onChange = () => {
       draft.text = editor.getExpandedText();
+      if (!draft.text && draft.problem?.kind === 'unknownOutcome') draft.problem = undefined;
     };
     editor.setAutocompleteProvider(this.#completer.providerFor(draft));
     this.#open = { draft, editor, staysOpen };
@@ -109,39 +127,18 @@ export class Composer {
     if (this.#open?.draft === draft) this.#open.editor.setText(draft.text);
   }
 
-  /** Tries once. Whatever goes wrong, the text comes back into its draft and waits for the user. */
   send(): void {
-    const { client, workspace, status, background } = this.#scene;
     const { draft, staysOpen } = this.#open ?? {};
     if (!draft?.text.trim()) return;
-    if (draft.sending) {
-      status.say('The message before is still on its way.');
-      return;
-    }
-    const { text, place, mentions } = draft;
-    Object.assign(draft, { sending: text, problem: undefined });
+    draft.outbox.push(draft.text);
+    draft.problem = undefined;
     this.setText(draft, '');
     if (!staysOpen) this.close();
-    status.say('Sending…');
-
-    const sent = client.send({ where: placeId(place), text, mentions: [], inline: mentions }).then(
-      (posted) => {
-        workspace.notePosted(posted);
-        status.say(
-          `Sent to ${place.threadId ? 'the thread in ' : ''}${placeName(place.conversationId, client.labels)}.`,
-        );
-      },
-      (error: unknown) => {
-        draft.problem = toAppError(error);
-        this.setText(draft, [text, draft.text].filter(Boolean).join('\n'));
-        status.say('');
-      },
-    );
-    background(
-      sent.finally(() => {
-        draft.sending = undefined;
-      }),
-    );
+    this.#scene.status.say('Sending…');
+    if (draft.outbox.length > 1) return;
+    const sending: Promise<void> = this.#deliver(draft).finally(() => this.#sending.delete(sending));
+    this.#sending.add(sending);
+    this.#scene.background(sending);
   }
 
   /** Opens the draft that failed, if there is one. */
@@ -151,19 +148,37 @@ export class Composer {
     return Boolean(draft);
   }
 
-  /** The editor. While that is closed: a draft that failed, wherever it is for, or else the one for these places. */
+  /** A draft that failed, wherever it is for. Then the editor, or else the draft for these places. */
   render(width: number, places: Place[]): string[] {
     const { painter } = this.#scene;
     const waiting = places.flatMap((place) => this.#drafts.get(placeId(place)) ?? []).find(({ text }) => text.trim());
-    const draft = this.#open?.draft ?? this.#failed ?? waiting;
-    if (!draft) return [];
-    const problem =
-      draft.problem && painter.indented([line(span(this.#problemOf(draft, draft.problem), 'bad'))], ' ', width);
-    const lines = this.#open?.editor.render(width) ?? [
-      rule(painter, width, 'faint', span('✎ Draft: ', 'good'), ...this.#target(draft, width - 9)),
-      fitted(` ${painter.paint([span(draft.text.slice(0, 2 * width))])}`, width),
-    ];
-    return [...lines, ...(problem?.slice(0, MOST_PROBLEM_LINES) ?? [])];
+    const drafts = new Set([this.#failed ?? [], this.#open?.draft ?? (this.#failed ? [] : (waiting ?? []))].flat());
+    return [...drafts].flatMap((draft) => {
+      const lines =
+        draft === this.#open?.draft
+          ? this.#open.editor.render(width)
+          : [
+              rule(painter, width, 'faint', span('✎ Draft: ', 'good'), ...this.#target(draft, width - 9)),
+              fitted(` ${painter.paint([span(draft.text.slice(0, 2 * width))])}`, width),
+            ];
+      const problem = draft.problem ? [line(span(this.#problemOf(draft, draft.problem), 'bad'))] : [];
+      return [...lines, ...painter.indented(problem, ' ', width).slice(0, MOST_PROBLEM_LINES)];
+    });
+  }
+
+  /** Tries each text once. Whatever goes wrong, it comes back into its draft and waits for the user. */
+  async #deliver(draft: Draft): Promise<void> {
+    const { client, workspace, status } = this.#scene;
+    const { place, outbox, mentions: inline } = draft;
+    try {
+      for (; outbox[0] !== undefined; outbox.shift())
+        workspace.notePosted(await client.send({ where: placeId(place), text: outbox[0], mentions: [], inline }));
+      status.say(`Sent to ${place.threadId ? 'the thread in ' : ''}${placeName(place.conversationId, client.labels)}.`);
+    } catch (error) {
+      this.setText(draft, [...outbox.splice(0), ...(draft.text ? [draft.text] : [])].join('\n'));
+      draft.problem = toAppError(error);
+      status.say('');
+    }
   }
 
   get #failed(): Draft | undefined {
@@ -171,7 +186,7 @@ export class Composer {
   }
 
   #problemOf({ text }: Draft, { kind, message, fix }: AppError): string {
-    const how = this.#open || !text ? '' : ' e edits it.';
+    const how = this.#open?.draft.text === text || !text ? '' : this.#open ? ' Esc, then e, edits it.' : ' e edits it.';
     if (kind === 'unknownOutcome')
       return `It may or may not have been sent. Look before you send it again.${how} ${message.replace(/^.*?\. /, '')}`;
     return `${text ? 'Not sent.' : ''}${how} ${message} ${kind === 'setup' ? fix : ''}`.trim();

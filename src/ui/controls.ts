@@ -31,6 +31,7 @@ export class Controls {
   readonly #searchBox: SearchBox;
   readonly #around: Surroundings;
   readonly #marker: Marker;
+  #isQuitting = false;
 
   constructor(scene: Scene, navigator: Navigator, composer: Composer, searchBox: SearchBox, around: Surroundings) {
     this.#scene = scene;
@@ -59,9 +60,17 @@ export class Controls {
     else if (action) this.#actions[action]();
   }
 
-  /** Asks first if that would lose a draft. */
+  /** Waits for what is being sent, unless it is asked twice. It asks first if it would lose a draft. */
   quit(): void {
-    const { length } = this.#composer.unsent;
+    const { unsent, sending } = this.#composer;
+    if (sending && !this.#isQuitting) {
+      this.#isQuitting = true;
+      this.#scene.status.say('Quitting once the message is sent…');
+      this.#scene.background(sending.then(() => this.#isQuitting && this.quit()));
+      return;
+    }
+    this.#isQuitting = false;
+    const { length } = unsent;
     const question = `You have ${count(length, 'draft')} that ${length === 1 ? 'is' : 'are'} not sent. Quit and discard?`;
     if (length > 0) this.#around.ask(confirmation('Quit', question, this.#around.quit));
     else this.#around.quit();
@@ -115,15 +124,14 @@ export class Controls {
   #move(how: 'move' | 'page', step: 1 | -1): void {
     const { sidebar, active } = this.#navigator;
     if (this.#isInSidebar) sidebar[how](step);
-    else if (active[how](step) && active.view instanceof TimelineView && !active.view.timeline.hasLater)
-      active.follow();
+    else if (active[how](step)) active.follow();
   }
 
   #goToEnd(): void {
     const { active } = this.#navigator;
     const timeline = active.view instanceof TimelineView ? active.view.timeline : undefined;
-    if (timeline?.hasLater) this.#scene.background(timeline.reach().then(() => active.goToEnd(true)));
-    else active.goToEnd(Boolean(timeline));
+    if (timeline?.hasLater) this.#scene.background(timeline.reach().then(() => active.goToEnd()));
+    else active.goToEnd();
   }
 
   #switch(): void {
@@ -170,6 +178,8 @@ export class Controls {
     else if (name === 'ctrl+g') this.#edit();
     else if (composer.isCompleting || (name !== 'enter' && name !== 'escape')) composer.type(data);
     else if (name === 'escape') composer.close();
+    else if (composer.awaitsMembers)
+      this.#scene.status.say('Looking up the members. Pick one, or type a space to mention nobody.');
     else if (composer.draft?.problem?.kind !== 'unknownOutcome') this.#send();
     else
       this.#around.ask(
@@ -188,13 +198,19 @@ export class Controls {
       draft?.text.trim() && conversationId === draft.place.conversationId && threadId === draft.place.threadId;
     this.#composer.send();
     // One's own message should come into sight, but not at the price of scrolling past what is unread.
-    if (isShown && pane && !pane.view.timeline.hasLater && pane.showsEnd) pane.follow();
+    if (isShown && pane?.showsEnd) pane.follow();
   }
 
   #edit(): void {
     const { draft } = this.#composer;
-    if (draft)
-      this.#scene.background(this.#around.edit(draft.text).then((text) => this.#composer.setText(draft, text)));
+    if (!draft) return;
+    const { text: before } = draft;
+    // A send that fails meanwhile puts its text in front.
+    const take = (text: string): void => {
+      const returned = draft.text.slice(0, draft.text.length - before.length).trimEnd();
+      this.#composer.setText(draft, returned ? `${returned}\n${text}` : text);
+    };
+    this.#scene.background(this.#around.edit(before).then(take));
   }
 
   #withLink(use: (url: string) => void): void {

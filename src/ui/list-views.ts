@@ -43,6 +43,7 @@ function drawListed({ painter, workspace }: Scene, drawer: Drawer, items: Item[]
 /** What is unread. It keeps its order, with what arrives going to the end, until it is sorted again. */
 export class InboxView implements View {
   readonly title = 'Inbox';
+  readonly isAtPresent = false;
   readonly #scene: Scene;
   #items: Item[] = [];
   #itemsOf: unknown;
@@ -117,6 +118,7 @@ export class InboxView implements View {
 /** One of the client's lists, a page at a time: what is waiting, or a search. */
 export class ResultsView implements View {
   readonly title: string;
+  readonly isAtPresent = false;
   readonly query: string | undefined;
   items: Item[] = [];
   updatedMs: number | undefined;

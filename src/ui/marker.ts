@@ -1,4 +1,5 @@
 import { count, grouped } from '../base/text.ts';
+import { MINUTE_MS } from '../base/time.ts';
 import type { Marked } from '../chat/live/marking.ts';
 import { type Message, placeName } from '../model/records.ts';
 import { InboxView } from './list-views.ts';
@@ -9,12 +10,14 @@ import type { Scene } from './view.ts';
 /** Conversations that search cannot see into take a few requests each, so one key looks into only so many. */
 const MOST_UNSEARCHED = 8;
 
+const UNDO_ANYWHERE_MS = 2 * MINUTE_MS;
+
 /** The keys that mark, and what they say. */
 export class Marker {
   readonly #scene: Scene;
   readonly #navigator: Navigator;
   /** Each marking that can be undone, the latest last. */
-  readonly #done: { pane: Pane; messages: Promise<Message[]> }[] = [];
+  readonly #done: { pane: Pane; atMs: number; messages: Promise<Message[]> }[] = [];
 
   constructor(scene: Scene, navigator: Navigator) {
     this.#scene = scene;
@@ -41,7 +44,7 @@ export class Marker {
       ? [conversation.view.timeline.place.conversationId]
       : [...new Set([...shown, ...[...unsearched.keys()].slice(0, MOST_UNSEARCHED)])];
     if (!ids.some((id) => summary.entries.has(id) || unsearched.has(id))) {
-      status.say('Nothing that is shown is unread.');
+      status.say('No unread message has been shown in full here.');
       return;
     }
     this.#mark(workspace.marking.markSeen(ids, seen));
@@ -52,12 +55,17 @@ export class Marker {
     if (conversationId) this.#mark(this.#scene.workspace.marking.markWhole(conversationId));
   }
 
-  /** Undoes the latest marking. Elsewhere, on a message that is read, it marks unread from there on. */
+  /** Undoes the latest marking. Later on and elsewhere, on a message that is read, it marks unread from there on. */
   undo(): void {
-    const { workspace, status, background } = this.#scene;
+    const { workspace, status, background, now } = this.#scene;
     const { message } = this.#navigator.active.selected ?? {};
     const latest = this.#done.at(-1);
-    const isUndo = latest && (latest.pane === this.#navigator.main || !message || workspace.unread.has(message));
+    const isUndo =
+      latest &&
+      (now() - latest.atMs < UNDO_ANYWHERE_MS ||
+        latest.pane === this.#navigator.main ||
+        !message ||
+        workspace.unread.has(message));
     if (isUndo) this.#done.pop();
     const messages = isUndo ? latest.messages : Promise.resolve(message ? workspace.unreadFrom(message) : []);
     background(
@@ -74,8 +82,10 @@ export class Marker {
   #mark(marking: Promise<Marked>): void {
     const { status, background, workspace } = this.#scene;
     const pane = this.#navigator.main;
+    const { moves } = pane;
     const entry = {
       pane,
+      atMs: this.#scene.now(),
       messages: marking.then(
         ({ messages }) => messages,
         () => [],
@@ -88,7 +98,7 @@ export class Marker {
     status.say('Marking…');
     background(
       marking.then((marked) => {
-        this.#moveOnIn(pane, ({ messageId }) => !pane.seen.has(messageId));
+        if (pane.moves === moves) this.#moveOnIn(pane, ({ messageId }) => !pane.seen.has(messageId));
         if (workspace.unread.isCut && workspace.unread.summary.inOrder.length < 100) workspace.refresh();
         status.say(this.#describe(marked));
         if (marked.error) throw marked.error;
@@ -114,7 +124,7 @@ export class Marker {
         ? `Marked ${grouped(messages.length)} read; u undoes it.`
         : names
           ? ''
-          : 'Nothing was marked.',
+          : 'Nothing was marked, as earlier messages have not been shown.',
       found > 0
         ? `Found ${grouped(found)} more that search cannot see${here ? '' : '; what comes after them stays unread until you have seen them'}.`
         : '',

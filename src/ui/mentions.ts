@@ -7,6 +7,8 @@ import { memberOf } from '../model/records.ts';
 import type { Scene } from './view.ts';
 
 const MOST_MEMBERS = 300;
+/** A space can hide its members, and each letter typed must not ask again. */
+const RETRY_AFTER_MS = 10_000;
 const TYPED = /(?<=^|[\s(])@([^\s@]*)$/;
 
 /** Completes the members of a conversation after an @. Each list is fetched once, at the first @. */
@@ -14,8 +16,14 @@ export class MentionCompleter {
   readonly #scene: Scene;
   readonly #members = new Map<string, Promise<AutocompleteItem[]>>();
 
+  readonly #loading = new Set<string>();
+
   constructor(scene: Scene) {
     this.#scene = scene;
+  }
+
+  isAwaited({ place, text }: { place: Place; text: string }): boolean {
+    return this.#loading.has(place.conversationId) && TYPED.test(text);
   }
 
   /** Only someone who was picked from the list is mentioned, and so notified. Any other @ is plain text. */
@@ -52,7 +60,13 @@ export class MentionCompleter {
       });
     });
     this.#scene.background(members);
-    const orNone = members.catch(() => []);
+    this.#loading.add(conversationId);
+    const orNone = members
+      .catch(() => {
+        setTimeout(() => this.#members.delete(conversationId), RETRY_AFTER_MS).unref();
+        return [];
+      })
+      .finally(() => this.#loading.delete(conversationId));
     this.#members.set(conversationId, orNone);
     return orNone;
   }

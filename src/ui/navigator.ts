@@ -125,10 +125,13 @@ export class Navigator {
   /** Goes to the first unread message that has not been shown in its conversation. It stops at every mention. */
   next(): boolean {
     const { summary, unsearched } = this.#scene.workspace.unread;
+    const selected = this.active.selected?.message;
+    if (this.conversation && selected && this.#scene.workspace.unread.has(selected) && this.active.readOn())
+      return true;
     const seen = this.conversation ? this.seen : new Set<string>();
     for (const { messageId, mentionsMe } of summary.inOrder)
       if (!mentionsMe && seen.has(messageId)) this.#passed.add(messageId);
-    const stops = [...summary.inOrder, ...unsearched.keys()];
+    const stops = [...summary.inOrder, ...[...unsearched.keys()].filter((id) => !summary.entries.has(id))];
     const idOf = (stop: ShownMessage | string): string => (typeof stop === 'string' ? stop : stop.messageId);
     const fresh = stops.find((stop) => !this.#passed.has(idOf(stop)));
     const stop = fresh ?? stops[0];

@@ -23,13 +23,16 @@ interface Position {
 /** A window on a view, with a cursor. It draws only the messages that are on the screen, however many there are. */
 export class Pane<Shown extends View = View> {
   readonly view: Shown;
-  /** The IDs of the messages that have been on the screen from their first line to their last. */
+  /** The IDs of the messages that have been on the screen with every one of their lines. */
   readonly seen = new Set<string>();
   /** The messages in the latest frame. */
   visible: ShownMessage[] = [];
+  /** Counts the user's moves, to tell whether there has been one since. */
+  moves = 0;
   /** Whether it keeps to the end as messages arrive. */
   #isFollowing: boolean;
-  readonly #begun = new Set<string>();
+  /** For messages that have been shown in part: how many lines, from the first on. */
+  readonly #shownLines = new Map<string, number>();
   readonly #drawn = new Map<number, Block>();
   #items: Item[] = [];
   #indexes = new Map<string, number>();
@@ -73,8 +76,8 @@ export class Pane<Shown extends View = View> {
     this.view.loadMore('start');
   }
 
-  goToEnd(follows: boolean): void {
-    [this.#wanted, this.#isFollowing] = [null, follows];
+  goToEnd(): void {
+    [this.#wanted, this.#isFollowing] = [null, this.view.isAtPresent];
     this.#sync();
     this.view.loadMore('end');
   }
@@ -105,7 +108,16 @@ export class Pane<Shown extends View = View> {
   }
 
   follow(): void {
-    this.#isFollowing = true;
+    this.#isFollowing = this.view.isAtPresent;
+  }
+
+  /** Shows the next lines of the selected message, if it has any that have not been shown. */
+  readOn(): boolean {
+    const shown = this.#shownLines.get(this.selected?.message.messageId ?? '');
+    if (!shown || this.#wanted !== undefined) return false;
+    this.#top = { index: this.#cursor, line: this.#block(this.#cursor).bodyAt + shown - 1 };
+    this.#isFollowing = false;
+    return true;
   }
 
   /** `isWatched` is false where something covers it, so that nothing counts as seen. */
@@ -113,6 +125,7 @@ export class Pane<Shown extends View = View> {
     const isResized = width - GUTTER !== this.#size.width;
     const isShorter = height < this.#size.height;
     this.#size = { width: width - GUTTER, height };
+    if (isResized) this.#shownLines.clear();
     if (isResized || this.#drawn.size > MOST_DRAWN_KEPT) this.forgetDrawn();
     this.#sync(true);
     this.#scroll(0);
@@ -129,15 +142,26 @@ export class Pane<Shown extends View = View> {
       const { message } = this.#items[index] ?? {};
       if (!message || end <= block.bodyAt) continue;
       this.visible.push(message);
-      if (isWatched && line <= block.bodyAt) this.#begun.add(message.messageId);
-      if (isWatched && end === block.lines.length && this.#begun.has(message.messageId))
-        this.seen.add(message.messageId);
+      const { bodyAt } = block;
+      if (isWatched) this.#noteShown(message, line - bodyAt, end - bodyAt, block.lines.length - bodyAt);
     }
     return lines;
   }
 
+  /** `from` and `to` count from the message's first line. Lines after a gap do not count. */
+  #noteShown({ messageId }: ShownMessage, from: number, to: number, length: number): void {
+    const before = this.#shownLines.get(messageId) ?? 0;
+    if (from > before || this.seen.has(messageId)) return;
+    if (to < length) this.#shownLines.set(messageId, Math.max(before, to));
+    else {
+      this.#shownLines.delete(messageId);
+      this.seen.add(messageId);
+    }
+  }
+
   #afterMoving(step: 1 | -1): boolean {
     const last = this.#items.length - 1;
+    this.moves++;
     if (step < 0 ? this.#top.index < NEAR : this.#cursor > last - NEAR) this.view.loadMore(step < 0 ? 'start' : 'end');
     return step > 0 && this.#cursor >= last && this.#distanceTo(last) + this.#heightOf(last) <= this.#size.height;
   }
@@ -176,16 +200,18 @@ export class Pane<Shown extends View = View> {
       this.#top = { index: Math.max(top, wanted - this.#size.height), line: 0 };
       this.#scroll(-(this.#size.height >> 2));
       this.#reveal(wanted);
+      this.#isFollowing =
+        this.view.isAtPresent && wanted === items.length - 1 && this.#heightOf(wanted) <= this.#size.height;
     }
     this.#wanted = undefined;
   }
 
-  /** The cursor stays on its message, so that a reply goes where it was meant to, until that leaves the screen. */
+  /** The cursor stays on its message, so that a reply goes where it was meant to, until that leaves the screen. Then it goes to the latest. */
   #keepToEnd(keepsCursor: boolean): void {
     this.#top = { index: this.#items.length, line: 0 };
     this.#scroll(0);
     if (keepsCursor && this.#cursor < this.#items.length - 1) this.#reveal(this.#cursor);
-    else if (this.#cursor < this.#top.index) this.#cursor = this.#firstWhole();
+    else if (this.#cursor < this.#top.index) this.#cursor = Math.max(0, this.#items.length - 1);
   }
 
   #firstWhole(): number {

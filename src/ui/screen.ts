@@ -5,16 +5,14 @@ import { safeLine } from '../base/safe-text.ts';
 const MODES = { on: '\x1b[?1004h\x1b[22;0t', off: '\x1b[?1004l\x1b[23;0t' };
 const FOCUS: Record<string, boolean> = { '\x1b[I': true, '\x1b[O': false };
 const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
-/** Nobody types a line break and more text within one read. A terminal that does not mark its pastes sends them so. */
-const UNMARKED_PASTE = /^[^\x1b]*[\r\n][^\x1b\r\n][^\x1b]*$/;
+/** Nobody types two lines within one read. A terminal that does not mark its pastes sends them so. */
+const UNMARKED_PASTE = /[^\r\n]{2}[\r\n]+[^\r\n]{2}/;
 const PASTE_GAP_MS = 50;
 
 export interface Input {
   key(data: string): void;
   paste(text: string): void;
   focus(hasFocus: boolean): void;
-  /** Whether a text is being written, so that a line break could send it. */
-  isWriting(): boolean;
 }
 
 /** Hands all input to one receiver. The library would keep some keys, and the reports of focus, for itself. */
@@ -122,8 +120,7 @@ export class Screen {
 
   /** Sees each read before the library cuts it into keys. */
   readonly #noteChunk = (chunk: string): void => {
-    const isPaste = Date.now() < this.#pasteUntilMs ? !chunk.includes('\x1b') : UNMARKED_PASTE.test(chunk);
-    if (!isPaste || !this.#input?.isWriting()) return;
+    if (chunk.includes('\x1b') || (Date.now() >= this.#pasteUntilMs && !UNMARKED_PASTE.test(chunk))) return;
     this.#pasteUntilMs = Date.now() + PASTE_GAP_MS;
     this.#pasted = '';
     process.nextTick(() => {

@@ -8,12 +8,15 @@ import { drawerOf } from './drawer.ts';
 import { rule } from './text.ts';
 import type { Drawn, Item, Scene, View } from './view.ts';
 
-/** Each thread as one item, at its first message that is loaded. */
-function folded(messages: ShownMessage[]): Item[] {
+/**
+ * Each thread as one item, at its first message that is loaded. A reply that once stood for its thread, and so is in
+ * `standing`, keeps its place when the start is loaded. It would otherwise take the cursor along.
+ */
+function folded(messages: ShownMessage[], standing: Set<string>): Item[] {
   const items: Item[] = [];
   const threads = new Map<string | undefined, Item>();
   for (const message of messages) {
-    const head = message.threadedReply ? threads.get(message.threadId) : undefined;
+    const head = message.threadedReply && !standing.has(message.messageId) ? threads.get(message.threadId) : undefined;
     if (head) {
       head.replies ??= [];
       head.replies.push(message);
@@ -21,6 +24,7 @@ function folded(messages: ShownMessage[]): Item[] {
     }
     const item = { message };
     items.push(item);
+    if (message.threadedReply) standing.add(message.messageId);
     if (message.threadId) threads.set(message.threadId, item);
   }
   return items;
@@ -30,6 +34,7 @@ function folded(messages: ShownMessage[]): Item[] {
 export class TimelineView implements View {
   readonly timeline: Timeline;
   readonly #scene: Scene;
+  readonly #standing = new Set<string>();
   #items: Item[] = [];
   #itemsOf: ShownMessage[] | undefined;
   #firstUnread: { of: unknown[]; item?: Item } = { of: [] };
@@ -48,7 +53,10 @@ export class TimelineView implements View {
     const { unread } = this.#scene.workspace;
     const { conversationId } = this.timeline.place;
     const entry = unread.summary.entries.get(conversationId);
-    if (this.#isThread) return '';
+    const inThread = this.#isThread
+      ? this.timeline.messages.filter((one) => one.threadedReply && unread.has(one)).length
+      : 0;
+    if (this.#isThread) return inThread > 0 ? `${inThread} unread` : '';
     if (entry) return `${entry.unread} unread${entry.mentions > 0 ? `, ${count(entry.mentions, 'mention')}` : ''}`;
     return unread.unsearched.has(conversationId) ? 'maybe unread' : '';
   }
@@ -56,13 +64,17 @@ export class TimelineView implements View {
   get items(): Item[] {
     const { messages } = this.timeline;
     if (messages !== this.#itemsOf)
-      this.#items = this.#isThread ? messages.map((message) => ({ message })) : folded(messages);
+      this.#items = this.#isThread ? messages.map((message) => ({ message })) : folded(messages, this.#standing);
     this.#itemsOf = messages;
     return this.#items;
   }
 
   get updatedMs(): number | undefined {
     return this.timeline.updatedMs;
+  }
+
+  get isAtPresent(): boolean {
+    return !this.timeline.hasLater;
   }
 
   /** Where the new messages begin. In a conversation, a reply's place in time is not where its thread stands. */

@@ -38,6 +38,8 @@ export interface View {
   readonly items: Item[];
   /** When it was last known to be current. */
   readonly updatedMs: number | undefined;
+  /** Whether its end is where new messages come, in order of time. */
+  readonly isAtPresent: boolean;
   draw(index: number, width: number): Drawn;
   /** What stands after the last item, or alone if there is none. */
   ending(width: number): string[];

@@ -5,10 +5,21 @@ import { bulk } from './bulk.js';
 import { commands } from './commands.js';
 import { oneSearch } from './one-search.js';
 import { quota } from './quota.js';
+import { roundTrips } from './round-trips.js';
 import { largestMessages, scale } from './scale.js';
 import { ui } from './ui.js';
 
-const BENCHMARKS = { search: oneSearch, commands, scale, largest: largestMessages, archive, bulk, quota, ui };
+const BENCHMARKS = {
+  search: oneSearch,
+  commands,
+  scale,
+  largest: largestMessages,
+  archive,
+  bulk,
+  trips: roundTrips,
+  quota,
+  ui,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))
   throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}`);

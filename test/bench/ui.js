@@ -123,7 +123,7 @@ function day(habit, burst) {
     const screen = await openTerminal(
       unending,
       user,
-      `${NODE} -r ${here('peak-memory.cjs')} ${here('fast-clock.cjs')} ui`,
+      `${NODE} -r ${here('peak-memory.cjs')} ${here('../support/with-clock.cjs')} ui`,
       { ...SIZE, env, limitMs: 300_000 },
     );
     const rung = [];
@@ -133,12 +133,22 @@ function day(habit, burst) {
       for (const key of HABITS[habit](minute)) screen.write(key);
     }
     const requests = server.requests.length;
+    // The last mentions may be a poll away.
+    await sleep((20 * 60_000) / SPEED);
     assert.equal(await screen.quit(), 0);
     const mentions = server.world.messages.filter(
       (one) => one.sender !== SAM && one.plaintextBody.includes(SAM.userId),
     );
     const sentAt = mentions.map(({ createTime }) => Date.parse(createTime)).sort((a, b) => a - b);
-    const delays = rung.map((ms, index) => (ms - sentAt[index]) / 1000).sort((a, b) => a - b);
+    // A bell does not say which mention it is for, so each is taken for the latest that has not had one.
+    const delayOf = (ms) =>
+      (ms -
+        sentAt.splice(
+          sentAt.findLastIndex((sent) => sent < ms),
+          1,
+        )[0]) /
+      1000;
+    const delays = rung.map(delayOf).sort((a, b) => a - b);
     const peak = Number(readFileSync(user.path('peak'), 'utf8')) / 1024;
     return [
       habit,

@@ -90,6 +90,7 @@ export class User {
   }
 
   remove() {
+    this.beforeRemoving?.();
     rmSync(this.home, { recursive: true, force: true, maxRetries: 3 });
   }
 

@@ -1,8 +1,9 @@
 // The real program on a pseudo-terminal, with xterm.js as the screen.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 
 export const KEYS = {
@@ -18,7 +19,11 @@ export const paste = (text) => `\x1b[200~${text}\x1b[201~`;
 /** Runs a shell command. `t` ends it with the test. */
 export async function openTerminal(t, user, command, { columns = 100, rows = 30, env, limitMs } = {}) {
   const terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
+  // By default it takes emoji for narrow, as no current terminal does.
+  terminal.loadAddon(new unicode.Unicode11Addon());
+  terminal.unicode.activeVersion = '11';
   const { child, done } = user.terminal(`tty > tty; ${command}`, { columns, rows, env, limitMs });
+  const device = () => readFileSync(user.path('tty'), 'utf8').trim();
   const events = new EventEmitter();
   const lineOf = (row) => terminal.buffer.active.getLine(terminal.buffer.active.baseY + row).translateToString(true);
   const screen = {
@@ -40,8 +45,9 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
     },
     /** Of the program, and not of the shell around it. */
     get pid() {
-      const device = readFileSync(user.path('tty'), 'utf8').trim().replace('/dev/', '');
-      return Number(execFileSync('pgrep', ['--newest', '--terminal', device, '--full', 'chatmcp.js']));
+      return Number(
+        execFileSync('pgrep', ['--newest', '--terminal', device().replace('/dev/', ''), '--full', 'chatmcp.js']),
+      );
     },
     write: (data) => child.stdin.write(data),
     /** Resolves once a pattern is on the screen, or a test holds. */
@@ -67,8 +73,7 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
     },
     resize(cols, height) {
       terminal.resize(cols, height);
-      const device = readFileSync(user.path('tty'), 'utf8').trim();
-      execFileSync('stty', ['-F', device, 'cols', String(cols), 'rows', String(height)]);
+      execFileSync('stty', ['-F', device(), 'cols', String(cols), 'rows', String(height)]);
     },
     async ended() {
       const { code } = await done;
@@ -85,10 +90,18 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
   terminal.onTitleChange((title) => {
     screen.title = title;
   });
+  let pending = '';
   child.stdout.on('data', (text) => {
     screen.raw += text;
-    terminal.write(text, () => events.emit('drawn'));
+    pending += text;
+    // A frame is shown whole, as its marks ask.
+    if (pending.lastIndexOf('\x1b[?2026h') > pending.lastIndexOf('\x1b[?2026l')) return;
+    terminal.write(pending, () => events.emit('drawn'));
+    pending = '';
   });
+  // Left to notice that its terminal has gone, the program would write into a home that is being removed.
+  user.beforeRemoving = () =>
+    child.exitCode === null && spawnSync('pkill', ['-KILL', '--terminal', device().replace('/dev/', '')]);
   t.after(() => child.kill('SIGKILL'));
   await screen.until(() => screen.raw !== '');
   return screen;

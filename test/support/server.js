@@ -103,6 +103,8 @@ export async function startServer({
     requests: [],
     connections: 0,
     mostAtOnce: 0,
+    /** The longest chain of requests of which each was made only after the one before had been answered. */
+    roundTrips: 0,
     latencyMs,
     accepts: accepts ?? ((token) => token === TOKEN),
     calls: (name) => server.requests.filter((request) => request.name === name).map((request) => request.args),
@@ -113,6 +115,7 @@ export async function startServer({
     reset() {
       faults.length = 0;
       server.requests.length = 0;
+      server.roundTrips = 0;
     },
     close() {
       for (const socket of sockets) socket.destroy();
@@ -181,6 +184,7 @@ export async function startServer({
   let atOnce = 0;
   async function onRequest(incoming, outgoing) {
     server.mostAtOnce = Math.max(server.mostAtOnce, ++atOnce);
+    const round = server.roundTrips + 1;
     // Under HTTP/2, destroying `socket` would end only this stream.
     const { remotePort } = incoming.socket;
     const hangUp = () => [...sockets].find((socket) => socket.remotePort === remotePort)?.destroy();
@@ -191,6 +195,7 @@ export async function startServer({
     );
     await delay;
     atOnce--;
+    server.roundTrips = Math.max(server.roundTrips, round);
     if (refuse) return incoming.stream.on('error', () => {}).close(constants.NGHTTP2_REFUSED_STREAM);
     if (drop) return hangUp();
     const { connection, 'content-length': length, ...kept } = headers ?? {};

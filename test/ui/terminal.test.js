@@ -28,7 +28,7 @@ test('it fits any size from 60 by 15 up, and hides nothing that is too wide', ne
   const address = `https://example.com/${'abcdefghi/'.repeat(12)}end`;
   const contents = morning();
   contents.messages.push(
-    said('A', 'wide', 900, `日本語のテキスト${'です'.repeat(30)}終 ${address}`, { replyTo: 'root' }),
+    said('A', 'wide', 900, `🎉 日本語のテキスト${'です'.repeat(30)}終 ${address}`, { replyTo: 'root' }),
   );
   const { screen } = await openUi(t, { contents, columns: 160, rows: 40 });
   await screen.press('n');
@@ -43,13 +43,13 @@ test('it fits any size from 60 by 15 up, and hides nothing that is too wide', ne
   ]) {
     screen.resize(columns, rows);
     await screen.until(() => shape.test(screen.lines[0]) && (rows < 15 || /requests/.test(screen.lines.at(-1))));
-    if (rows >= 15) assert.ok(screen.selected.replace(/\s/g, '').endsWith(`終${address}`), screen.text);
+    if (rows >= 15) await screen.until(() => screen.selected.replace(/\s/g, '').endsWith(`終${address}`));
     const column = (row) =>
       Array.from({ length: columns }, (_, x) =>
         screen.terminal.buffer.active.getLine(row).getCell(x).getChars(),
       ).lastIndexOf('│');
     if (columns >= 100)
-      assert.equal(new Set(Array.from({ length: rows - 1 }, (_, row) => column(row))).size, 1, screen.text);
+      await screen.until(() => new Set(Array.from({ length: rows - 1 }, (_, row) => column(row))).size === 1);
   }
 });
 

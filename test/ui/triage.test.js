@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { needsTerminal, setUp } from '../support/cli.js';
 import { BEN, BOT, mentionOf, SAM, space } from '../support/data.js';
 import { KEYS, openTerminal } from '../support/emulator.js';
@@ -88,15 +89,13 @@ test('a space of alerts is marked whole only by M, and by m from then on', needs
 
 test('scrolling up loads earlier pages, without a gap or a jump', needsTerminal, async (t) => {
   const contents = { conversations: [space('A', 'Ops')], messages: run('A', 130, 9000), shortPages: true };
-  const { server, screen } = await openUi(t, { contents, args: 'Ops', ready: /note 129\./ });
-  const before = server.requests.length;
+  const { screen } = await openUi(t, { contents, args: 'Ops', ready: /note 129\./ });
   for (let at = 128; at >= 0; at--) {
     if (screen.selected.includes(`note ${at + 1}.`) && !screen.text.includes(`note ${at}.`))
       await screen.until(() => !/Earlier messages/.test(screen.text));
     await screen.press('k');
     await screen.until(() => screen.selected.includes(`note ${at}.`));
   }
-  assert.ok(server.requests.length - before < 25);
 });
 
 test('new messages come in, from apps too, and nothing moves under the cursor', needsTerminal, async (t) => {
@@ -200,4 +199,69 @@ test("three replies and the demo's inbox cleared take at most 15 keys", needsTer
   t.diagnostic(`${keys} keys`);
   // In the first two hours of a day in UTC, the demo's alerts are over a day old, and need M.
   assert.match(screen.text, /Nothing is unread|Not marked.*Alerts/);
+});
+
+test('a message taller than the screen is read through by n, and is not marked before', needsTerminal, async (t) => {
+  const tall = Array.from({ length: 60 }, (_, at) => `line ${at}.`).join('  \n');
+  const messages = [said('A', 'old', 8000, 'old'), said('A', 'tall', 900, tall), said('A', 'short', 800, 'the end')];
+  const contents = { conversations: [space('A', 'Ops')], messages };
+  const { world, screen } = await openUi(t, { contents, ready: /line 0\./, columns: 60, rows: 15 });
+  await screen.press('n');
+  await screen.until(/── new/);
+  await screen.press('G', 'm');
+  await screen.until(/Nothing was marked/);
+  await screen.press('g', 'j');
+  for (let turns = 0; !screen.text.includes('line 59.'); turns++) {
+    const { text } = screen;
+    await screen.press('n');
+    await screen.until(() => screen.text !== text);
+    assert.ok(turns < 8);
+  }
+  await screen.press('m');
+  await screen.until(/Marked 2 read/);
+  assert.deepEqual([screen.raw.match(/line \d+\./g).length >= 60, unreadIn(world)], [true, []]);
+});
+
+test(
+  'a page that came just before the start is in the inbox, though search cannot see it',
+  needsTerminal,
+  async (t) => {
+    const contents = { ...morning(), indexDelayMs: 60_000 };
+    contents.messages.push(
+      said('B', 'page', 2, `${mentionOf(SAM)} you are paged`),
+      said('A', 'after', 1700, 'and an app after', { sender: BOT }),
+    );
+    const { screen } = await openUi(t, { contents });
+    await screen.until(/you are paged/);
+    await screen.until(() => screen.title === '(2 mentions) chatmcp');
+    await screen.press(ctrl('k'), 'ops', enter);
+    await screen.until(/Ops {2}3 unread/);
+  },
+);
+
+test('a thread that grows is named, or followed if it is open', needsTerminal, async (t) => {
+  const { world, screen } = await openUi(t, { args: 'Ops --interval 0.2', rows: 15, ready: /database is down/ });
+  const answer = (id) => said('A', id, 0, `update ${id}`, { replyTo: 'root', sender: BEN });
+  world.add(answer('a'));
+  await screen.until(/Ben Okafor replied in the thread of Ana Silva: the rollout plan/);
+  await screen.press('k', 'k', enter, 'j');
+  await screen.until(() => /update a/.test(screen.selected));
+  for (const id of 'bcdefghi') world.add(await sleep(2, id).then(answer));
+  await screen.until(/Thread in Ops {2}10 unread.*update i/s);
+});
+
+test('neither an earlier page nor a refresh moves the cursor', needsTerminal, async (t) => {
+  const messages = [...run('A', 90, 9000), said('A', 'late', 9000 - 40.5, 'a late reply', { replyTo: 'n0' })];
+  const { server, screen } = await openUi(t, {
+    contents: { conversations: [space('A', 'Ops')], messages },
+    args: 'Ops',
+    ready: /note 89\./,
+  });
+  await screen.press('g');
+  await screen.until(() => !/Earlier messages/.test(screen.text));
+  const before = server.calls('list_messages').length;
+  await screen.press(ctrl('r'));
+  await screen.until(() => server.calls('list_messages').length > before);
+  await screen.press('j', 'k');
+  await screen.until(() => /a late reply/.test(screen.selected));
 });

@@ -47,6 +47,8 @@ test('a paste never sends, and is never taken for keys', needsTerminal, async (t
   const { server, world, screen } = await openUi(t);
   await screen.press(paste('mrhello\rq'));
   await screen.until(/first press r or i/);
+  await screen.press('error: db down\rmore lines\r');
+  await sleep(100);
   await screen.press('i', paste('one\r\x1b[31mtwo\x1b[0m\r'));
   await screen.until(/ one *\n two/);
   // As from a terminal that does not mark its pastes.
@@ -172,4 +174,53 @@ test('the policy holds', needsTerminal, async (t) => {
     JSON.stringify(server.requests.map(({ name, args }) => [name, args])),
     /spaces\/[BD]|send_|mark_/,
   );
+});
+
+test('quick messages go out in order, and those behind a failure come back with it', needsTerminal, async (t) => {
+  const { server, screen } = await openUi(t);
+  server.latencyMs = 300;
+  async function type(text) {
+    await screen.press(text);
+    await screen.until(new RegExp(`\\n ${text}`));
+    await screen.press(enter);
+    await screen.until(/Sending/);
+  }
+  await screen.press('i');
+  for (const text of ['one', 'two']) await type(text);
+  await screen.until(/Sent to Ops/);
+  server.fail('send_message', reply.error('Google Chat app not found'), 1);
+  for (const text of ['three', 'four']) await type(text);
+  await screen.press(back, ctrl('k'), 'dev', enter, 'i', 'elsewhere');
+  await screen.until(/Draft: To Ops.*three four *\n Not sent.*To Dev.*elsewhere/s);
+  assert.deepEqual(
+    sent(server).map(({ messageText }) => messageText),
+    ['one', 'two', 'three'],
+  );
+});
+
+test(
+  'a send that fails while $EDITOR is open is kept, and q waits for one that is on its way',
+  needsTerminal,
+  async (t) => {
+    const before = ({ user }) =>
+      writeFileSync(user.path('edit'), '#!/bin/sh\nsleep 1; echo second > "$1"', { mode: 0o755 });
+    const { server, world, screen } = await openUi(t, { before, env: { EDITOR: './edit' } });
+    server.latencyMs = 400;
+    server.fail('send_message', reply.error('Google Chat app not found'), 1);
+    await screen.press('i', 'first', enter, ctrl('g'));
+    await screen.until(/ first *\n second/);
+    await screen.press(enter, back);
+    assert.equal(await screen.quit(), 0);
+    assert.ok(world.messages.some(({ plaintextBody }) => plaintextBody === 'first  \nsecond'));
+  },
+);
+
+test('Enter does not send past an @ whose members are still being looked up', needsTerminal, async (t) => {
+  const { server, screen } = await openUi(t);
+  server.latencyMs = 700;
+  await screen.press('r', 'paging ', '@');
+  await screen.until(() => server.calls('list_memberships').length > 0);
+  await screen.press('b', enter);
+  await screen.until(/→ Ben Okafor/);
+  assert.deepEqual(sent(server), []);
 });

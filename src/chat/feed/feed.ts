@@ -244,7 +244,10 @@ export class Feed {
   }
 
   #withinRation(moved: Conversation[], found: Message[], ration: Ration): Conversation[] {
-    const hidden = this.#unaccountedFor(moved, found);
+    // A person's later message must not cover up an app's that is still waiting to be read.
+    const unaccounted = new Set(this.#unaccountedFor(moved, found));
+    const hidden = moved.filter((one) => unaccounted.has(one) || this.#progressOf(one.conversationId).hasHidden);
+    for (const { conversationId } of hidden) this.#progressOf(conversationId).hasHidden = true;
     const hasApps = ({ conversationId }: Conversation): number => Number(this.#progressOf(conversationId).hasApps);
     const others = moved.filter((one) => !hidden.includes(one)).sort((a, b) => hasApps(b) - hasApps(a));
     return [...hidden, ...others].slice(0, Math.max(Math.min(hidden.length, ration.all), ration.accountedFor));
@@ -345,6 +348,7 @@ export class Feed {
     progress.isDue = isCutOff || (isUnexplained && hasMoved(conversation, progress.activity));
     progress.activity = conversation.lastActiveTimestamp || undefined;
     progress.readAt = startedMs;
+    progress.hasHidden = false;
     progress.advance(isCutOff ? until : fromMs(startedMs));
   }
 

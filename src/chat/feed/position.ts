@@ -35,6 +35,8 @@ export class Progress {
   isDue = false;
   /** Such a conversation is read sooner when requests are short. This is not stored. */
   hasApps = false;
+  /** Since it was last read, it has had activity that search cannot see. Nor is this stored. */
+  hasHidden = false;
 
   constructor(from: Instant) {
     this.from = from;

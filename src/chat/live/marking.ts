@@ -43,6 +43,10 @@ export class Marking {
     this.#addUnread = addUnread;
   }
 
+  get isBusy(): boolean {
+    return this.#inTurn.activeCount > 0;
+  }
+
   /** A mark may be too far forward until its change is over, so a client waits for this before it closes. */
   settled(): Promise<void> {
     return this.#inTurn(() => {});

@@ -55,8 +55,7 @@ export class Poller {
   }
 
   async #make(poll: Poll): Promise<void> {
-    const { clock, budget, signal } = this.#context;
-    const usedBefore = budget.used;
+    const { clock, signal } = this.#context;
     let hadNews = false;
     this.#asked.delete(poll);
     try {
@@ -69,7 +68,7 @@ export class Poller {
       const pauseMs = error.kind === 'approval' ? Number.POSITIVE_INFINITY : retryAfterMs(error.cause, clock.now());
       this.#notBeforeMs = clock.now() + (pauseMs ?? 0);
     }
-    this.#schedule.notePoll(poll, hadNews, poll === 'open' ? 1 : Math.max(1, budget.used - usedBefore));
+    this.#schedule.notePoll(poll, hadNews);
     this.#polls.onPolled();
   }
 }

@@ -18,13 +18,16 @@ const WAITS_S: Record<Poll, Record<Attention, [number, number]>> = {
   all: { typing: [12, 45], idle: [45, 90], away: [90, 120] },
 };
 
+/** The least waits at a pressure of 1, which about spend what is earned. The open conversation is `quiet` after four empty polls. */
+const THRIFTY_WAITS_S = { open: 60, quiet: 130, all: 170 };
+
 /** When to poll the open conversation, and when everything: by who is looking, and by what is left of the allowance. */
 export class Schedule {
   isFocused = true;
   readonly #clock: Clock;
   readonly #used: () => number;
   readonly #fixedMs: number | undefined;
-  readonly #last: Record<Poll, { atMs: number; quiet: number; cost: number }>;
+  readonly #last: Record<Poll, { atMs: number; quiet: number }>;
   #keyMs: number;
   #saved = MOST_SAVED;
   #counted: { atMs: number; used: number };
@@ -37,7 +40,7 @@ export class Schedule {
     this.#fixedMs = fixedMs;
     this.#keyMs = atMs;
     this.#counted = { atMs, used: 0 };
-    this.#last = { open: { atMs, quiet: 0, cost: 1 }, all: { atMs, quiet: 0, cost: 1 } };
+    this.#last = { open: { atMs, quiet: 0 }, all: { atMs, quiet: 0 } };
   }
 
   get attention(): Attention {
@@ -50,24 +53,26 @@ export class Schedule {
     this.isFocused = true;
   }
 
-  notePoll(poll: Poll, hadNews: boolean, cost = 1): void {
-    this.#last[poll] = { atMs: this.#clock.now(), quiet: hadNews ? 0 : this.#last[poll].quiet + 1, cost };
+  notePoll(poll: Poll, hadNews: boolean): void {
+    this.#last[poll] = { atMs: this.#clock.now(), quiet: hadNews ? 0 : this.#last[poll].quiet + 1 };
   }
 
   dueMs(poll: Poll): number {
-    const { atMs, quiet, cost } = this.#last[poll];
+    const { atMs, quiet } = this.#last[poll];
     if (this.#fixedMs) return atMs + this.#fixedMs * (poll === 'open' ? 1 : 2);
     const [least, most] = WAITS_S[poll][this.attention];
     const wantedMs = Math.min(most, least * SLOWING ** quiet) * SECOND_MS;
-    // At a pressure of 1, each of the two polls spends half of what is earned.
-    return atMs + Math.min(LONGEST_WAIT_MS, Math.max(wantedMs, 2 * cost * MS_A_REQUEST * this.#pressure));
+    const thriftyMs = THRIFTY_WAITS_S[poll === 'open' && quiet > 3 ? 'quiet' : poll] * SECOND_MS * this.#pressure;
+    return atMs + Math.min(LONGEST_WAIT_MS, Math.max(wantedMs, thriftyMs));
   }
 
   /** With little saved, one search stands in for reading each conversation in which people wrote. */
   get ration(): Ration | undefined {
     const pressure = this.#pressure;
     if (this.#fixedMs) return undefined;
-    return pressure > 0 ? { all: pressure > 1.5 ? 2 : 5, accountedFor: 0 } : { all: 20, accountedFor: 10 };
+    return pressure > 0
+      ? { all: pressure > 1.8 ? 2 : 5, accountedFor: pressure > 1 ? 0 : 1 }
+      : { all: 20, accountedFor: 10 };
   }
 
   /** 0 while two thirds are saved, 1 at a third, and rising from there. */

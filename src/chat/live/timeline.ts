@@ -56,9 +56,16 @@ export class Timeline {
     });
   }
 
-  /** Starts again from the latest page, which also shows edits and reactions. */
+  /** Fetches the latest page again, which shows edits, deletions and reactions. What was loaded before it stays. */
   reload(): Promise<void> {
-    return this.#oneAtATime(() => this.#loadLatest());
+    return this.#oneAtATime(async () => {
+      if (this.hasLater) return;
+      const { messages: before, hasEarlier } = this;
+      await this.#loadLatest();
+      const meeting = before.findIndex((message) => this.has(message));
+      if (meeting > 0 && this.hasEarlier)
+        this.#replace([...before.slice(0, meeting), ...this.messages], hasEarlier, false);
+    });
   }
 
   /** For a thread all of whose messages are here already. */

@@ -24,6 +24,8 @@ const MOST_FETCHED = 500;
 const MOST_HELD = 5000;
 const CHATS = [CONVERSATION_TYPES.dm, CONVERSATION_TYPES.group];
 
+const markOf = (message: Message): string => placeId(markPlaceOf(message));
+
 interface Summary {
   /** As an inbox shows them. */
   inOrder: ShownMessage[];
@@ -70,6 +72,18 @@ export class Unread {
 
   isMention({ messageId }: Message): boolean {
     return this.#mentions.has(messageId);
+  }
+
+  /** Those that are not held, but come after one that is, under the same read mark. Search cannot have seen them. */
+  following(messages: ShownMessage[]): ShownMessage[] {
+    const open = messages.filter((message) => !this.has(message) && !this.#markedMs.has(message.messageId));
+    const ids = new Set(open.map(({ conversationId }) => conversationId));
+    const held = groupBy(
+      [...this.#messages.values()].filter(({ conversationId }) => ids.has(conversationId)),
+      markOf,
+    );
+    const firsts = new Map([...held].map(([mark, some]) => [mark, some.map(timeOf).reduce((a, b) => earliest(a, b))]));
+    return open.filter((message) => timeOf(message) > (firsts.get(markOf(message)) ?? timeOf(message)));
   }
 
   add(messages: ShownMessage[], mentions: Message[] = []): void {
@@ -138,7 +152,6 @@ export class Unread {
       const range = { since: others.reduce((a, b) => earliest(a, b), doubtful), until: indexedBy };
       this.#noteSearched((await collect(searchAll(this.#chat, {}, range, { limit: SEARCH_PAGE }))).records);
     }
-    const markOf = (message: Message): string => placeId(markPlaceOf(message));
     const read = groupBy(
       missing.filter((one) => this.#searchable.has(one.conversationId)),
       markOf,

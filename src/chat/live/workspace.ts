@@ -11,10 +11,12 @@ import {
   timeOf,
 } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
-import { latestFirst } from '../feed/changes.ts';
+import { activityOf, INDEX_DELAY, latestFirst } from '../feed/changes.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
+import { wholeHistory } from '../history.ts';
 import { markPlaceOf } from '../inbox/own-marks.ts';
+import { withoutRead } from '../inbox/read-state.ts';
 import { findUnsearched } from '../inbox/unsearched.ts';
 import { findMe } from '../names/people.ts';
 import { collect } from '../paging/paginate.ts';
@@ -28,6 +30,7 @@ import { Unread } from './unread.ts';
 
 /** Conversations that were looked at stay loaded, with their latest messages. */
 const KEPT = { timelines: 20, messages: 300 };
+const MOST_READ_AT_START = 3;
 const MOST_IDS_REMEMBERED = 50_000;
 /** Only search notices what was read on another device. It is asked this often, while someone is here to see it. */
 const UNREAD_FRESH_MS = 15 * MINUTE_MS;
@@ -36,8 +39,8 @@ export interface WorkspaceOptions {
   /** A fixed pace for the open conversation, which lifts the allowance. */
   intervalMs?: number;
   onChange(): void;
-  /** Someone has just mentioned the user. */
-  onMention(message: ShownMessage): void;
+  /** Someone else has just written. */
+  onArrival(message: ShownMessage, isMention: boolean): void;
 }
 
 /** The user's Chat as it is now, for a display that stays open: the conversations, what is unread, and what is open. */
@@ -213,9 +216,28 @@ export class Workspace {
       this.#nameChats(),
     ]);
     for (const one of latestFirst(unsearched)) this.unread.unsearched.set(one.conversationId, one);
+    // They stay listed as unsearched, so nothing is lost if one cannot be read.
+    await this.#readLatest(unsearched).catch(() => {});
     this.#feedStart = this.#since;
     this.#feed = new Feed(chat, startingAt(this.#since), { includes: () => true, wanted: Number.POSITIVE_INFINITY });
     return true;
+  }
+
+  /** Whoever was just paged opens the client next, and search finds that message late or never. */
+  async #readLatest(unsearched: Conversation[]): Promise<void> {
+    const since = this.#since - INDEX_DELAY;
+    const recent = latestFirst(unsearched).filter((one) => (activityOf(one) ?? 0n) >= since);
+    const pages = await Promise.all(
+      recent
+        .slice(0, MOST_READ_AT_START)
+        .map(({ conversationId }) => wholeHistory(this.#chat, { conversationId }, { since, until: this.#since })),
+    );
+    await this.#addUnread(
+      await withoutRead(
+        this.#chat,
+        pages.flatMap(({ records }) => records),
+      ),
+    );
   }
 
   /** One search names the chats that were active lately, where their member lists would take a request each. */
@@ -258,7 +280,8 @@ export class Workspace {
     this.#noteReceived(arrived);
     this.unread.add(theirs, mentions);
     for (const timeline of this.#allTimelines) timeline.add(named);
-    for (const message of theirs) if (mentions.includes(message)) this.#options.onMention(message);
+    await this.#addUnread(this.unread.following(named).filter((message) => !this.#isOwn(message)));
+    for (const message of theirs) this.#options.onArrival(message, mentions.includes(message));
     return named;
   }
 
