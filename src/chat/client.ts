@@ -22,7 +22,7 @@ import type { ChatContext } from './context.ts';
 import type { Counted } from './count.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
-import { findMessage } from './history.ts';
+import { findMessage, HISTORY_PAGE } from './history.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
@@ -67,10 +67,10 @@ export class Client {
   readonly #cursors: CursorFile[] = [];
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
-    this.#chat = chat;
+    this.#threadStarts = new ThreadStarts(chat);
+    this.#chat = { ...chat, tools: this.#threadStarts.overhearing(chat.tools) };
     this.#backend = backend;
     this.#stop = stop;
-    this.#threadStarts = new ThreadStarts(chat);
   }
 
   static async open(settings: ClientSettings): Promise<Client> {
@@ -142,7 +142,9 @@ export class Client {
 
   /** The latest messages of a place, oldest first. The token goes on to earlier ones. */
   read(where: string, options: ShowOptions & ReadOptions): AsyncIterable<Page<ShownMessage>> {
-    return this.#messages(options, (resumed) => read(this.#chat, where, resumed));
+    // The rest of a full page costs no further request, and often holds the first message of a thread.
+    const { pageSize = options.threadStarts ? HISTORY_PAGE : undefined } = options;
+    return this.#messages({ ...options, pageSize }, (resumed) => read(this.#chat, where, resumed));
   }
 
   conversations(filter: ConversationSearch, options: ShowOptions): AsyncIterable<Page<Conversation>> {
@@ -156,7 +158,12 @@ export class Client {
   async inbox(options: ShowOptions & InboxOptions): Promise<Inbox> {
     const { loadInbox } = await import('./inbox/inbox.ts');
     const tokens = new LongTokens(this.#chat.cache);
-    const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
+    this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
+    const inbox = await loadInbox(this.#chat, {
+      ...options,
+      pageToken: tokens.expand(options.pageToken),
+      prepare: (records) => this.#lookUp(records, options),
+    });
     await this.#lookUp([...inbox.shown.records, ...inbox.conversations, ...inbox.unsearched], options);
     const omits = this.#omitsOf(inbox.shown, options.wheres.length === 0);
     return { ...inbox, shown: { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) } };
@@ -176,8 +183,8 @@ export class Client {
   /** It asks for no thread's first message, and keeps those that it meets. */
   async *waiting(options: ShowOptions & WaitingOptions): AsyncIterable<Page<ShownMessage>> {
     const { waiting } = await import('./waiting/waiting.ts');
-    const onMessages = (messages: Message[]): void => this.#threadStarts.note(messages);
-    yield* this.#messages(options, (resumed) => waiting(this.#chat, { ...resumed, onMessages }), true);
+    this.#threadStarts.isWanted = true;
+    yield* this.#messages(options, (resumed) => waiting(this.#chat, resumed), true);
   }
 
   /** For an inbox that was loaded with `toMark`, once its messages have been shown. */
@@ -193,6 +200,7 @@ export class Client {
 
   /** For a display that stays open. Nothing is loaded until it is run. */
   async workspace(options: WorkspaceOptions): Promise<Workspace> {
+    this.#threadStarts.isWanted = true;
     return new (await import('./live/workspace.ts')).Workspace(this.#chat, options);
   }
 
@@ -319,6 +327,7 @@ export class Client {
   ): AsyncGenerator<Page<T>> {
     const { directory, cache } = this.#chat;
     const tokens = new LongTokens(cache);
+    this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
     for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
       if (!options.counting) await this.#lookUp(page.records, options);
       const next = options.counting ? page.next : await tokens.shorten(page.next);

@@ -48,36 +48,55 @@ function entriesOf({ arguments: args }: ToolCall): [failures: string, ids: strin
   ];
 }
 
-/** Makes the calls in turn. A call can succeed while some of its entries fail. */
-export async function mark(context: ToolContext, calls: ToolCall[]): Promise<MarkResult> {
+/** Makes one call. It can succeed while some of its entries fail. */
+async function markOnce(context: ToolContext, call: ToolCall, earlier?: AppError): Promise<MarkResult> {
   const result: MarkResult = { marked: [], failed: [] };
-  const notMade: ToolCall[] = [];
+  const entries = entriesOf(call);
+  try {
+    if (earlier) throw earlier;
+    const { data } = await context.tools.call(call, { signal: context.signal });
+    if (entries.some(([field]) => typeof (data[field] ?? {}) !== 'object'))
+      throw unreadable('its failures are not a map');
+    for (const [field, ids] of entries) {
+      for (const [index, id] of ids.entries()) {
+        const status = (data[field] as Record<number, unknown> | undefined)?.[index];
+        if (status === undefined) result.marked.push(id);
+        else result.failed.push({ id, reason: excerpt(textOf(objectOf(status).message) ?? JSON.stringify(status)) });
+      }
+    }
+    return result;
+  } catch (thrown) {
+    if (thrown instanceof CallRefused || thrown instanceof DryRunStop) throw thrown;
+    const error = toAppError(thrown);
+    return {
+      marked: [],
+      failed: entries.flatMap(([, ids]) => ids.map((id) => ({ id, reason: error.message }))),
+      error,
+    };
+  }
+}
+
+/** The first call goes alone, since whatever stops it, such as a refused approval, would stop them all. */
+export async function mark(context: ToolContext, calls: ToolCall[]): Promise<MarkResult> {
   // All or none.
   for (const call of calls) context.policy?.checkCall(call);
-  for (const call of calls) {
-    const entries = entriesOf(call);
-    try {
-      if (result.error && result.error.kind !== 'notFound' && notMade.length === 0) throw result.error;
-      const { data } = await context.tools.call(call, { signal: context.signal });
-      if (entries.some(([field]) => typeof (data[field] ?? {}) !== 'object'))
-        throw unreadable('its failures are not a map');
-      for (const [field, ids] of entries) {
-        for (const [index, id] of ids.entries()) {
-          const status = (data[field] as Record<number, unknown> | undefined)?.[index];
-          if (status === undefined) result.marked.push(id);
-          else result.failed.push({ id, reason: excerpt(textOf(objectOf(status).message) ?? JSON.stringify(status)) });
-        }
-      }
-    } catch (error) {
-      if (error instanceof CallRefused) throw error;
-      if (error instanceof DryRunStop) notMade.push(call);
-      result.error = toAppError(error);
-      const reason = result.error.message;
-      result.failed.push(...entries.flatMap(([, ids]) => ids.map((id) => ({ id, reason }))));
-    }
+  const results: MarkResult[] = [];
+  const stopped = (): AppError | undefined =>
+    results.map(({ error }) => error).find((error) => error && error.kind !== 'notFound');
+  for (const some of [calls.slice(0, 1), calls.slice(1)]) {
+    const error = stopped();
+    const made = Promise.all(some.map((call) => markOnce(context, call, error)));
+    results.push(
+      ...(await made.catch((thrown: unknown) =>
+        Promise.reject(thrown instanceof DryRunStop ? new DryRunStop(calls) : thrown),
+      )),
+    );
   }
-  if (notMade.length > 0) throw new DryRunStop(notMade);
-  return result;
+  return {
+    marked: results.flatMap(({ marked }) => marked),
+    failed: results.flatMap(({ failed }) => failed),
+    error: stopped() ?? results.find(({ error }) => error)?.error,
+  };
 }
 
 /** The place and time to mark a message unread from. */
@@ -87,24 +106,22 @@ async function locate(context: ToolContext, place: Place): Promise<{ place: Plac
 }
 
 /** All of them first, so that one mistyped name changes nothing. */
-export async function resolveForWriting(chat: ChatContext, wheres: string[]): Promise<Place[]> {
-  const places: Place[] = [];
-  for (const where of wheres) places.push(await resolvePlace(chat, where, 'write'));
-  return places;
+export function resolveForWriting(chat: ChatContext, wheres: string[]): Promise<Place[]> {
+  return Promise.all(wheres.map((where) => resolvePlace(chat, where, 'write')));
 }
 
 export async function markUnread(chat: ChatContext, wheres: string[], since: string | undefined): Promise<MarkResult> {
   const time = since === undefined ? undefined : await parseTime(since, 'since', chat.clock.now());
-  const marks: { place: Place; from: Instant }[] = [];
-  for (const [index, typed] of (await resolveForWriting(chat, wheres)).entries()) {
-    if (time === undefined && !typed.messageId) {
-      throw usageError(
-        `From where should "${wheres[index]}" be unread?`,
-        "Give a message's handle or link, or add --since TIME.",
-      );
-    }
-    marks.push(time === undefined ? await locate(chat, typed) : { place: typed, from: time });
-  }
+  const places = await resolveForWriting(chat, wheres);
+  const vague = time === undefined ? places.findIndex((place) => !place.messageId) : -1;
+  if (vague >= 0)
+    throw usageError(
+      `From where should "${wheres[vague]}" be unread?`,
+      "Give a message's handle or link, or add --since TIME.",
+    );
+  const marks = await Promise.all(
+    places.map((place) => (time === undefined ? locate(chat, place) : { place, from: time })),
+  );
   return moveMarksBack(chat, marks);
 }
 

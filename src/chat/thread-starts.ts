@@ -1,5 +1,8 @@
+import { listOf } from '../base/json.ts';
 import { conversationIdOf } from '../model/links.ts';
+import { isMessage } from '../model/record-shapes.ts';
 import type { Message } from '../model/records.ts';
+import type { ToolResult, Tools } from '../model/tools.ts';
 import type { ToolContext } from './context.ts';
 import { historyListing } from './history.ts';
 import { collectPartial, paginate } from './paging/paginate.ts';
@@ -12,6 +15,8 @@ const MOST_MESSAGES = 150;
 
 /** The first messages of threads, for saying what a reply answers. They are held in memory only. */
 export class ThreadStarts {
+  /** Whether a display will ask for them. */
+  isWanted = false;
   readonly #context: ToolContext;
   readonly #starts = new Map<string, Message | undefined>();
 
@@ -27,10 +32,20 @@ export class ThreadStarts {
     return !threadId || this.#starts.has(threadId);
   }
 
-  note(messages: Message[]): void {
-    for (const message of messages)
-      if (message.threadId && !message.threadedReply) this.#starts.set(message.threadId, message);
-    this.#trim();
+  /** The same tools, with the first messages that pass through them kept. */
+  overhearing(tools: Tools): Tools {
+    const note = (result: ToolResult): ToolResult => {
+      const starts = listOf(result.data.messages)
+        .filter(isMessage)
+        .filter((message) => !message.threadedReply);
+      for (const message of starts) if (message.threadId) this.#starts.set(message.threadId, message);
+      this.#trim();
+      return result;
+    };
+    return {
+      ...tools,
+      call: (call, options) => (this.isWanted ? tools.call(call, options).then(note) : tools.call(call, options)),
+    };
   }
 
   /** Looks up the threads of replies whose first message is neither among these nor known. */

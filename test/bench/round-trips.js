@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { fakeClock } from '../support/cli.js';
-import { ANA, history, RHYTHMS, START_MS } from '../support/data.js';
-import { office } from '../support/office.js';
+import { ANA, history, RHYTHMS, START_MS, space } from '../support/data.js';
+import { office, STEADY } from '../support/office.js';
 import { printTable, withServer } from './measure.js';
 
 const SEED = Number(process.env.BENCH_SEED ?? Date.now() % 10_000);
@@ -52,15 +52,15 @@ const COMMANDS = [
 ];
 
 /** Names were cached an hour before, so they serve as a guess but have to be checked. */
-async function cost(world, args, isCached) {
-  return withServer({ bare: true }, async (server, user) => {
+async function cost(world, args, isCached, isAgain) {
+  return withServer({}, async (server, user) => {
     const run = (words, ms) =>
       user.inProcess(
         words.map((word) => (word === 'out' ? user.path(word) : word)),
         { clock: fakeClock(ms) },
       );
     server.world = world;
-    for (const words of isCached ? [['conversations', '--all', ...TABLE], ['waiting']] : [])
+    for (const words of isCached ? [['conversations', '--all', ...TABLE], ['waiting'], ...(isAgain ? [args] : [])] : [])
       await run(words, START_MS - 3_600_000);
     rmSync(user.path('out'), { recursive: true, force: true });
     server.reset();
@@ -81,28 +81,20 @@ const shown = (args) =>
 
 export async function roundTrips() {
   const cases = COMMANDS.map((args) => [shown(args), () => office(SEED), args]);
-  for (const [name, rhythm] of Object.entries(RHYTHMS)) {
-    const more = history(SEED + 1, 1000, ['S2', 'S3', 'S4', 'S5'], rhythm).map((one) => ({
-      ...one,
-      sender: ANA,
-      messageId: `${one.messageId}u`,
-    }));
+  for (const [name, rhythm] of Object.entries({ steady: STEADY, ...RHYTHMS })) {
     function unread() {
       const world = office(SEED, { unreadHours: 0 });
-      world.add(
-        more.map((one) => ({
-          ...one,
-          messageId: one.messageId.replace('spaces/S', 'spaces/S10'),
-          threadId: undefined,
-        })),
-      );
+      const ids = Array.from({ length: 30 }, (_, index) => `U${index}`);
+      world.conversations.push(...ids.map((id) => space(id, `Unread ${id}`)));
+      world.add(history(SEED + 1, 1000, ids, rhythm).map((one) => ({ ...one, sender: ANA })));
       return world;
     }
     cases.push([`\`inbox\`, 1,000 unread: ${name}`, unread, ['inbox']]);
+    cases.push([`The same, an hour after another \`inbox\``, unread, ['inbox'], true]);
   }
   const rows = [];
-  for (const [name, world, args] of cases.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? '')))
-    rows.push([name, ...(await cost(world(), args, true)), ...(await cost(world(), args, false))]);
+  for (const [name, world, args, isAgain] of cases.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? '')))
+    rows.push([name, ...(await cost(world(), args, true, isAgain)), ...(await cost(world(), args, false))]);
   printTable(
     `Round trips and requests, at 200 ms a request (seed ${SEED})`,
     ['Command', 'Round trips', 'Requests', 'With no names cached: round trips', 'Requests'],

@@ -155,7 +155,7 @@ test('"Nothing is unread" is not said while search is blind to something new', a
   const unsearched = world.messages
     .slice(0, 2)
     .map(({ threadId, createTime }) => ({ conversationId: threadId.slice(0, 8), lastActiveTimestamp: createTime }));
-  assert.deepEqual([(await user.ok(['inbox'])).json.unsearched, server.requests.length], [unsearched, 3]);
+  assert.deepEqual([(await user.ok(['inbox'])).json.unsearched, server.requests.length], [unsearched, 4]);
   for (const format of ['table', 'markdown', 'jsonl', 'csv']) {
     const { stdout, stderr } = await user.ok(['inbox', '--format', format]);
     assert.match(stdout + stderr, /Alerts.*\n.*Muted/);

@@ -76,6 +76,9 @@ test('context comes from the thread for a reply, and stretches that overlap merg
     ({ messageId, hit, stretch }) => `${stretch}:${messageId.split('.')[1]}${hit ? '*' : ''}`,
   );
   assert.equal(shown.join(' '), '1:r1 1:r2* 2:m24 2:m25* 2:m26 3:m9 3:m10* 3:m11 3:m12* 3:m13');
+  // The first run learns that one page holds the whole space.
+  server.reset();
+  assert.deepEqual((await user.ok(['messages', 'needle', '-C', '1'])).json, json);
   assert.equal(server.calls('list_messages').length, 2);
 
   server.fail('list_messages', reply.error('The caller does not have permission', 403));

@@ -52,7 +52,9 @@ test('with no terminal nothing is sent, whatever is piped in', async (t) => {
 test('calls that run side by side ask one at a time, and choices may come as oneOf', needsTerminal, async (t) => {
   const { server, user } = await setUp(t, {
     conversations: [space('A', 'Ops'), space('B', 'Dev')],
-    messages: [...series('A', 1), ...series('B', 1)],
+    messages: ['A', 'B'].flatMap((id) =>
+      series(id, 1, () => ({ createTime: new Date(Date.now() - 3_600_000).toISOString() })),
+    ),
   });
   const properties = { pick: { oneOf: [{ const: 'YES', title: 'Go ahead' }] } };
   const inputRequests = {

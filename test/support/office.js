@@ -12,6 +12,9 @@ const colleague = (index) => ({
 });
 const members = (...people) => [SAM, ...people].map((member) => ({ member, role: 'MEMBER' }));
 
+/** A rhythm of single messages, about five minutes apart. */
+export const STEADY = () => ({ size: 1000, step: 300, silence: 0 });
+
 /**
  * 300 spaces called "Team N", of which 12 are active; Ops, with a long history; three called "Release …"; direct
  * messages, with Ana among others; and a group chat. The last `unreadHours` are unread.
@@ -47,6 +50,9 @@ export function office(seed, { unreadHours = 20, rhythm, more = [], ...quirks } 
         plaintextBody: `${one.plaintextBody}${random() < 0.4 ? ' deploy' : ''}`,
       })),
       ...older,
+      ...Array.from({ length: 300 }, (_, index) =>
+        message(`S${index}`, 'first', -(40 + random() * 300) * 86_400, { plaintextBody: 'deploy' }),
+      ),
       message('D0', 'hello', -4000),
       message('G', 'lunch', -3000, { sender: CAI }),
       message('S0', 'build', -900, { sender: BOT }),

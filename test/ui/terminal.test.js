@@ -32,7 +32,7 @@ test('it fits any size from 60 by 15 up, and hides nothing that is too wide', ne
   );
   const { screen } = await openUi(t, { contents, columns: 160, rows: 40 });
   await screen.press('n');
-  await screen.until(/rollout plan/);
+  await screen.until(/rollout plan[\s\S]*── new|── new[\s\S]*rollout plan/);
   await screen.press('k', 'k', enter, 'G');
   await screen.until(/│ +Ops .*│ +Thread in Ops/);
   for (const [columns, rows, shape] of [

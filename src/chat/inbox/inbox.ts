@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
-import { DAY_MS, fromMs } from '../../base/time.ts';
+import { listOf, objectOf, textOf } from '../../base/json.ts';
+import { DAY_MS, formatInstant, fromMs, isNewestFirst, parseInstant } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { mentionsAny } from '../../model/people.ts';
 import {
@@ -15,14 +16,15 @@ import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { idDigest, resume, resumeToken } from '../paging/cursor.ts';
-import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
+import { cutsFor, gather } from '../paging/gather.ts';
+import { EVERYTHING, type Listing, type ListOptions } from '../paging/listing.ts';
 import { collectPartial, listingOf, paginate } from '../paging/paginate.ts';
 import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
 import { confirmed, ReadState } from './read-state.ts';
 import { UnreadList } from './unread-list.ts';
-import { findUnsearched, withoutShown } from './unsearched.ts';
+import { findUnsearched, searchLastDay, withoutShown } from './unsearched.ts';
 
 export interface InboxScope {
   wheres: string[];
@@ -32,6 +34,8 @@ export interface InboxScope {
 export interface InboxOptions extends InboxScope, ListOptions {
   /** Prepares for `markShown`: whatever could be marked is read, to show what search left out. */
   toMark?: boolean;
+  /** Gets what will be shown as soon as that is known, so that looking up its labels need not wait for the rest. */
+  prepare?(records: { conversationId: string }[]): Promise<void>;
 }
 
 export interface Inbox extends InboxSummary {
@@ -48,17 +52,28 @@ function isWithin(places: Place[], message: Message): boolean {
   return places.length === 0 || places.some(isIn);
 }
 
-/** The pages of a search for unread messages, in each conversation that was named or else everywhere. */
-async function* searchUnread(
-  chat: ChatContext,
-  places: Place[],
-  parameters: SearchParameters,
-  options: ListOptions,
-): AsyncGenerator<Page<Message>> {
-  const sources = places.length > 0 ? [...new Set(places.map((place) => place.conversationId))] : undefined;
-  const keep = sources && ((messages: Message[]): Message[] => messages.filter((message) => isWithin(places, message)));
+/** A search for unread messages, in each conversation that was named or else everywhere. */
+function unreadSearch(chat: ChatContext, places: Place[], parameters: SearchParameters): Listing<Message> {
   const listing = searchListing(chat, { isUnread: true, ...parameters }, {});
-  yield* paginate(chat, sources ? { ...listing, sources, keep } : listing, options);
+  if (places.length === 0) return listing;
+  const sources = [...new Set(places.map((place) => place.conversationId))];
+  return { ...listing, sources, keep: (messages) => messages.filter((message) => isWithin(places, message)) };
+}
+
+/** An inbox changes little from one run to the next, so where its pages ended last time says where to cut it. */
+async function gatherUnread(
+  chat: ChatContext,
+  listing: Listing<Message>,
+  pageSize?: number,
+): Promise<Page<Message> & { failure?: unknown }> {
+  const file = chat.cache('cuts');
+  const [query, stored] = [JSON.stringify(listing.query), objectOf(file.read())];
+  const known =
+    stored.query === query && !pageSize ? listOf(stored.cuts).flatMap((cut) => parseInstant(textOf(cut)) ?? []) : [];
+  const result = await gather(chat, listing, pageSize, isNewestFirst(known) ? known : []);
+  const cuts = result.failure || listing.sources ? [] : cutsFor(listing, result.records);
+  if (cuts.length + known.length > 0) await file.write({ query, cuts: cuts.map(formatInstant) });
+  return result;
 }
 
 const resolveAll = (chat: ChatContext, wheres: string[]): Promise<Place[]> =>
@@ -68,10 +83,8 @@ export async function* findUnread(
   chat: ChatContext,
   { wheres, types, ...options }: InboxOptions,
 ): AsyncGenerator<Page<Message>> {
-  yield* omitting(
-    searchUnread(chat, await resolveAll(chat, wheres), { conversationTypes: types }, options),
-    () => true,
-  );
+  const listing = unreadSearch(chat, await resolveAll(chat, wheres), { conversationTypes: types });
+  yield* omitting(paginate(chat, listing, options), () => true);
 }
 
 /** A mark cannot skip a message. If mentions fill the page and none can be marked, half of it goes to what holds one up. */
@@ -149,40 +162,35 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   function onError(error: unknown): undefined {
     failure ??= error;
   }
-  const search = (parameters: SearchParameters): ReturnType<typeof collectPartial<Message>> =>
-    collectPartial(
-      searchUnread(
-        chat,
-        places,
-        { conversationTypes: types, ...parameters },
-        { ...EVERYTHING, pageSize: options.pageSize },
-      ),
-    );
-  const [unread, listed] = await Promise.all([search({}), directory.refresh(undefined).catch(onError)]);
-  failure = unread.failure ?? failure;
+  const search = (parameters: SearchParameters): Listing<Message> =>
+    unreadSearch(chat, places, { conversationTypes: types, ...parameters });
+  const [unread, mentions, listed, recent] = await Promise.all([
+    gatherUnread(chat, search({}), options.pageSize),
+    collectPartial(paginate(chat, search({ mentionsMe: true }), { ...EVERYTHING, pageSize: options.pageSize })),
+    directory.refresh(undefined).catch(onError),
+    places.length === 0 && !chat.isDryRun ? searchLastDay(chat, types).catch(onError) : undefined,
+  ]);
+  failure = unread.failure ?? failure ?? mentions.failure;
+  const shortfall = unread.shortfall ?? mentions.shortfall;
   const isOfType = (conversationId: string): boolean =>
     types.length === 0 || types.includes(String(directory.book.conversation(conversationId).conversationType));
   const inScope = (listed?.records ?? []).filter(
     ({ conversationId }) =>
       isOfType(conversationId) && (places.length === 0 || places.some((place) => placeId(place) === conversationId)),
   );
-  const [mentions, unsearched = []] = await Promise.all([
-    unread.records.length > 0 && !unread.failure ? search({ mentionsMe: true }) : undefined,
-    failure ? undefined : findUnsearched(chat, inScope, unread.records).catch(onError),
-  ]);
-  const shortfall = unread.shortfall ?? mentions?.shortfall;
-  failure ??= mentions?.failure;
 
-  const found = oldestFirst(uniqueMessages([...unread.records, ...(mentions?.records ?? [])]));
+  const found = oldestFirst(uniqueMessages([...unread.records, ...mentions.records]));
   await directory.addNames(found);
-  const list = new UnreadList(directory.book, found, mentions?.records ?? []);
+  const list = new UnreadList(directory.book, found, mentions.records);
   const isGiven = (message: Message): boolean => given.size > 0 && given.has(idDigest(message.messageId));
   const toShow = (): Message[] => list.inOrder.filter((message) => !isGiven(message));
   // After a partial search, the first unread message of a conversation is not known.
-  const mayRead = reads && !shortfall && !unread.failure && !mentions?.failure;
-  const backlogs = mayRead
-    ? await readThrough(chat, list, { places, toMark, isOfType }, () => toShow().slice(0, limit), onError)
-    : [];
+  const mayRead = reads && !shortfall && !unread.failure && !mentions.failure;
+  const [unsearched = [], backlogs] = await Promise.all([
+    failure ? undefined : findUnsearched(chat, inScope, unread.records, recent).catch(onError),
+    mayRead ? readThrough(chat, list, { places, toMark, isOfType }, () => toShow().slice(0, limit), onError) : [],
+    reads || options.prepare?.([...directory.withKnownNames(toShow().slice(0, limit)), ...list.entries]),
+  ]);
 
   const { all } = list;
   const remaining = toShow();

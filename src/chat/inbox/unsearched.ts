@@ -1,12 +1,24 @@
 import { groupBy } from '../../base/collections.ts';
-import { compareInstants, contains, DAY_MS, fromMs, isNewestFirst, type Range } from '../../base/time.ts';
+import {
+  compareInstants,
+  contains,
+  DAY_MS,
+  fromMs,
+  HOUR_MS,
+  type Instant,
+  isNewestFirst,
+  type Range,
+} from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { activityOf, around } from '../feed/changes.ts';
 import { collect } from '../paging/paginate.ts';
 import { SEARCH_PAGE, searchAll } from '../search/listing.ts';
 import { OwnMarks } from './own-marks.ts';
+
+type Searched = Page<Message> & { since: Instant };
 
 const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
 
@@ -18,11 +30,18 @@ export function withoutShown(open: Conversation[], messages: Message[]): Convers
   );
 }
 
+/** The first search that `findUnsearched` would make, for a caller that can make it before the conversations are listed. */
+export async function searchLastDay(chat: ChatContext, conversationTypes: string[] = []): Promise<Searched> {
+  const since = fromMs(chat.serverNow() - DAY_MS - HOUR_MS);
+  return { since, ...(await collect(searchAll(chat, { conversationTypes }, { since }, { limit: SEARCH_PAGE }))) };
+}
+
 /** The conversations with activity in the last day that search cannot see. `seen` is what it has shown already. */
 export async function findUnsearched(
   chat: ChatContext,
   conversations: Conversation[],
   seen: Message[],
+  first?: Searched,
 ): Promise<Conversation[]> {
   const ownMarks = new OwnMarks(chat);
   const dayAgo = fromMs(chat.serverNow() - DAY_MS);
@@ -35,15 +54,16 @@ export async function findUnsearched(
   const unsearched: Conversation[] = [];
 
   // Results in order of time settle every conversation that they reach past, and the next search starts at the rest.
-  while (open[0]) {
+  for (let made = first; open[0]; made = undefined) {
     const range = { since: windowOf(open.at(-1) ?? open[0]).since, until: windowOf(open[0]).until };
-    const { records, next } = await collect(searchAll(chat, {}, range, { limit: SEARCH_PAGE }));
+    const { records, next } =
+      made && made.since <= range.since ? made : await collect(searchAll(chat, {}, range, { limit: SEARCH_PAGE }));
     const times = records.map(timeOf);
     const reach = !next ? range.since - 1n : isNewestFirst(times) ? times.at(-1) : undefined;
     const rest = withoutShown(open, records);
     const left = rest.filter((one) => reach === undefined || windowOf(one).since <= reach);
     unsearched.push(...rest.filter((one) => !left.includes(one)));
-    const isStuck = reach === undefined || left[0] === open[0];
+    const isStuck = reach === undefined || (left[0] === open[0] && !made);
     open = left;
     if (isStuck) break;
   }

@@ -1,7 +1,15 @@
 import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
-import { conversationIdOf } from '../../model/links.ts';
-import { CONVERSATION_TYPES, type Conversation, type Labels, type Message, type User } from '../../model/records.ts';
-import type { Identity } from '../../model/tools.ts';
+import { type Range, toMs } from '../../base/time.ts';
+import { conversationIdOf, type Place } from '../../model/links.ts';
+import {
+  CONVERSATION_TYPES,
+  type Conversation,
+  type Labels,
+  type Message,
+  timeOf,
+  type User,
+} from '../../model/records.ts';
+import type { Identity, Page } from '../../model/tools.ts';
 
 const PEOPLE_KEPT = 200;
 const PEOPLE_NAMED = 3;
@@ -15,6 +23,8 @@ export interface KnownConversation extends Pick<Conversation, 'conversationId' |
   isWhole?: boolean;
   /** For a direct message: the address that found it. */
   directWith?: string;
+  /** The milliseconds that its latest page of messages spanned when it was last seen. 0 if that page held them all. */
+  pageSpanMs?: number;
 }
 
 export type KnownPerson = Pick<User, 'displayName' | 'email'> & { userId: string; isApp?: boolean };
@@ -117,6 +127,24 @@ export class NameBook {
   noteDirectMessage(conversation: Conversation, email: string): void {
     this.noteConversations([conversation]);
     this.#update(this.#entry(conversation.conversationId), { directWith: email });
+  }
+
+  notePace({ conversationId, threadId }: Place, { records, next }: Page<Message>, { since, until }: Range = {}): void {
+    const known = this.#conversations.get(conversationId);
+    if (!known || threadId || since !== undefined || until !== undefined || (next && records.length < 2)) return;
+    const [newest = 0, oldest = 0] = [records[0], records.at(-1)].map((one) => one && toMs(timeOf(one)));
+    this.#update(known, { pageSpanMs: next ? Math.max(1, newest - oldest) : 0 });
+  }
+
+  /** The direct message in which this address has been seen, if there is one. */
+  directMessageWith(email: string): string | undefined {
+    const isTheirs = (known: KnownConversation): boolean =>
+      known.directWith === email ||
+      (isDirect(known) &&
+        this.knowsMe &&
+        this.othersIn(known.conversationId).some((one) => one.toLowerCase() === email));
+    const found = this.conversations.filter(isTheirs);
+    return found.length === 1 ? found[0]?.conversationId : undefined;
   }
 
   noteMe(userId: string | undefined): void {

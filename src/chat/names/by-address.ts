@@ -6,27 +6,29 @@ import { allConversations } from '../conversations.ts';
 import { memberListing } from '../members.ts';
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
+import type { NameBook } from './book.ts';
 import { chooseAmong, type Intent, notFound } from './matching.ts';
 import { findMe } from './people.ts';
 
 // The conversation that one or more e-mail addresses stand for.
 
+/** The user takes part in every direct message, so their own address could find anyone's. */
+export function refuseOwnAddress(book: NameBook, email: string): void {
+  if (email.toLowerCase() === book.me.email?.toLowerCase())
+    throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
+}
+
 export async function directMessageWith(chat: ChatContext, email: string, intent: Intent): Promise<string> {
   const { book } = chat.directory;
-  // The user takes part in every direct message, so their own address could find anyone's.
-  function refuseOwn(): void {
-    if (email === book.me.email?.toLowerCase())
-      throw usageError(`${email} is your own address.`, "Give the other person's, or the conversation's link.");
-  }
-  refuseOwn();
-  const cached = intent === 'read' && book.conversations.find(({ directWith }) => directWith === email);
-  if (cached) return cached.conversationId;
+  refuseOwnAddress(book, email);
+  const cached = intent === 'read' && book.directMessageWith(email);
+  if (cached) return cached;
 
   const [{ records, shortfall }] = await Promise.all([
     allConversations(chat, { participants: [email], types: [CONVERSATION_TYPES.dm] }, 'lookup'),
     intent === 'write' && findMe(chat, chat.isDryRun ? 'lookup' : 'bestEffort').catch(() => {}),
   ]);
-  refuseOwn();
+  refuseOwnAddress(book, email);
   const [direct] = records;
   if (records.length > 1) {
     const candidates = records.map(({ conversationId, displayName }) => ({
@@ -61,10 +63,24 @@ export async function chatOfExactly(chat: ChatContext, emails: string[], intent:
   const participants = emails.filter((email) => email !== own);
   if (participants.length < 2) return directMessageWith(chat, participants[0] ?? emails[0] ?? '', intent);
 
-  const found = await allConversations(chat, { participants, types: [CONVERSATION_TYPES.group] }, 'lookup');
+  // The members of the likely chat are checked beside the search.
+  const hasThem = (id: string): boolean =>
+    participants.every((email) => book.othersIn(id).some((one) => one.toLowerCase() === email));
+  const [likely] = book.conversations
+    .filter((one) => one.isWhole && hasThem(one.conversationId))
+    .sort((a, b) => (a.userIds?.length ?? 0) - (b.userIds?.length ?? 0));
+  const [found, early] = await Promise.all([
+    allConversations(chat, { participants, types: [CONVERSATION_TYPES.group] }, 'lookup'),
+    likely && peopleIn(chat, likely).catch(() => undefined),
+  ]);
   if (found.shortfall) throw asError(found.shortfall);
   book.noteConversations(found.records);
-  const groups = await Promise.all(found.records.map(async (one) => ({ ...one, people: await peopleIn(chat, one) })));
+  const groups = await Promise.all(
+    found.records.map(async (one) => ({
+      ...one,
+      people: (one.conversationId === likely?.conversationId && early) || (await peopleIn(chat, one)),
+    })),
+  );
   // A bare token may not say whose it is. A chat of nobody else shows that the user is among those named.
   const whole = groups.filter(({ people }) => people.length > 0 && people.every(isOneOf(participants)));
   const exact = whole.length > 0 ? whole : groups.filter(({ people }) => people.length === participants.length + 1);

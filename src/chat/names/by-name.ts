@@ -6,7 +6,7 @@ import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } fro
 import type { ChatContext } from '../context.ts';
 import { latestFirst } from '../feed/changes.ts';
 import type { NameBook } from './book.ts';
-import { directMessageWith, peopleIn } from './by-address.ts';
+import { directMessageWith, peopleIn, refuseOwnAddress } from './by-address.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
 import { MOST_MEMBER_LISTS } from './members.ts';
 import { emailIn, labelConversations, personCandidates } from './people.ts';
@@ -100,7 +100,18 @@ function calledExactly(chat: ChatContext, text: string, conversations: Candidate
 
 export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
   const { book } = chat.directory;
-  const current = await currentConversations(chat, text);
+  // What the name probably means is checked beside the list of conversations.
+  const [likely, ...namesakes] = withAddress(peopleCalled(chat, text));
+  const [group] = exactMatches(text, shownNames(book, text)).filter(({ id }) => isUnnamedGroup(book, id));
+  const early = {
+    direct:
+      likely && namesakes.length === 0 && !book.directMessageWith(likely.id)
+        ? directMessageWith(chat, likely.id, 'write')
+        : undefined,
+    members: group && checkMembers(chat, text, group.id),
+  };
+  for (const check of Object.values(early)) check?.catch(() => {});
+  const [current] = await Promise.all([currentConversations(chat, text), early.members]);
   if (book.knows(`spaces/${text}`)) return `spaces/${text}`;
   const unnamed = new Set(current.flatMap(({ displayName, conversationId }) => (displayName ? [] : conversationId)));
   // "Direct message" is the label of any whose people are not known.
@@ -111,6 +122,7 @@ export async function nameToWrite(chat: ChatContext, text: string): Promise<stri
   const exact = find();
 
   const all = [...named(current), ...withAddress(personCandidates(chat))];
+  if (exact.length === 0) for (const { id } of exactMatches(text, all)) refuseOwnAddress(book, id);
   const near = exact.length > 0 ? [] : [...placeMatches(text, all), ...groupsLabelled(book, text)];
   if (near.length > 0)
     throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
@@ -119,16 +131,23 @@ export async function nameToWrite(chat: ChatContext, text: string): Promise<stri
   const { displayName, conversationType } = book.conversation(id);
   if (person && (id === person.id || displayName)) {
     // A direct message may bear the name of a namesake, or of an app.
-    const direct = await directMessageWith(chat, person.id, 'write').catch((error: unknown) => {
+    const direct = await (
+      (person.id === likely?.id && early.direct) ||
+      directMessageWith(chat, person.id, 'write')
+    ).catch((error: unknown) => {
       if (id === person.id || !hasKind(error, 'notFound')) throw error;
     });
     if (id !== person.id && id !== direct) theOne(chat, text, [{ name, id }, person]);
     chat.notify(`Taking "${text}" to mean ${name} (${person.id}).`);
     return direct as string;
   }
-  if (!displayName && conversationType === CONVERSATION_TYPES.group) await checkMembers(chat, text, id);
   if (isDirectOrGroup(conversationType)) chat.notify(`Taking "${text}" to mean ${name} (${person?.id ?? id}).`);
   return id;
+}
+
+function isUnnamedGroup(book: NameBook, id: string): boolean {
+  const { displayName, conversationType } = book.conversation(id);
+  return !displayName && conversationType === CONVERSATION_TYPES.group;
 }
 
 /** People join group chats, and a label in the cache may be a day old. */

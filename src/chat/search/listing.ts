@@ -14,8 +14,8 @@ import { pageOf } from '../paging/page.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 
 export const SEARCH_PAGE = 100;
-/** Where a policy allows only this many conversations, searching each costs less than paging past all that it hides. */
-const MOST_SEARCHED_APART = 8;
+/** For this many conversations, searching each costs less than paging past all the others. */
+export const MOST_SEARCHED_APART = 8;
 
 /** The service's search parameters, apart from the times. */
 export interface SearchParameters extends JsonObject {

@@ -1,14 +1,16 @@
 import { asError } from '../../base/errors.ts';
-import { fromMs, HOUR_MS, type Instant, MICROSECOND, type Range } from '../../base/time.ts';
+import { DAY_MS, fromMs, HOUR_MS, type Instant, MICROSECOND, MINUTE_MS, type Range, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
-import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
-import type { ChatContext, ToolContext } from '../context.ts';
+import type { ChatContext } from '../context.ts';
 import { findMessage, historyListing, wholeHistory } from '../history.ts';
 import { Chain } from '../paging/chain.ts';
 import { collect, collectPartial, paginate } from '../paging/paginate.ts';
 
 const NARROWING = 6n;
+/** For a space whose pace is not known. People answer within it, and seldom fill a page in it. */
+const USUAL_STEP_MS = 20 * MINUTE_MS;
 
 /** Consecutive messages of one conversation or thread, oldest first. */
 interface Segment {
@@ -20,12 +22,12 @@ interface Segment {
 /** Finds neighbours in one conversation or thread. The tool pages only backwards, so later messages take some finding. */
 class Neighbourhood {
   shortfall: Shortfall | undefined;
-  readonly #context: ToolContext;
+  readonly #context: ChatContext;
   readonly #place: Place;
   readonly #count: number;
   #latest: Promise<Page<Message>> | undefined;
 
-  constructor(context: ToolContext, place: Place, count: number) {
+  constructor(context: ChatContext, place: Place, count: number) {
     this.#context = context;
     this.#place = place;
     this.#count = count;
@@ -34,8 +36,10 @@ class Neighbourhood {
   async around(hit: Message): Promise<Message[]> {
     // The latest page serves every hit in a short thread or a quiet conversation, and shows the pace of a busy one.
     this.#latest ??= this.#onePage({});
-    const latest = await this.#latest;
     const time = timeOf(hit);
+    const guess = this.#guessStep(time);
+    const [latest, early] = await Promise.all([this.#latest, guess && this.#onePage({ until: time + guess })]);
+    this.#context.directory.book.notePace(this.#place, latest);
     const step = this.#stepFor(latest.records);
     const covers = (page: Page<Message>): boolean =>
       !page.next || page.records.some((message) => timeOf(message) < time);
@@ -43,7 +47,9 @@ class Neighbourhood {
     let fetched: Segment = { messages: oldestFirst(latest.records), reachesFirst: !latest.next, reachesLast: true };
     let from = time + step;
     if (!covers(latest)) {
-      let page = await this.#onePage({ until: from });
+      const isEarlyUsable = early && covers(early);
+      if (isEarlyUsable) from = time + (guess as Instant);
+      let page = isEarlyUsable ? early : await this.#onePage({ until: from });
       if (!covers(page)) {
         from = time + MICROSECOND;
         page = await this.#page({ until: from }, covers);
@@ -66,6 +72,16 @@ class Neighbourhood {
     messages = [...earlier, ...messages, ...later];
     const index = messages.findIndex(isHit);
     return messages.slice(Math.max(0, index - this.#count), index + this.#count + 1);
+  }
+
+  /** For a hit that probably lies before the latest page: how far past it to ask at once, without waiting for that page. */
+  #guessStep(time: Instant): Instant | undefined {
+    const { directory, serverNow } = this.#context;
+    const { pageSpanMs, conversationType } = directory.book.conversation(this.#place.conversationId);
+    const ageMs = serverNow() - toMs(time);
+    if (this.#place.threadId || pageSpanMs === 0) return undefined;
+    if (pageSpanMs) return ageMs > pageSpanMs ? fromMs(pageSpanMs / 2) || undefined : undefined;
+    return ageMs > DAY_MS && !isDirectOrGroup(conversationType) ? fromMs(USUAL_STEP_MS) : undefined;
   }
 
   /** About the time that half a page spans. */

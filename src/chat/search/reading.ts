@@ -9,9 +9,9 @@ import { isIdleSince, searchIdle } from '../feed/changes.ts';
 import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
 import { emailIn } from '../names/people.ts';
 import { isCursorOf } from '../paging/cursor.ts';
-import { pageSizeFor } from '../paging/in-order.ts';
 import type { Listing, ListOptions, PageRequest } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
+import { prefetch } from '../paging/prefetch.ts';
 import { searchListing } from './listing.ts';
 import { isInScope, messageFilter } from './local-filter.ts';
 import { noteUnmatchedSpaces, placedTerm, type Query } from './query.ts';
@@ -58,19 +58,6 @@ export async function* readMatches(
   const sources = inScope.filter((one) => !isIdleSince(one, since) || mayHoldReplies(one));
   if (shortfall) yield { records: [], shortfall };
   yield* paginate(chat, { ...listing, sources: sources.map((one) => one.conversationId) }, options);
-}
-
-/** Makes a listing's first request now. The listing that comes back answers that request from memory. */
-async function prefetch(
-  chat: ChatContext,
-  listing: Listing<Message>,
-  options: ListOptions,
-): Promise<[Page<Message>, Listing<Message>]> {
-  const { since, until } = listing.range ?? {};
-  const size = pageSizeFor(listing, options);
-  const first = await listing.fetch({ range: { since, until }, size, signal: chat.signal });
-  const isFirst = ({ token, range }: PageRequest): boolean => !token && range.since === since && range.until === until;
-  return [first, { ...listing, fetch: async (request) => (isFirst(request) ? first : listing.fetch(request)) }];
 }
 
 /** Reads MOST_MESSAGES_READ, and then searches. A page token says which of the two it belongs to. */
@@ -159,10 +146,10 @@ export async function* searchWithin(
   if (options.pageToken) {
     isReading = isCursorOf(reading, options.pageToken);
   } else {
-    const [[latest, started], [found, startedSearch]] = await Promise.all([
-      prefetch(chat, reading, options),
-      prefetch(chat, search, options),
-    ]);
+    const [latestPage, started] = prefetch(reading, options, chat.signal);
+    const [foundPage, startedSearch] = prefetch(search, options, chat.signal);
+    const [latest, found] = await Promise.all([latestPage, foundPage]);
+    chat.directory.book.notePace(query.place, latest, query.range);
     // The service may match a word in more ways than we do.
     const hits = new Set(((await search.keep?.(found.records)) ?? found.records).map((message) => message.messageId));
     async function keep(messages: Message[]): Promise<Message[]> {

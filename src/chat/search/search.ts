@@ -53,7 +53,7 @@ async function* searchLive(
 ): AsyncGenerator<Page<Message>> {
   const { place, term } = query;
   if (isThorough) return yield* (await import('./reading.ts')).readMatches(chat, query, options);
-  const search = await serviceSearch(chat, query);
+  const search = await serviceSearch(chat, query, options);
   if (place && !uses(term, 'unread') && !chat.isDryRun)
     return yield* (await import('./reading.ts')).searchWithin(chat, { ...query, place }, search, options);
   yield* omitting(paginate(chat, search, options), () => true);

@@ -1,19 +1,23 @@
 import { holdsPart, withoutHash } from '../../model/names.ts';
-import { describe, narrowed, partsOf, type Term } from '../../model/query/term.ts';
-import type { Conversation, Message } from '../../model/records.ts';
+import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
+import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop } from '../guard.ts';
-import type { Listing } from '../paging/listing.ts';
+import { isCursorOf } from '../paging/cursor.ts';
+import type { Listing, ListOptions } from '../paging/listing.ts';
+import { prefetch } from '../paging/prefetch.ts';
 import { type Branch, branchesOf } from './branches.ts';
-import { searchListing } from './listing.ts';
+import { MOST_SEARCHED_APART, searchListing } from './listing.ts';
 import { noteUnmatchedSpaces, placedTerm, type Query, spacesIn } from './query.ts';
 
 const SPACES_SEARCHED = 5;
+/** What a space is expected to hold, where the whole list is wanted. */
+const HITS_IN_A_SPACE = 10;
 
 /** From the service and not the cache: a space joined a minute ago may be the sixth. */
 async function spacesMatching(chat: ChatContext, term: Term): Promise<Conversation[]> {
   const spaces = spacesIn(term);
-  if (spaces.length === 0 || chat.isDryRun) return [];
   const { listed, found } = await chat.directory.lookUp(spaces.map(withoutHash));
   const matches = [
     ...listed.filter(({ displayName }) => spaces.some((text) => holdsPart(displayName, text))),
@@ -29,36 +33,101 @@ function namesToSend(text: string, matches: Conversation[]): string[] {
   return names.every((name) => ` ${name.toLowerCase()} `.includes(` ${text.toLowerCase()} `)) ? [text] : names;
 }
 
-/** The service searches only five matching spaces, so more are searched one by one. */
+/** How the spaces that match `--space` are searched: by the service, each by itself, or all spaces with a filter here. */
+type Way = 'byName' | 'apart' | 'filtered';
+
 async function branchListing(
   chat: ChatContext,
-  { parameters, times, rest }: Branch,
+  branch: Branch,
   { range }: Query,
   spaces: Conversation[],
+  way: Way,
 ): Promise<Listing<Message>> {
-  const { spaceDisplayNames: typed = [], conversationId } = parameters;
-  const isMany = spaces.length > SPACES_SEARCHED;
-  const spaceDisplayNames = isMany ? typed : typed.flatMap((text) => namesToSend(text, spaces));
-  const listing = searchListing(chat, { ...parameters, spaceDisplayNames }, range);
+  const { parameters, times } = branch;
+  const { spaceDisplayNames: typed = [], conversationId, conversationTypes = [CONVERSATION_TYPES.space] } = parameters;
+  const isFiltered = way === 'filtered' && typed.length > 0;
+  const spaceDisplayNames =
+    way === 'apart' ? typed : isFiltered ? [] : typed.flatMap((text) => namesToSend(text, spaces));
+  const rest = isFiltered ? allOf([branch.rest, anyOf(typed.map((text) => leaf('space', text)))]) : branch.rest;
+  // A group chat can have a name too.
+  const areAllSpaces = isFiltered && spaces.every((one) => one.conversationType === CONVERSATION_TYPES.space);
+  const listing = searchListing(
+    chat,
+    { ...parameters, spaceDisplayNames, ...(areAllSpaces && { conversationTypes }) },
+    range,
+  );
   const ids = spaces.map((space) => space.conversationId);
   return {
     ...listing,
     fetch: (request) => listing.fetch({ ...request, range: narrowed(request.range, times) }),
     query: [listing.query, describe(rest)],
     keep: partsOf('and', rest).length > 0 ? (await import('./local-filter.ts')).messageFilter(chat, rest) : undefined,
-    sources: isMany ? ids.filter((id) => !conversationId || id === conversationId) : listing.sources,
+    sources: way === 'apart' ? ids.filter((id) => !conversationId || id === conversationId) : listing.sources,
   };
 }
 
-/** A query as the service runs it. */
-export async function serviceSearch(chat: ChatContext, query: Query): Promise<Listing<Message>> {
+async function listingFor(
+  chat: ChatContext,
+  query: Query,
+  spaces: Conversation[],
+  way: Way,
+): Promise<Listing<Message>> {
   const branches = branchesOf(placedTerm(query));
-  const spaces = await spacesMatching(chat, query.term);
-  const listings = await Promise.all(branches.map((branch) => branchListing(chat, branch, query, spaces)));
+  const listings = await Promise.all(branches.map((branch) => branchListing(chat, branch, query, spaces, way)));
   const [first, ...others] = listings as [Listing<Message>, ...Listing<Message>[]];
   if (others.length === 0) return first;
   if (chat.isDryRun) await showDryRun(chat, listings);
   return (await import('../paging/union.ts')).unionOf(chat, [first, ...others]);
+}
+
+/** The service searches only five matching spaces. A few more are cheap to search apart. */
+function wayFor({ length }: Conversation[], { place }: Query): Way {
+  return length <= SPACES_SEARCHED ? 'byName' : length <= MOST_SEARCHED_APART || place ? 'apart' : 'filtered';
+}
+
+/** Whether filtering looks cheaper than a request for each space, going by its first page. */
+async function paysToFilter(
+  listing: Listing<Message>,
+  first: Page<Message>,
+  spaces: number,
+  limit: number,
+): Promise<boolean> {
+  const hits = ((await listing.keep?.(first.records)) ?? first.records).length;
+  const wanted = Math.min(limit, spaces * HITS_IN_A_SPACE);
+  return !first.next || wanted / Math.max(hits, 0.5) <= spaces;
+}
+
+/** A query as the service runs it. With spaces in the cache, the search starts beside the check of which ones match. */
+export async function serviceSearch(chat: ChatContext, query: Query, options: ListOptions): Promise<Listing<Message>> {
+  const texts = spacesIn(query.term);
+  if (texts.length === 0 || chat.isDryRun) return listingFor(chat, query, [], 'byName');
+  const { book, isFresh } = chat.directory;
+  async function start(spaces: Conversation[]): Promise<{ listing: Listing<Message>; first?: Promise<Page<Message>> }> {
+    const listing = await listingFor(chat, query, spaces, wayFor(spaces, query));
+    if (listing.sources || options.pageToken || wayFor(spaces, query) === 'apart') return { listing };
+    const [first, started] = prefetch(listing, options, chat.signal);
+    return { listing: started, first };
+  }
+
+  const guess = isFresh
+    ? book.conversations.filter(({ displayName }) => texts.some((text) => holdsPart(displayName, text)))
+    : [];
+  const namesOf = (some: Conversation[]): string =>
+    JSON.stringify(some.map((one) => [one.conversationId, one.displayName]).sort());
+  const guessed = namesOf(guess);
+  const [early, spaces] = await Promise.all([
+    guess.length > 0 ? start(guess) : undefined,
+    spacesMatching(chat, query.term),
+  ]);
+  const { listing, first } = early && guessed === namesOf(spaces) ? early : await start(spaces);
+  if (wayFor(spaces, query) !== 'filtered') return listing;
+
+  const apart = await listingFor(chat, query, spaces, 'apart');
+  const { pageToken, limit } = options;
+  const isApart = pageToken
+    ? isCursorOf(apart, pageToken)
+    : first && !(await paysToFilter(listing, await first, spaces.length, limit));
+  return isApart ? apart : listing;
 }
 
 /** A dry run stops at the first call. This shows those that would have run beside it too. */

@@ -25,8 +25,6 @@ const IN_DIRECT = { conversationTypes: [CONVERSATION_TYPES.dm] };
 
 export interface WaitingOptions extends ListOptions {
   since?: string;
-  /** Gets every page that is fetched, which holds the first message of many a thread. */
-  onMessages?(messages: Message[]): void;
 }
 
 /** Finds out who spoke last, wherever that could matter. */
@@ -35,14 +33,12 @@ class Survey {
   shortfall: Shortfall | undefined;
   readonly #chat: ChatContext;
   readonly #since: Instant;
-  readonly #onMessages: WaitingOptions['onMessages'];
   /** The conversations whose last activity is no message seen so far. */
   #unseen: Conversation[] = [];
 
-  constructor(chat: ChatContext, since: Instant, onMessages: WaitingOptions['onMessages']) {
+  constructor(chat: ChatContext, since: Instant) {
     this.#chat = chat;
     this.#since = since;
-    this.#onMessages = onMessages;
     this.exchanges = new Exchanges(chat.directory.book, since);
   }
 
@@ -91,7 +87,6 @@ class Survey {
     this.#chat.directory.book.noteMessages(records);
     this.exchanges.add(records, known);
     this.#unseen = withoutShown(this.#unseen, records);
-    this.#onMessages?.(records);
   }
 
   /** A direct message is settled once its last activity has been seen. On some accounts, search sees none of them. */
@@ -128,14 +123,14 @@ class Survey {
 
 /** What waits on the user: one message for each thread or direct message, with the reason. */
 export async function* waiting(chat: ChatContext, options: WaitingOptions): AsyncGenerator<Page<WaitingMessage>> {
-  const { since: typed = '7d', onMessages } = options;
+  const { since: typed = '7d' } = options;
   const since = await parseTime(typed, 'since', chat.clock.now());
   if (chat.archive && !chat.identity.userId)
     throw usageError(
       'This export does not record whose it is, so it cannot tell what waits on you.',
       'Leave out --archive.',
     );
-  const survey = new Survey(chat, since, onMessages);
+  const survey = new Survey(chat, since);
   await survey.run();
 
   const records = survey.exchanges.waiting;

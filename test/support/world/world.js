@@ -1,5 +1,6 @@
 // A Chat to test against, with the blind spots of the real one. It shares no code with the product.
-import { ANA, SAM, seeded } from '../data.js';
+import { createHash } from 'node:crypto';
+import { ANA, SAM } from '../data.js';
 import { conversationMatches, conversationsSearched, messageMatches } from './filters.js';
 import { FIELDS, PAGE_SIZES, SEARCH_FIELDS } from './schema.js';
 import { nanos, nanosOfMs, timestamp } from './time.js';
@@ -268,7 +269,7 @@ export class World {
     const [usual, most] = PAGE_SIZES[name];
     let size = Math.min(pageSize || usual, most);
     if (this.quirks.shortPages && name !== 'search_conversations') {
-      size = Math.round(size * [0, 0.4, 1, 1][Math.floor(seeded(query + turn * 7919)() * 4)]);
+      size = Math.round(size * [0, 0.4, 1, 1][createHash('sha256').update(`${query} ${turn}`).digest()[0] % 4]);
     }
     const records = found.slice(offset, offset + size).map(recordOf);
     return {
