@@ -4,3 +4,19 @@ export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, [
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
   return groups;
 }
+
+/** Asks for the first item at once. Gives its arrival, and all the items. */
+export function startNow<T>(items: AsyncGenerator<T>): [arrival: Promise<unknown>, items: AsyncGenerator<T>] {
+  const first = items.next();
+  first.catch(() => {});
+  async function* all(): AsyncGenerator<T> {
+    try {
+      const { done, value } = await first;
+      if (!done) yield value;
+      yield* items;
+    } finally {
+      await items.return(undefined);
+    }
+  }
+  return [first, all()];
+}

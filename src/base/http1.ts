@@ -10,10 +10,16 @@ const OPTIONS = { allowH2: false, headersTimeout: 0, bodyTimeout: 0 };
 
 let hasParser = false;
 
+/** V8 refuses cached code while its flags differ, so they go back as soon as the current task is done. */
+function holdOffOptimising(): void {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+  process.nextTick(setFlagsFromString, '--wasm-dynamic-tiering --wasm-tier-up');
+}
+
 /**
  * undici parses HTTP/1.1 in WebAssembly. V8 would optimise that parser in the background and make the process wait for
- * it at exit, which takes longer than the whole search. The flags go back once the parser has run, because V8 refuses
- * cached code while they differ.
+ * it at exit, which takes longer than the whole search. It decides when the parser is made, and when it first runs.
  */
 function withUnoptimisedParser(connect: Connect.connector): Connect.connector {
   return (options, callback) =>
@@ -21,9 +27,8 @@ function withUnoptimisedParser(connect: Connect.connector): Connect.connector {
       const [, socket] = result;
       if (socket && !hasParser) {
         hasParser = true;
-        const { setFlagsFromString } = process.getBuiltinModule('node:v8');
-        setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-        socket.once('readable', () => setImmediate(setFlagsFromString, '--wasm-dynamic-tiering --wasm-tier-up'));
+        holdOffOptimising();
+        socket.once('readable', holdOffOptimising);
       }
       callback(...result);
     });

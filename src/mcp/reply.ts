@@ -1,4 +1,3 @@
-import { createParser } from 'eventsource-parser';
 import { NetworkError } from '../base/http.ts';
 import { isObject, type JsonObject, objectOf, parseJson } from '../base/json.ts';
 import { type HttpReply, wholeText } from '../base/network.ts';
@@ -13,7 +12,7 @@ function answers(message: unknown, id: number): message is JsonObject {
 /** Returns at the response, since a server may hold the stream open after it. */
 async function responseInStream(reply: HttpReply, id: number): Promise<JsonObject | undefined> {
   let response: JsonObject | undefined;
-  const parser = createParser({
+  const parser = (await import('eventsource-parser')).createParser({
     onEvent({ data }) {
       const message = parseJson(data);
       if (answers(message, id)) response ??= message;

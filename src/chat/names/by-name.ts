@@ -14,7 +14,7 @@ import { emailIn, labelConversations, personCandidates } from './people.ts';
 // The conversation that a name stands for: a space's, a person's, or the label that a table gave a chat with no name.
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
-export const NAME_TRUSTED_MS = 5 * MINUTE_MS;
+const NAME_TRUSTED_MS = 5 * MINUTE_MS;
 const LABEL = /^(?:(DM|Group):\s*)?(.*?)(?: \+\d+| and others)?$/is;
 
 function named(conversations: Conversation[]): Candidate[] {
@@ -171,14 +171,19 @@ function matchesToRead(chat: ChatContext, text: string): Candidate[] {
   return tries.find((matches) => matches.length > 0) ?? [];
 }
 
-export function cachedMatch(chat: ChatContext, text: string): Candidate | undefined {
+function cachedMatch(chat: ChatContext, text: string): Candidate | undefined {
   const matches = chat.directory.isFresh ? matchesToRead(chat, text) : [];
   return matches.length === 1 ? matches[0] : undefined;
 }
 
+/** What the cache takes a name to mean, where a read would check that first. */
+export function uncheckedMatch(chat: ChatContext, text: string): Candidate | undefined {
+  return chat.directory.isListedWithin(NAME_TRUSTED_MS) ? undefined : cachedMatch(chat, text);
+}
+
 export async function nameToRead(chat: ChatContext, text: string): Promise<string> {
   const { directory } = chat;
-  if (cachedMatch(chat, text) && !directory.isListedWithin(NAME_TRUSTED_MS)) {
+  if (uncheckedMatch(chat, text)) {
     await directory.refresh(chat.isDryRun ? 'lookup' : 'bestEffort').catch((error: unknown) => {
       chat.signal.throwIfAborted();
       chat.notify(`Going by a cached name, since "${text}" could not be checked. ${messageOf(error)}`);

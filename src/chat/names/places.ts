@@ -1,3 +1,4 @@
+import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError } from '../../base/errors.ts';
 import { shellWord } from '../../base/text.ts';
 import { looksLikeHandle, normalHandle } from '../../model/handles.ts';
@@ -6,8 +7,6 @@ import { entryNamed } from '../../model/names.ts';
 import { placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { chatOfExactly, directMessageWith } from './by-address.ts';
-import { cachedMatch, NAME_TRUSTED_MS, nameToRead, nameToWrite } from './by-name.ts';
 import { chooseAmong, type Intent } from './matching.ts';
 import { emailsIn } from './people.ts';
 
@@ -58,6 +57,8 @@ async function findPlace(chat: ChatContext, text: string, intent: Intent): Promi
   if (looksLikePlace(text)) return parseLink(text);
   if (looksLikeHandle(text)) return placeOfHandle(chat, text);
   const [email, ...others] = text.startsWith('#') ? [] : emailsIn(text);
+  const { chatOfExactly, directMessageWith } = await import('./by-address.ts');
+  const { nameToRead, nameToWrite } = await import('./by-name.ts');
   if (email && others.length > 0) return { conversationId: await chatOfExactly(chat, [email, ...others], intent) };
   if (email) return { conversationId: await directMessageWith(chat, email, intent) };
   return { conversationId: await (intent === 'write' ? nameToWrite(chat, text) : nameToRead(chat, text)) };
@@ -91,7 +92,7 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
 /** Does a read at a place. With a cached name, the read starts beside the check, and starts again if that disagrees. */
 export async function atPlace<T>(chat: ChatContext, where: string, read: (place: Place) => Promise<T>): Promise<T> {
   const text = meaningOf(chat, where);
-  const guess = isName(text) && !chat.directory.isListedWithin(NAME_TRUSTED_MS) ? cachedMatch(chat, text) : undefined;
+  const guess = isName(text) ? (await import('./by-name.ts')).uncheckedMatch(chat, text) : undefined;
   const early = guess?.id.startsWith('spaces/') ? read({ conversationId: guess.id }) : undefined;
   early?.catch(() => {});
   const place = await resolvePlace(chat, where, 'read');
@@ -103,14 +104,9 @@ export async function* pagesAt<T>(
   where: string,
   read: (place: Place) => AsyncGenerator<Page<T>>,
 ): AsyncGenerator<Page<T>> {
-  const { pages, first } = await atPlace(chat, where, async (place) => {
-    const started = read(place);
-    return { pages: started, first: await started.next() };
+  yield* await atPlace(chat, where, async (place) => {
+    const [arrival, pages] = startNow(read(place));
+    await arrival;
+    return pages;
   });
-  try {
-    if (!first.done) yield first.value;
-    yield* pages;
-  } finally {
-    await pages.return(undefined);
-  }
 }

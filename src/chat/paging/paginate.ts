@@ -3,7 +3,6 @@ import type { ToolContext } from '../context.ts';
 import { type PagingProgress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
 import type { Listing, ListOptions } from './listing.ts';
-import { inWindows } from './windows.ts';
 
 function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingProgress & { listing: Listing<T> } {
   if (pageToken) return resume(listing, pageToken);
@@ -25,6 +24,7 @@ export async function* paginate<T>(
     !start.positions.some((position) => position.source);
   if (!isBulk) return yield* inOrder(listing, start, options, context.signal);
 
+  const { inWindows } = await import('./windows.ts');
   for await (const { records, shortfall, rest } of inWindows(context, listing, start, options)) {
     const next = resumeToken(listing, rest);
     yield { records: (await listing.keep?.(records)) ?? records, shortfall, next };

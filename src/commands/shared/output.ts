@@ -1,3 +1,4 @@
+import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
@@ -151,6 +152,9 @@ export class Output {
   async writeList<T extends object>(view: ListView, pages: Pages<T>): Promise<Printed> {
     const { format = this.format() } = view;
     const { clock, interrupt } = this.#system;
+    const [, started] = startNow(this.#checkingFields(pages));
+    // Loading what draws a table takes as long as a near server's answer, so the request goes out first.
+    if (isForPeople(format)) await new Promise(setImmediate);
     const printer = await choosePrinter({
       ...view,
       ...this.setting(format),
@@ -158,9 +162,7 @@ export class Output {
       nowMs: clock.now(),
     });
     const sink = await this.#sink(!view.neverPage);
-    return printList(sink, this.#filtered(printer, format), this.#checkingFields(pages), interrupt).finally(() =>
-      sink.close(),
-    );
+    return printList(sink, this.#filtered(printer, format), started, interrupt).finally(() => sink.close());
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
