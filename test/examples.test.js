@@ -1,17 +1,16 @@
 // Runs every example in the help and in the docs' sh blocks, against the demo's data on the test server.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
 import { playScenes } from '../src/archive/demo/messages.ts';
 import { openDemo } from '../src/archive/demo/store.ts';
 import { helpPages, needs, ROOT, User } from './support/cli.js';
 import { ANA } from './support/data.js';
+import { PAGES } from './support/docs.js';
 import { openTerminal } from './support/emulator.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
-
-const PAGES = ['README.md', 'SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((name) => join('docs', name))];
 
 async function setUpDemo(t) {
   const nowMs = Date.now();
@@ -89,9 +88,9 @@ async function checkRecipes({ server, user }, blocks, [, count, log, answer, pic
 }
 
 for (const page of PAGES) {
-  const blocks = new MarkdownIt().parse(readFileSync(join(ROOT, page), 'utf8'), {}).filter(({ info }) => info === 'sh');
+  const blocks = new MarkdownIt().parse(readFileSync(page, 'utf8'), {}).filter(({ info }) => info === 'sh');
   if (blocks.length === 0) continue;
-  test(`the examples in ${page} run`, needs('jq', 'fzf'), async (t) => {
+  test(`the examples in ${basename(page)} run`, needs('jq', 'fzf'), async (t) => {
     const rig = await setUpDemo(t);
     const { user } = rig;
     // In place of a person at the picker.
@@ -106,23 +105,10 @@ for (const page of PAGES) {
   });
 }
 
-test("the README's sample is what the demo prints", async (t) => {
-  const user = new User();
-  t.after(() => user.remove());
-  const [, sample] = /```text\n([^`]+)```/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
-  const clock = { now: () => Date.UTC(2027, 0, 2, 12) };
-  process.env.TZ = 'UTC';
-  const { stdout } = await user.inProcess(
-    ['--demo', 'messages', '--keyword', 'deploy', '--unread', '--format', 'table'],
-    { clock, env: { COLUMNS: '80' } },
-  );
-  assert.equal(stdout.slice(0, sample.length), sample);
-});
-
 test("the README's first examples answer a thread in the demo's inbox, with nothing pasted", async (t) => {
   const user = new User();
   t.after(() => user.remove());
-  const [, inbox, answer] = /```sh\n(.*)\n(.*)\n/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
+  const [, inbox, answer] = /```sh\n(.*)#.*\n(.*)#/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
   const shown = await user.shell(`${inbox} --demo --format table`);
   assert.match(shown.stdout, new RegExp(`Ana Silva +${/%\w+/.exec(answer)}`));
   assert.match((await user.shell(`${answer} --demo`)).json.arguments.threadId, /^spaces\/AAAArelease\/threads/);

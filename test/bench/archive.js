@@ -73,7 +73,7 @@ async function firstPages(user, words) {
   for (const [name, ms] of Object.entries(others)) rows.push([name, ms.toFixed(0), ratio(ms, times.empty), '', '']);
   printTable(
     `The first 25 among 1,000,000 messages (seed ${SEED}; an empty script takes ${times.empty.toFixed(0)} ms)`,
-    ['Question', 'ms', 'Against an empty script', 'Against 100,000 messages', 'Peak MiB'],
+    ['Question', 'ms', 'Against empty', 'Against 100,000', 'Peak MiB'],
     rows,
   );
 }

@@ -9,8 +9,8 @@ const SEED = Number(process.env.BENCH_SEED ?? Date.now() % 10_000);
 
 const CASES = [
   ...Object.keys(RHYTHMS).map((rhythm) => ({ label: `\`messages --all\`, ${rhythm}`, rhythm })),
-  { label: '`messages --all`, conversations, ranked by relevance', rhythm: 'conversations', order: 'relevance' },
-  ...Object.keys(RHYTHMS).map((rhythm) => ({ label: `\`export\`, one space, ${rhythm}`, rhythm, spaces: 1 })),
+  { label: '`messages --all`, best match first', rhythm: 'conversations', order: 'relevance' },
+  ...Object.keys(RHYTHMS).map((rhythm) => ({ label: `\`export\`, ${rhythm}`, rhythm, spaces: 1 })),
   { label: '`export`, 200 small spaces', rhythm: 'conversations', spaces: 200 },
 ];
 
@@ -50,7 +50,7 @@ export async function bulk() {
   }
   printTable(
     `20,000 messages at 100 ms a request (seed ${SEED})`,
-    ['Fetch', 'Loop, s', 'chatmcp, s', 'Speed', "Loop's requests", "Against the loop's"],
+    ['Fetch', 'Loop, s', 'Ours, s', 'Speed', "Loop's requests", 'Ours'],
     rows,
   );
 }

@@ -49,7 +49,7 @@ export function commands() {
     );
     printTable(
       `Each command, against an empty Node script (${times.empty.toFixed(0)} ms)`,
-      ['Command', 'Warm', 'Requests', 'Cold name cache', 'Requests'],
+      ['Command', 'Names cached', 'Requests', 'Not cached', 'Requests'],
       names.map((name) => [
         name,
         ...[name, `cold ${name}`].flatMap((key) => [ratio(times[key], times.empty), requests[key]]),

@@ -128,7 +128,7 @@ export async function oneSearch() {
   ];
   printTable(
     'One search',
-    ['Program', 'Plain, ms', 'Speed against the faster generic client', 'TLS, ms', 'Speed'],
+    ['Program', 'HTTP, ms', 'Times as fast', 'TLS, ms', 'Times as fast'],
     Object.keys(results[0]).map((name) => [name, ...results.flatMap((times) => cells(times, name))]),
   );
 }

@@ -97,7 +97,7 @@ export async function roundTrips() {
     rows.push([name, ...(await cost(world(), args, true, isAgain)), ...(await cost(world(), args, false))]);
   printTable(
     `Round trips and requests, at 200 ms a request (seed ${SEED})`,
-    ['Command', 'Round trips', 'Requests', 'With no names cached: round trips', 'Requests'],
+    ['Command', 'Trips', 'Requests', 'Uncached', 'Requests'],
     rows,
   );
 }

@@ -108,9 +108,9 @@ async function keys(server, user) {
 /** What the user does in each minute of the day. */
 const HABITS = {
   'Left in the background': (minute) => (minute === 0 ? ['\x1b[O'] : []),
-  'Triage each half hour: three conversations, a reply, a mark': (minute) =>
+  'Triage each half hour': (minute) =>
     [['\x1b[I', 'n'], ['n'], ['r', 'On it', '\r'], ['n'], ['m'], ['\x1b[O']][minute % 30] ?? [],
-  'A key each minute, in an open conversation': (minute) => [minute === 15 ? 'n' : 'G'],
+  'A key each minute': (minute) => [minute === 15 ? 'n' : 'G'],
 };
 
 function day(habit, burst) {

@@ -161,7 +161,7 @@ export class User {
   /** The same entry point without a new process, for tests that move the clock or need many runs. */
   async inProcess(
     args,
-    { env, input = '', clock = fakeClock(), stdout, interrupt = new AbortController().signal } = {},
+    { env, input = '', clock = fakeClock(), stdout, stderr, interrupt = new AbortController().signal } = {},
   ) {
     const { main } = createRequire(import.meta.url)('../../bin/load.js');
     const seen = { stdout: '', stderr: '' };
@@ -176,7 +176,7 @@ export class User {
       env: { ...this.env, ...env },
       stdin: Readable.from([Buffer.from(input)]),
       stdout: stdout ?? capture('stdout'),
-      stderr: capture('stderr'),
+      stderr: stderr ?? capture('stderr'),
       clock,
       interrupt,
     });
