@@ -1,4 +1,3 @@
-import { groupBy } from '../../base/collections.ts';
 import { type AppError, toAppError } from '../../base/errors.ts';
 import { NetworkError } from '../../base/http.ts';
 import { abortable } from '../../base/system.ts';
@@ -14,28 +13,29 @@ import {
   toMs,
 } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
-import {
-  CONVERSATION_TYPES,
-  type Conversation,
-  type Message,
-  oldestFirst,
-  placeName,
-  timeOf,
-} from '../../model/records.ts';
+import { type Conversation, type Message, oldestFirst, placeName, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { failsEverywhere } from '../../service/advice.ts';
 import type { ChatContext, ToolContext } from '../context.ts';
 import { LARGEST_CONVERSATION_PAGE } from '../conversations.ts';
 import { activityOf, around, hasMoved, INDEX_DELAY, isIdleSince, searchIdle } from './changes.ts';
+import { FailedReads } from './failures.ts';
 import { type ForwardBatch, type ForwardOptions, mergeForward, readForward } from './forward.ts';
-import { type FeedPosition, Progress } from './position.ts';
+import { type FeedPosition, type Progress, progressIn } from './position.ts';
+import {
+  likeliestFirst,
+  type Ration,
+  stalestFirst,
+  UNRATIONED,
+  unaccountedFor,
+  undatedToRead,
+  withinRation,
+} from './priority.ts';
 
 /** A conversation that is new to the list starts this long before the last poll, in case it was listed late. */
 const NEWCOMER_HISTORY = fromMs(HOUR_MS);
 /** Polls from one search to the next, and from one sweep to the next. */
 const CADENCE = { relaxed: { search: 4, sweep: 8 }, close: { search: 2, sweep: 4 } };
-/** A conversation that keeps failing is tried at the next poll, then after 2, 4 and so on up to this many. */
-const MOST_POLLS_SKIPPED = 16;
 
 export interface FeedOptions extends ForwardOptions {
   /** The one place to follow. It is then simply read at every poll. */
@@ -45,14 +45,6 @@ export interface FeedOptions extends ForwardOptions {
   includes(conversation: Conversation): boolean;
   until?: Instant;
 }
-
-/** How many conversations a poll may read: at most, and before those whose activity search accounts for have to wait. */
-export interface Ration {
-  all: number;
-  accountedFor: number;
-}
-
-const UNRATIONED: Ration = { all: Number.POSITIVE_INFINITY, accountedFor: Number.POSITIVE_INFINITY };
 
 export interface PollOptions {
   /** Searches and sweeps twice as often. */
@@ -71,15 +63,14 @@ export interface PollOptions {
 export class Feed {
   readonly position: FeedPosition;
   /** Conversations that have moved and were left for a later poll. */
-  backlog = 0;
+  postponed = 0;
   /** Whether the service cut its list of conversations short. Only search sees into the rest. */
   isListCut = false;
   readonly #chat: ChatContext;
   readonly #options: FeedOptions;
-  /** Messages that a search has brought, which say nothing about those before them. */
+  /** Messages found by search. Search leaves some out, so these do not move the position on. */
   readonly #searched = new WeakSet<Message>();
-  /** Conversations whose latest reading failed, and the poll at which to try again. */
-  readonly #failing = new Map<string, { error: AppError; skips: number; retryAt: number }>();
+  readonly #failedReads = new FailedReads();
   #latest: Page<Message> | undefined;
   #conversations: Conversation[] = [];
   #listPages = 1;
@@ -132,24 +123,25 @@ export class Feed {
     const listedAt = await this.#list(signal);
     const cadence = this.#cadence(options.isClose);
     const turn = position.polls++;
-    const moved = this.#stalestFirst(
-      this.#conversations.filter((one) => this.#isDue(one) && (options.isLast || !this.#isResting(one))),
+    const moved = stalestFirst(
+      position,
+      this.#conversations.filter((one) => this.#isDue(one) && (options.isLast || this.#mayTry(one))),
     );
     const { ration = UNRATIONED } = options;
 
     // One search shows what people wrote anywhere, so the reads that are left can go where it sees nothing.
-    const searchesFirst = this.#unaccountedFor(moved, []).length > ration.accountedFor;
+    const searchesFirst = unaccountedFor(position, moved, []).length > ration.accountedFor;
     const found = searchesFirst ? await this.#search(context, this.#conversations) : [];
-    const chosen = this.#withinRation(moved, found, ration);
-    this.backlog = moved.length - chosen.length;
-    const sweeps = (options.sweeps ?? 0) + Number(turn % cadence.sweep === cadence.sweep - 1 && this.backlog === 0);
-    const read = new Set([...chosen, ...this.#undated(options), ...this.#likeliest(sweeps)]);
+    const chosen = withinRation(position, moved, found, ration);
+    this.postponed = moved.length - chosen.length;
+    const sweeps = (options.sweeps ?? 0) + Number(turn % cadence.sweep === cadence.sweep - 1 && this.postponed === 0);
+    const read = new Set([...chosen, ...this.#undated(options), ...this.#toSweep(sweeps)]);
     yield* this.#read(context, [...read], found, listedAt);
 
     if (!searchesFirst && (options.isLast || turn % cadence.search === 0)) {
       const idle = this.#conversations.filter((one) => !read.has(one));
       const late = await this.#search(context, idle);
-      const woken = idle.filter((one) => this.#isDue(one) && !moved.includes(one) && !this.#isResting(one));
+      const woken = idle.filter((one) => this.#isDue(one) && !moved.includes(one) && this.#mayTry(one));
       yield* this.#read(context, woken.slice(0, ration.all), late, listedAt);
     }
     position.start = latest(position.start, listedAt - NEWCOMER_HISTORY) as Instant;
@@ -160,10 +152,7 @@ export class Feed {
   }
 
   #progressOf(conversationId: string): Progress {
-    const { conversations, start } = this.position;
-    const progress = conversations.get(conversationId) ?? new Progress(start);
-    conversations.set(conversationId, progress);
-    return progress;
+    return progressIn(this.position, conversationId);
   }
 
   /** Returns the server's time just before the list was made. */
@@ -200,57 +189,22 @@ export class Feed {
     return isDue || hasMoved(conversation, activity);
   }
 
-  #stalestFirst(conversations: Conversation[]): Conversation[] {
-    const readAt = ({ conversationId }: Conversation): number => this.#progressOf(conversationId).readAt;
-    return conversations.toSorted((a, b) => readAt(a) - readAt(b));
+  #mayTry({ conversationId }: Conversation): boolean {
+    return this.#failedReads.mayTry(conversationId, this.position.polls);
   }
 
-  #isResting({ conversationId }: Conversation): boolean {
-    return (this.#failing.get(conversationId)?.retryAt ?? 0) > this.position.polls;
-  }
-
-  /** Most that have no last activity are simply empty, so they take turns. One that is known to have messages goes first. */
   #undated({ ration, sweeps }: PollOptions): Conversation[] {
-    const undated = this.#stalestFirst(
-      this.#conversations.filter((one) => !one.lastActiveTimestamp && !this.#isResting(one)),
+    const undated = stalestFirst(
+      this.position,
+      this.#conversations.filter((one) => !one.lastActiveTimestamp && this.#mayTry(one)),
     );
-    const active = undated.filter(({ conversationId }) => !ration && this.#progressOf(conversationId).seen.size > 0);
-    return sweeps ? undated : [...active, ...undated.slice(0, ration ? 1 : 3)];
+    return sweeps ? undated : undatedToRead(this.position, undated, Boolean(ration));
   }
 
-  /** The idle conversations most likely to hide a reply: spaces, lately active, and long unread. */
-  #likeliest(most: number): Conversation[] {
-    const nowMs = this.#chat.serverNow();
-    const odds = (conversation: Conversation): number => {
-      const idleMs = Math.min(nowMs - toMs(activityOf(conversation) ?? 0n), 30 * DAY_MS);
-      const hasThreads = conversation.conversationType === CONVERSATION_TYPES.space;
-      return (
-        ((nowMs - this.#progressOf(conversation.conversationId).readAt) / Math.sqrt(Math.max(0, idleMs) + HOUR_MS)) *
-        (hasThreads ? 4 : 1)
-      );
-    };
-    const idle = most > 0 ? this.#conversations.filter((one) => !this.#isDue(one)) : [];
-    return idle.sort((a, b) => odds(b) - odds(a)).slice(0, most);
-  }
-
-  /** The conversations whose last activity is no message that has been seen, or that a search has just found. */
-  #unaccountedFor(conversations: Conversation[], found: Message[]): Conversation[] {
-    const foundIn = groupBy(found, (message) => conversationIdOf(message.messageId));
-    return conversations.filter((conversation) => {
-      const range = around(activityOf(conversation) ?? 0n);
-      const isFound = foundIn.get(conversation.conversationId)?.some((message) => contains(range, timeOf(message)));
-      return !isFound && !this.#progressOf(conversation.conversationId).hasSeenWithin(range);
-    });
-  }
-
-  #withinRation(moved: Conversation[], found: Message[], ration: Ration): Conversation[] {
-    // A person's later message must not cover up an app's that is still waiting to be read.
-    const unaccounted = new Set(this.#unaccountedFor(moved, found));
-    const hidden = moved.filter((one) => unaccounted.has(one) || this.#progressOf(one.conversationId).hasHidden);
-    for (const { conversationId } of hidden) this.#progressOf(conversationId).hasHidden = true;
-    const hasApps = ({ conversationId }: Conversation): number => Number(this.#progressOf(conversationId).hasApps);
-    const others = moved.filter((one) => !hidden.includes(one)).sort((a, b) => hasApps(b) - hasApps(a));
-    return [...hidden, ...others].slice(0, Math.max(Math.min(hidden.length, ration.all), ration.accountedFor));
+  #toSweep(most: number): Conversation[] {
+    if (most === 0) return [];
+    const idle = this.#conversations.filter((one) => !this.#isDue(one));
+    return likeliestFirst(this.position, idle, this.#chat.serverNow()).slice(0, most);
   }
 
   /** Makes due the conversations in which a search finds something new, and returns what it found. */
@@ -279,7 +233,7 @@ export class Feed {
     return oldestFirst(found);
   }
 
-  /** Reads conversations side by side. `found` goes out with them, as far as it is from other conversations. */
+  /** Reads conversations side by side. Messages that search `found` in other conversations are merged in. */
   async *#read(
     context: ToolContext,
     conversations: Conversation[],
@@ -306,7 +260,7 @@ export class Feed {
       if (!conversation) return;
       const { conversationId } = conversation;
       if (!error) {
-        this.#failing.delete(conversationId);
+        this.#failedReads.clear(conversationId);
         return this.#settle(conversation, startedMs, listedAt);
       }
       this.#progressOf(conversationId).isDue = true;
@@ -322,17 +276,14 @@ export class Feed {
     if (failure) throw failure;
   }
 
-  /** One conversation that cannot be read must not hold up the others, or use up the day's requests. */
   #noteFailure(conversationId: string, error: AppError): void {
-    const earlier = this.#failing.get(conversationId);
-    const skips = Math.min(MOST_POLLS_SKIPPED, 2 * (earlier?.skips ?? 0.5));
-    this.#failing.set(conversationId, { error, skips, retryAt: this.position.polls + skips });
-    if (!earlier)
-      this.#chat.notify(
-        `Cannot read ${placeName(conversationId, this.#chat.directory.book)} just now, and will try again. ${error.message}`,
-      );
+    const { notify, directory } = this.#chat;
+    if (!this.#failedReads.errorOf(conversationId))
+      notify(`Cannot read ${placeName(conversationId, directory.book)} just now, and will try again. ${error.message}`);
+    this.#failedReads.note(conversationId, error, this.position.polls);
   }
 
+  /** Notes that a conversation has been read to its end. */
   #settle(conversation: Conversation, startedMs: number, listedAt: Instant | undefined): void {
     const progress = this.#progressOf(conversation.conversationId);
     const { until } = this.#options;
@@ -354,6 +305,6 @@ export class Feed {
 
   /** Why a conversation that is still listed could not be read, if one could not. */
   get failure(): AppError | undefined {
-    return this.#conversations.map(({ conversationId }) => this.#failing.get(conversationId)?.error).find(Boolean);
+    return this.#conversations.map(({ conversationId }) => this.#failedReads.errorOf(conversationId)).find(Boolean);
   }
 }

@@ -33,9 +33,9 @@ export class Progress {
   readAt = 0;
   /** It has to be read whatever its last activity says. */
   isDue = false;
-  /** Such a conversation is read sooner when requests are short. This is not stored. */
+  /** An app has written here, so it is read sooner when requests are short. Not stored. */
   hasApps = false;
-  /** Since it was last read, it has had activity that search cannot see. Nor is this stored. */
+  /** Since it was last read, it has had activity that search cannot see. Not stored. */
   hasHidden = false;
 
   constructor(from: Instant) {
@@ -75,6 +75,13 @@ export interface FeedPosition {
 
 export function startingAt(start: Instant): FeedPosition {
   return { start, searchedAt: start, polls: 0, conversations: new Map() };
+}
+
+/** A conversation that the feed has not met before is added. */
+export function progressIn({ conversations, start }: FeedPosition, conversationId: string): Progress {
+  const progress = conversations.get(conversationId) ?? new Progress(start);
+  conversations.set(conversationId, progress);
+  return progress;
 }
 
 export function storeFeedPosition({ start, searchedAt, conversations, ...rest }: FeedPosition): JsonObject {

@@ -1,6 +1,6 @@
 import type { Clock } from '../../base/system.ts';
 import { MINUTE_MS, SECOND_MS } from '../../base/time.ts';
-import type { Ration } from '../feed/feed.ts';
+import type { Ration } from '../feed/priority.ts';
 
 export type Poll = 'open' | 'all';
 type Attention = 'typing' | 'idle' | 'away';

@@ -1,6 +1,6 @@
 import type { Clock } from '../../base/system.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../base/time.ts';
-import type { Ration } from '../feed/feed.ts';
+import type { Ration } from '../feed/priority.ts';
 
 const QUICKEST_MS = 5 * SECOND_MS;
 const SLOWING = 1.5;

@@ -106,7 +106,7 @@ async function openFeed(
 }
 
 /** Polls a feed until the options say to stop. `open` is tried again for as long as an outage keeps it from starting. */
-export async function* follow(
+async function* follow(
   chat: ChatContext,
   open: () => Promise<[Feed, Query]>,
   options: WatchOptions,
@@ -145,7 +145,7 @@ export async function* follow(
       isClose: intervalMs !== undefined,
       isLast,
       sweeps: isLast && !cursor ? LAST_SWEEPS : 0,
-      ration: isPaced ? pace.ration(feed.backlog) : undefined,
+      ration: isPaced ? pace.ration(feed.postponed) : undefined,
     });
     try {
       for (let step = await inTime(batches.next()); !step.done; step = await inTime(batches.next())) {
@@ -195,16 +195,16 @@ export async function* follow(
 
     // A catch-up is what was asked for, and does not slow down what follows it.
     if (!isCatchUp || given === givenBefore) pace.spend(budget.used - usedBefore);
-    const { idleCost = 1, backlog = 0 } = opened?.feed ?? {};
+    const { idleCost = 1, postponed = 0 } = opened?.feed ?? {};
     const { ms, isForBudget } =
       intervalMs === undefined
-        ? pace.wait(given > givenBefore, idleCost, backlog)
+        ? pace.wait(given > givenBefore, idleCost, postponed)
         : { ms: intervalMs, isForBudget: false };
     if (isForBudget && !outage.error)
       notice(
         'Polling less often, at least every 5 minutes, to keep to the budget of 2,500 requests a day. --interval sets a pace of your own.',
       );
-    if (backlog > 0)
+    if (postponed > 0)
       notice(
         "To keep to the budget, some conversations are being read late. Apps' messages there may come late and out of order.",
       );
