@@ -1,5 +1,3 @@
-import { Archive } from '../../archive/archive.ts';
-import { FolderMessages } from '../../archive/folder-messages.ts';
 import type { Scope } from '../../archive/format.ts';
 import { deleteIndex } from '../../archive/index/database.ts';
 import { type Damage, mend } from '../../archive/mend.ts';
@@ -10,6 +8,7 @@ import { count } from '../../base/text.ts';
 import { parseInstant } from '../../base/time.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
+import { ExportReader } from './reader.ts';
 import { checkPolicy, covers, narrowedByPolicy, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
 import { type ExportProgress, type ExportResult, exportConversations } from './update.ts';
@@ -36,20 +35,6 @@ export interface ExportSummary extends ExportResult {
   /** Of `messages`, those that the service no longer has. */
   removed: number;
   pruned: number;
-}
-
-/** Does work on the folder as it is now, with its index up to date. */
-async function withArchive<T>(
-  chat: ChatContext,
-  { folder, states, conversations }: ExportWriter,
-  work: (archive: Archive, messages: FolderMessages) => Promise<T>,
-): Promise<T> {
-  const messages = await FolderMessages.open(folder, states.values(), chat);
-  try {
-    return await work(new Archive({ owner: {}, conversations, messages }, chat.signal), messages);
-  } finally {
-    messages.close();
-  }
 }
 
 function describeScope({ conversations, since }: Scope): string {
@@ -85,6 +70,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
   const chosen = isUnbounded ? narrowedByPolicy(chat, listed) : await resolveChosen(chat, options.wheres, listed);
 
   const writer = new ExportWriter(folder, exporter);
+  const reader = new ExportReader(writer, chat);
   try {
     const { manifest } = writer;
     const scope = scopeAfter(writer, { chosen, since: asked.since, everything: options.everything }, listed.records);
@@ -100,7 +86,8 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const isChosen = (id: string): boolean => chosen.length === 0 || chosen.includes(id);
     const canRead = (id: string): boolean =>
       Boolean(listed.shortfall) || listed.records.some(({ conversationId }) => conversationId === id);
-    const damaged = await withArchive(chat, writer, (_, messages) => mend(writer, (id) => messages.tally(id), canRead));
+    const found = await reader.messages();
+    const damaged = await mend(writer, (id) => found.tally(id), canRead);
     for (const damage of damaged) chat.notify(describeDamage(damage, canRead, isChosen));
 
     const progress = { due: 0, done: 0, added: 0, updated: 0 };
@@ -111,24 +98,28 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       writer.conversations,
     );
     const run = { ...options, since: asked.since ?? parseInstant(scope.since), coversScope };
-    const result = await withArchive(chat, writer, (held) =>
-      exportConversations(chat, writer, held, selected, run, progress),
-    );
+    const result = await exportConversations(chat, writer, await reader.archive(), selected, run, progress);
 
     let pruned = 0;
     if (!chat.signal.aborted) {
       if (options.prune) {
+        // An index that is open cannot be deleted on every system.
+        reader.close();
         pruned = await prune(writer, damaged, isChosen);
-        if (await withArchive(chat, writer, async (_, messages) => messages.mayHoldOldWords)) deleteIndex(folder);
+        if ((await reader.messages()).mayHoldOldWords) {
+          reader.close();
+          deleteIndex(folder);
+        }
       }
       const wanted = new Set(selected.records.map(({ conversationId }) => conversationId));
-      await withArchive(chat, writer, (archive) => writeTranscripts(chat, writer, archive, wanted, options));
+      await writeTranscripts(chat, writer, await reader.archive(), wanted, options);
     }
     const total = (key: 'count' | 'removed'): number =>
       [...writer.states.values()].reduce((sum, { copy }) => sum + (copy[key] ?? 0), 0);
     const held = { conversations: writer.states.size, messages: total('count'), removed: total('removed') };
     return { ...result, ...held, fetched: progress.added, updated: progress.updated, pruned };
   } finally {
+    reader.close();
     writer.close();
   }
 }
