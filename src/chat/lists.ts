@@ -2,7 +2,7 @@ import type { JsonObject } from '../base/json.ts';
 import { isEmail, startsWordOf } from '../base/text.ts';
 import { chatUrl } from '../model/links.ts';
 import { holdsPart } from '../model/names.ts';
-import { type Conversation, isDirectOrGroup, memberOf } from '../model/records.ts';
+import { type Conversation, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { type ConversationFilter, conversationListing } from './conversations.ts';
@@ -28,16 +28,10 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
   const listed = latestFirst(
     records.filter((one) => types.length === 0 || types.includes(String(one.conversationType))),
   );
-  const isUnknown = ({ conversationId }: Conversation): boolean =>
-    members.isUnnamed(conversationId) && !book.conversation(conversationId).isWhole;
-  await findLabels(chat, listed.filter(isUnknown).slice(0, MOST_MEMBER_LISTS));
-  // A member list may have come in a form that leaves someone out.
-  const lacksSomeone = ({ conversationId, displayName, conversationType }: Conversation): boolean => {
-    const { isWhole, membersAt, userIds = [] } = book.conversation(conversationId);
-    const areAllNamed = isWhole && userIds.every((userId) => userId.startsWith('users/'));
-    return !displayName && isDirectOrGroup(conversationType) && !areAllNamed && membersAt !== undefined;
-  };
-  const unknown = chat.source === 'archive' ? 0 : listed.filter((one) => isUnknown(one) || lacksSomeone(one)).length;
+  const incomplete = (): Conversation[] => listed.filter((one) => members.mayLackSomeone(one.conversationId));
+  const toAsk = incomplete().filter((one) => members.isUnnamed(one.conversationId));
+  await findLabels(chat, toAsk.slice(0, MOST_MEMBER_LISTS));
+  const mayBeMore = shortfall || (chat.source !== 'archive' && incomplete().length > 0);
   const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
     holdsPart(displayName, query) ||
     book
@@ -47,7 +41,7 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
     message: 'It is not known yet who is in some older chats, so there may be more.',
     fix: 'Run it again to look further, or add --type space.',
   };
-  return { records: listed.filter(isMatch), shortfall: unknown > 0 || shortfall ? warning : undefined };
+  return { records: listed.filter(isMatch), shortfall: mayBeMore ? warning : undefined };
 }
 
 /** The most recently active first. The service has no such order, so the whole list is fetched for any page of it. */

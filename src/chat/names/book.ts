@@ -19,7 +19,7 @@ export interface KnownConversation extends Pick<Conversation, 'conversationId' |
   userIds?: string[];
   /** When its members were last asked for. */
   membersAt?: number;
-  /** Whether `userIds` came from its whole member list. */
+  /** Whether `userIds` came from a whole member list that identified everyone. */
   isWhole?: boolean;
   /** For a direct message: the address that found it. */
   directWith?: string;
@@ -157,13 +157,17 @@ export class NameBook {
     }
   }
 
-  noteMembers(conversationId: string, members: User[], isWhole: boolean, nowMs: number): void {
+  /** Takes a member list as far as it has been fetched. It may come in a form that does not say who someone is. */
+  noteMembers(conversationId: string, { records, next, shortfall }: Page<User>, nowMs: number): void {
+    const isUser = ({ userId }: User): boolean => Boolean(userId?.startsWith('users/'));
+    const hasAll = !next && !shortfall;
     this.#update(this.#entry(conversationId), {
       membersAt: nowMs,
-      isWhole: isWhole && members.every(({ userId }) => userId),
-      ...(isWhole && members.some(({ userId }) => userId) && { userIds: undefined }),
+      isWhole: hasAll && records.every(isUser),
+      // Whoever is not in the list has left.
+      ...(hasAll && records.some(({ userId }) => userId) && { userIds: undefined }),
     });
-    for (const member of members) this.notePerson(member, conversationId);
+    for (const member of records) this.notePerson(member, conversationId);
   }
 
   notePerson({ userId, displayName, email, userType }: User, conversationId?: string): void {

@@ -52,7 +52,7 @@ export async function peopleIn(chat: ChatContext, { conversationId }: Conversati
   );
   if (shortfall) throw asError(shortfall);
   const members = records.map(memberOf);
-  chat.directory.book.noteMembers(conversationId, members, true, chat.clock.now());
+  chat.directory.book.noteMembers(conversationId, { records: members }, chat.clock.now());
   return members.filter(({ userType }) => userType !== 'APP');
 }
 

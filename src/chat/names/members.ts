@@ -1,6 +1,7 @@
 import { DAY_MS, MINUTE_MS } from '../../base/time.ts';
 import { EVERYONE } from '../../model/people.ts';
 import { CONVERSATION_TYPES, isDirectOrGroup, type Message, memberOf, type User } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { memberListing } from '../members.ts';
 import { paginate } from '../paging/paginate.ts';
@@ -27,11 +28,18 @@ export class MemberNames {
     this.#book = book;
   }
 
-  /** Whether a conversation has no name, and it is not known who is in it. Those who wrote in a group may be a part. */
+  /** Whether a conversation has no name and its members are still to be asked for. A group may have silent ones. */
   isUnnamed(conversationId: string): boolean {
     const { displayName, participants, conversationType } = this.#book.conversation(conversationId);
     if (displayName || !isDirectOrGroup(conversationType)) return false;
     return !(participants && conversationType === CONVERSATION_TYPES.dm) && !this.#wasAsked(conversationId);
+  }
+
+  /** Whether a conversation with no name may have members who are not known, even after asking. */
+  mayLackSomeone(conversationId: string): boolean {
+    const { displayName, conversationType, isWhole, membersAt } = this.#book.conversation(conversationId);
+    if (displayName || !isDirectOrGroup(conversationType) || isWhole) return false;
+    return membersAt !== undefined || this.isUnnamed(conversationId);
   }
 
   /** For unnamed conversations, and for senders and mentions that come with only an ID. True if it asked for any. */
@@ -54,12 +62,16 @@ export class MemberNames {
 
   async #ask(conversationId: string, wanted: string[]): Promise<void> {
     const { clock } = this.#context;
-    let members: User[] = [];
+    let members: Page<User> = { records: [] };
     try {
       const listing = memberListing(this.#context, conversationId, 'bestEffort');
-      for await (const { records, next } of paginate(this.#context, listing, { limit: MOST_MEMBERS })) {
-        members = members.concat(records.map(memberOf));
-        this.#book.noteMembers(conversationId, members, !next, clock.now());
+      for await (const { records, next, shortfall } of paginate(this.#context, listing, { limit: MOST_MEMBERS })) {
+        members = {
+          records: members.records.concat(records.map(memberOf)),
+          next,
+          shortfall: members.shortfall ?? shortfall,
+        };
+        this.#book.noteMembers(conversationId, members, clock.now());
         if (
           !this.#book.conversation(conversationId).participants &&
           wanted.every((userId) => this.#book.person(userId))
