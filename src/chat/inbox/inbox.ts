@@ -18,7 +18,7 @@ import { resolvePlace } from '../names/places.ts';
 import { idDigest, resume, resumeToken } from '../paging/cursor.ts';
 import { cutsFor, gather } from '../paging/gather.ts';
 import { EVERYTHING, type Listing, type ListOptions } from '../paging/listing.ts';
-import { collectPartial, listingOf, paginate } from '../paging/paginate.ts';
+import { collectPartial, listingOf, type PartialPage, paginate } from '../paging/paginate.ts';
 import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
@@ -65,7 +65,7 @@ async function gatherUnread(
   chat: ChatContext,
   listing: Listing<Message>,
   pageSize?: number,
-): Promise<Page<Message> & { failure?: unknown }> {
+): Promise<PartialPage<Message>> {
   const file = chat.cache('cuts');
   const [query, stored] = [JSON.stringify(listing.query), objectOf(file.read())];
   const known =

@@ -1,4 +1,4 @@
-import { hasKind, messageOf } from '../../base/errors.ts';
+import { type AppError, hasKind, messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { withoutHash } from '../../model/names.ts';
@@ -74,9 +74,12 @@ function groupsLabelled(book: NameBook, text: string): Candidate[] {
   });
 }
 
+const ambiguous = (text: string, matches: Candidate[]): AppError =>
+  chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
+
 function theOne(chat: ChatContext, text: string, matches: Candidate[]): Candidate {
   const [match] = matches;
-  if (matches.length > 1) throw chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
+  if (matches.length > 1) throw ambiguous(text, matches);
   if (match) return match;
   throw notFound(
     chat.policy,
@@ -98,50 +101,65 @@ function calledExactly(chat: ChatContext, text: string, conversations: Candidate
   return exact.some(isDirect) ? exact : [...exact, ...withAddress(people)];
 }
 
-export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
+/** The one conversation or person of exactly this name. Near misses are only listed. */
+async function exactMatch(chat: ChatContext, text: string, current: Conversation[]): Promise<Candidate> {
   const { book } = chat.directory;
-  // What the name probably means is checked beside the list of conversations.
-  const [likely, ...namesakes] = withAddress(peopleCalled(chat, text));
-  const [group] = exactMatches(text, shownNames(book, text)).filter(({ id }) => isUnnamedGroup(book, id));
-  const early = {
-    direct:
-      likely && namesakes.length === 0 && !book.directMessageWith(likely.id)
-        ? directMessageWith(chat, likely.id, 'write')
-        : undefined,
-    members: group && checkMembers(chat, text, group.id),
-  };
-  for (const check of Object.values(early)) check?.catch(() => {});
-  const [current] = await Promise.all([currentConversations(chat, text), early.members]);
-  if (book.knows(`spaces/${text}`)) return `spaces/${text}`;
   const unnamed = new Set(current.flatMap(({ displayName, conversationId }) => (displayName ? [] : conversationId)));
-  // "Direct message" is the label of any whose people are not known.
-  const labels = (): Candidate[] =>
-    shownNames(book, text).filter(({ id }) => unnamed.has(id) && book.conversation(id).participants);
-  const find = (): Candidate[] => calledExactly(chat, text, [...named(current), ...labels()]);
+  function find(): Candidate[] {
+    // A chat whose people are not known has a label such as "Direct message", which could mean any.
+    const labels = shownNames(book, text).filter(({ id }) => unnamed.has(id) && book.conversation(id).participants);
+    return calledExactly(chat, text, [...named(current), ...labels]);
+  }
   if (find().length === 0) await learnLabels(chat, text, current);
   const exact = find();
-
-  const all = [...named(current), ...withAddress(personCandidates(chat))];
-  if (exact.length === 0) for (const { id } of exactMatches(text, all)) refuseOwnAddress(book, id);
-  const near = exact.length > 0 ? [] : [...placeMatches(text, all), ...groupsLabelled(book, text)];
-  if (near.length > 0)
-    throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
-  const { name, id } = theOne(chat, text, exact);
-  const [person] = withAddress(peopleCalled(chat, text));
-  const { displayName, conversationType } = book.conversation(id);
-  if (person && (id === person.id || displayName)) {
-    // A direct message may bear the name of a namesake, or of an app.
-    const direct = await (
-      (person.id === likely?.id && early.direct) ||
-      directMessageWith(chat, person.id, 'write')
-    ).catch((error: unknown) => {
-      if (id === person.id || !hasKind(error, 'notFound')) throw error;
-    });
-    if (id !== person.id && id !== direct) theOne(chat, text, [{ name, id }, person]);
-    chat.notify(`Taking "${text}" to mean ${name} (${person.id}).`);
-    return direct as string;
+  if (exact.length === 0) {
+    const all = [...named(current), ...withAddress(personCandidates(chat))];
+    for (const { id } of exactMatches(text, all)) refuseOwnAddress(book, id);
+    const near = [...placeMatches(text, all), ...groupsLabelled(book, text)];
+    if (near.length > 0)
+      throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
   }
-  if (isDirectOrGroup(conversationType)) chat.notify(`Taking "${text}" to mean ${name} (${person?.id ?? id}).`);
+  return theOne(chat, text, exact);
+}
+
+/** Finds a person's direct message. For the person whom the name probably means, the request starts at once. */
+function directMessageFinder(chat: ChatContext, text: string): (email: string) => Promise<string> {
+  const find = (email: string): Promise<string> => directMessageWith(chat, email, 'write');
+  const [likely, ...namesakes] = withAddress(peopleCalled(chat, text));
+  if (!likely || namesakes.length > 0 || chat.directory.book.directMessageWith(likely.id)) return find;
+  const early = find(likely.id);
+  // It may turn out not to be wanted.
+  early.catch(() => {});
+  return (email) => (email === likely.id ? early : find(email));
+}
+
+/** A write never guesses: the name has to be exact, and is checked against the service. */
+export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
+  const { book } = chat.directory;
+  const findDirectMessage = directMessageFinder(chat, text);
+  const group = exactMatches(text, shownNames(book, text)).find(({ id }) => isUnnamedGroup(book, id));
+  const [, current] = await Promise.all([
+    group && checkMembers(chat, text, group.id),
+    currentConversations(chat, text),
+  ]);
+  if (book.knows(`spaces/${text}`)) return `spaces/${text}`;
+
+  const match = await exactMatch(chat, text, current);
+  const [person] = withAddress(peopleCalled(chat, text));
+  const { displayName, conversationType } = book.conversation(match.id);
+  let { id } = match;
+  if (person?.id === id) {
+    id = await findDirectMessage(person.id);
+  } else if (person && displayName) {
+    // The direct message of that name may be with a namesake, or with an app.
+    const theirs = await findDirectMessage(person.id).catch((error: unknown) => {
+      if (!hasKind(error, 'notFound')) throw error;
+    });
+    if (theirs !== id) throw ambiguous(text, [match, person]);
+  } else if (!isDirectOrGroup(conversationType)) {
+    return id;
+  }
+  chat.notify(`Taking "${text}" to mean ${match.name} (${person?.id ?? id}).`);
   return id;
 }
 

@@ -31,8 +31,11 @@ export async function* paginate<T>(
   }
 }
 
-/** All the pages as one, with the failure that ended them early if there was one. */
-export async function collectPartial<T>(pages: Pages<T>): Promise<Page<T> & { failure?: unknown }> {
+/** Records, with the failure that ended them early if there was one. */
+export type PartialPage<T> = Page<T> & { failure?: unknown };
+
+/** All the pages as one, as far as they came. */
+export async function collectPartial<T>(pages: Pages<T>): Promise<PartialPage<T>> {
   const batches: T[][] = [];
   let next: string | undefined;
   let shortfall: Shortfall | undefined;
