@@ -49,8 +49,8 @@ export interface LoginOptions {
 }
 
 /** Until the browser comes back it is not known who is signing in, so what any candidate had is asked for again. */
-function scopesToAsk(store: AccountStore, email: string | undefined, write: boolean | undefined): string[] {
-  const had = (email ? [email] : store.emails).flatMap((candidate) => store.tryLoad(candidate)?.scopes ?? []);
+function scopesToAsk(store: AccountStore, candidates: string[], write: boolean | undefined): string[] {
+  const had = candidates.flatMap((email) => store.tryLoad(email)?.scopes ?? []);
   return [...READ_SCOPES, ...WRITE_SCOPES.filter((scope) => write || had.includes(scope))];
 }
 
@@ -109,7 +109,7 @@ async function throughBrowser(
   // A client that has worked is replaced only by another that has.
   if (!remembered) await store.updateSettings({ client });
 
-  const scopes = scopesToAsk(store, options.email, options.write);
+  const scopes = scopesToAsk(store, options.email ? [options.email] : store.emails, options.write);
   const issued = await consent(context, client, scopes, options);
   const { refreshToken, identity } = issued;
   if (!refreshToken) {
@@ -148,7 +148,7 @@ async function fromFile(
   }
   await store.prepare();
 
-  const asked = scopesToAsk(store, options.subject ?? '-', options.write);
+  const asked = scopesToAsk(store, options.subject ? [options.subject] : [], options.write);
   const draft = {
     email: options.subject ?? '',
     origin: options.endpoint.origin,

@@ -86,7 +86,7 @@ export class Client {
       tools: guard(backend.tools, { source, isDryRun, policy: config.policy, demoWrites: settings.demoWrites }),
     };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
-    const serverNow = (): number => base.clock.now() + (backend.serverClock?.offsetMs ?? 0);
+    const serverTimeOf = (ms: number): number => ms + (backend.serverClock?.offsetMs ?? 0);
     // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
     const offline = { archive: settings.archive ? backend.archive : undefined, senders: backend.archive?.senders };
     return new Client(
@@ -95,7 +95,8 @@ export class Client {
         ...offline,
         source,
         origin: backend.origin ?? source,
-        serverNow,
+        serverNow: () => serverTimeOf(base.clock.now()),
+        serverTimeOf,
         identity,
         directory,
         handles: new HandleBook(settings.env, base.clock, backend.cacheKey ?? source),

@@ -24,6 +24,8 @@ export interface ChatContext extends ToolContext {
   origin: string;
   /** The time by the server's clock, or by ours until it has answered. */
   serverNow(): number;
+  /** What the server's clock said at this time by ours. */
+  serverTimeOf(ms: number): number;
   /** Whose Chat this is, as far as the credentials say. */
   identity: Identity;
   /** The export that answers in the service's place. Unlike the service, it takes a whole query. */

@@ -64,7 +64,7 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
   if (!options.follow) return;
 
   const last = options.unread ? undefined : records.at(-1);
-  const start = last ? timeOf(last) : fromMs(chat.serverNow() - (chat.clock.now() - startMs));
+  const start = last ? timeOf(last) : fromMs(chat.serverTimeOf(startMs));
   yield* (await import('./watch/watch.ts')).watchAfter(chat, place, records, start, {
     ...EVERYTHING,
     pageSize: options.pageSize,

@@ -4,7 +4,7 @@ import { childOf } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-import { isOneOf } from '../../model/people.ts';
+
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
@@ -72,9 +72,7 @@ async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]]): Promise<Ma
   // When nobody can tell what arrived, a mark just after the last message shown is right either way.
   if (!now || now.shortfall) return plans;
 
-  const { userId = '', email = '' } = chat.directory.book.me;
-  const isMe = isOneOf([userId, email]);
-  const others = oldestFirst(now.records.filter(({ sender }) => !isMe(sender)));
+  const others = oldestFirst(now.records.filter(({ sender }) => !chat.directory.book.isMe(sender)));
   return plans.flatMap(({ place, from, shown }) => {
     const shownIds = new Set(shown.map((message) => message.messageId));
     const first = others.find(

@@ -7,7 +7,7 @@ import { isIdleSince, latestFirst } from '../feed/changes.ts';
 import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
 import { EVERYTHING } from '../paging/listing.ts';
-import { collect, paginate } from '../paging/paginate.ts';
+import { collect, collectWhole, paginate } from '../paging/paginate.ts';
 import { searchListing } from '../search/listing.ts';
 import { markPlaceOf, OwnMarks } from './own-marks.ts';
 
@@ -37,7 +37,7 @@ async function markWithThreads(
   const all = [...new Map([...places, ...messages.map(markPlaceOf)].map((place) => [placeId(place), place])).values()];
   const result = await mark(chat, markReadCalls(all));
   // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
-  const readTo = fromMs(chat.serverNow() - (chat.clock.now() - startedAt) - 2 * SECOND_MS);
+  const readTo = fromMs(chat.serverTimeOf(startedAt) - 2 * SECOND_MS);
   const newest = new Map(
     oldestFirst(messages).map((message) => [placeId(markPlaceOf(message)), timeOf(message) + MICROSECOND]),
   );
@@ -50,19 +50,15 @@ async function markWithThreads(
       isPartial: false,
     })),
   );
-  const { kind, message, fix } = failure ?? {};
-  return {
-    ...result,
-    error:
-      result.error ??
-      (kind && new AppError(kind, `Unread threads could not be looked for. ${message}`, fix ?? '', failure)),
-  };
+  const searchError =
+    failure &&
+    new AppError(failure.kind, `Unread threads could not be looked for. ${failure.message}`, failure.fix, failure);
+  return { ...result, error: result.error ?? searchError };
 }
 
 export async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
   const listing = searchListing(chat, { isUnread: true }, {}, 'lookup');
-  const { records, shortfall } = await collect(paginate(chat, sources ? { ...listing, sources } : listing, EVERYTHING));
-  if (shortfall) throw asError(shortfall);
+  const { records } = await collectWhole(paginate(chat, sources ? { ...listing, sources } : listing, EVERYTHING));
   return records;
 }
 

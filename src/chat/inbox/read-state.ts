@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
 import { contains, type Instant, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-import { isOneOf } from '../../model/people.ts';
+
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
@@ -43,8 +43,7 @@ export class ReadState {
 
   /** One's own message is never unread, and so says nothing about the read mark. */
   isOwn({ sender }: Message): boolean {
-    const { userId = '', email = '' } = this.#chat.directory.book.me;
-    return isOneOf([userId, email])(sender);
+    return this.#chat.directory.book.isMe(sender);
   }
 
   /** Asks search which of these it can see, unless none of them could be known to be read. */

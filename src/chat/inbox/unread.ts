@@ -1,4 +1,3 @@
-import { asError } from '../../base/errors.ts';
 import { contains, type Range } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
@@ -6,7 +5,7 @@ import type { ChatContext } from '../context.ts';
 import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import type { Listing, ListOptions } from '../paging/listing.ts';
-import { collect, listingOf } from '../paging/paginate.ts';
+import { collectWhole, listingOf } from '../paging/paginate.ts';
 import { searchAll } from '../search/listing.ts';
 import { backlogsOf } from './backlog.ts';
 import { confirmed, ReadState } from './read-state.ts';
@@ -18,11 +17,10 @@ export async function unreadListing(
   range: Range,
   { limit, pageToken }: ListOptions,
 ): Promise<Listing<Message>> {
-  const [{ records, shortfall }] = await Promise.all([
-    collect(searchAll(chat, { conversationId: place.conversationId, isUnread: true })),
+  const [{ records }] = await Promise.all([
+    collectWhole(searchAll(chat, { conversationId: place.conversationId, isUnread: true })),
     chat.isDryRun || findMe(chat),
   ]);
-  if (shortfall) throw asError(shortfall);
   const unread = records.filter(({ threadId }) => !place.threadId || threadId === place.threadId);
   const state = new ReadState(chat, unread);
   const enough = pageToken || range.until !== undefined ? undefined : limit;

@@ -12,6 +12,7 @@ import { markPlaceOf } from '../inbox/own-marks.ts';
 import { confirmed, ReadState } from '../inbox/read-state.ts';
 import { type MarkResult, moveMarksBack } from '../marks.ts';
 import { findMe } from '../names/people.ts';
+import { SEARCH_PAGE } from '../search/listing.ts';
 import type { Unread } from './unread.ts';
 
 export interface Marked {
@@ -116,7 +117,7 @@ export class Marking {
   async #backlogsIn(conversationIds: string[]): Promise<Backlog[]> {
     const chat = this.#chat;
     await finishEarlierMarking(chat, true);
-    const pages = Math.ceil(this.#unread.summary.inOrder.length / 100);
+    const pages = Math.ceil(this.#unread.summary.inOrder.length / SEARCH_PAGE);
     const isEverywhereCheaper = !this.#unread.isCut && pages < conversationIds.length;
     const [searched] = await Promise.all([
       unreadIn(chat, isEverywhereCheaper ? undefined : conversationIds),

@@ -1,14 +1,14 @@
 import pLimit from 'p-limit';
-import { asError } from '../../base/errors.ts';
+
 import { compareInstants, fromMs, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
-import type { Page } from '../../model/tools.ts';
+
 import type { ChatContext } from '../context.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
 import { HISTORY_PAGE, historyListing } from '../history.ts';
-import { collect, paginate } from '../paging/paginate.ts';
+import { collectWhole, paginate } from '../paging/paginate.ts';
 import { neighboursOf } from '../search/neighbours.ts';
 
 const NEIGHBOURS = 20;
@@ -81,7 +81,7 @@ export class Timeline {
       // By time, since a page token may not outlast the hours that a timeline stays open.
       const listing = historyListing(this.#chat, this.place, { until: timeOf(oldest) + MICROSECOND });
       const keep = (messages: Message[]): Message[] => messages.filter((message) => !this.has(message));
-      const page = whole(await collect(paginate(this.#chat, { ...listing, keep }, { limit: HISTORY_PAGE - 1 })));
+      const page = await collectWhole(paginate(this.#chat, { ...listing, keep }, { limit: HISTORY_PAGE - 1 }));
       this.#merge(await this.#receive(oldestFirst(page.records)));
       this.hasEarlier = Boolean(page.next);
     });
@@ -138,7 +138,7 @@ export class Timeline {
   async #loadLatest(): Promise<void> {
     const startedMs = this.#chat.serverNow();
     const listing = historyListing(this.#chat, this.place, {});
-    const page = whole(await collect(paginate(this.#chat, listing, { limit: HISTORY_PAGE })));
+    const page = await collectWhole(paginate(this.#chat, listing, { limit: HISTORY_PAGE }));
     this.#replace(await this.#receive(oldestFirst(page.records)), Boolean(page.next), false);
     this.#follow(startedMs);
   }
@@ -179,10 +179,4 @@ export class Timeline {
     const all = isEarlier && first !== last ? [...fresh, ...this.messages] : [...this.messages, ...fresh];
     this.messages = all.sort((a, b) => compareInstants(at(a), at(b)));
   }
-}
-
-/** A gap in a timeline would not show, so a page that lacks something is an error. */
-function whole<T>(page: Page<T>): Page<T> {
-  if (page.shortfall) throw asError(page.shortfall);
-  return page;
 }

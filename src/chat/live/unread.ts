@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
-import { asError } from '../../base/errors.ts';
-import { earliest, fromMs } from '../../base/time.ts';
+
+import { earliest, fromMs, toMs } from '../../base/time.ts';
 import { conversationIdOf, placeId } from '../../model/links.ts';
 import {
   CONVERSATION_TYPES,
@@ -16,7 +16,7 @@ import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY } from '../feed/changes.ts';
 import { markPlaceOf } from '../inbox/own-marks.ts';
 import { UnreadList } from '../inbox/unread-list.ts';
-import { collect } from '../paging/paginate.ts';
+import { collect, collectWhole } from '../paging/paginate.ts';
 import { SEARCH_PAGE, type SearchParameters, searchAll } from '../search/listing.ts';
 
 /** More are fetched once these have been cleared. Mentions and direct messages are fetched besides. */
@@ -111,7 +111,7 @@ export class Unread {
   /** Asks search, and lets go of what has been read elsewhere meanwhile. */
   async refresh(): Promise<void> {
     const { clock, directory } = this.#chat;
-    const settledMs = clock.now() - Number(INDEX_DELAY / fromMs(1));
+    const settledMs = clock.now() - toMs(INDEX_DELAY);
     const held = [...this.#messages.values()];
     const [all, mentions] = await Promise.all([
       this.#search({}, MOST_FETCHED),
@@ -130,8 +130,7 @@ export class Unread {
   }
 
   async #search(parameters: SearchParameters, limit: number): Promise<Page<Message>> {
-    const page = await collect(searchAll(this.#chat, { isUnread: true, ...parameters }, {}, { limit }));
-    if (page.shortfall) throw asError(page.shortfall);
+    const page = await collectWhole(searchAll(this.#chat, { isUnread: true, ...parameters }, {}, { limit }));
     this.#noteSearched(page.records);
     return page;
   }

@@ -1,7 +1,7 @@
 import type { AppError } from '../../base/errors.ts';
 import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-import { isOneOf } from '../../model/people.ts';
+
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -196,12 +196,11 @@ export class Workspace {
 
   /** When this client opened, by the server's clock. */
   get #since(): Instant {
-    return this.#feedStart ?? fromMs(this.#chat.serverNow() - (this.#chat.clock.now() - this.#startMs));
+    return this.#feedStart ?? fromMs(this.#chat.serverTimeOf(this.#startMs));
   }
 
   #isOwn({ sender }: Message): boolean {
-    const { userId = '', email = '' } = this.#chat.directory.book.me;
-    return isOneOf([userId, email])(sender);
+    return this.#chat.directory.book.isMe(sender);
   }
 
   async #load(): Promise<boolean> {

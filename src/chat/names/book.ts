@@ -1,6 +1,7 @@
 import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
 import { type Range, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
+import { isOneOf } from '../../model/people.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -74,6 +75,11 @@ export class NameBook {
   get me(): Identity {
     const userId = this.#contents.myUserId ?? this.#identity.userId;
     return { userId, email: this.#identity.email ?? this.#people.get(userId ?? '')?.email };
+  }
+
+  isMe(user: User | undefined): boolean {
+    const { userId = '', email = '' } = this.me;
+    return isOneOf([userId, email])(user);
   }
 
   /** Forgets everything once the oldest entry has been kept for as long as is allowed. */

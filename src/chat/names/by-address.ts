@@ -5,7 +5,7 @@ import type { ChatContext } from '../context.ts';
 import { allConversations } from '../conversations.ts';
 import { memberListing } from '../members.ts';
 import { EVERYTHING } from '../paging/listing.ts';
-import { collect, paginate } from '../paging/paginate.ts';
+import { collectWhole, paginate } from '../paging/paginate.ts';
 import type { NameBook } from './book.ts';
 import { chooseAmong, type Intent, notFound } from './matching.ts';
 import { findMe } from './people.ts';
@@ -47,10 +47,7 @@ export async function directMessageWith(chat: ChatContext, email: string, intent
 }
 
 export async function peopleIn(chat: ChatContext, { conversationId }: Conversation): Promise<User[]> {
-  const { records, shortfall } = await collect(
-    paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING),
-  );
-  if (shortfall) throw asError(shortfall);
+  const { records } = await collectWhole(paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING));
   const members = records.map(memberOf);
   chat.directory.book.noteMembers(conversationId, { records: members }, chat.clock.now());
   return members.filter(({ userType }) => userType !== 'APP');

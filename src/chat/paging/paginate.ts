@@ -1,3 +1,4 @@
+import { asError } from '../../base/errors.ts';
 import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { type PagingProgress, resume, resumeToken } from './cursor.ts';
@@ -57,6 +58,13 @@ export async function collectPartial<T>(pages: Pages<T>): Promise<PartialPage<T>
 export async function collect<T>(pages: Pages<T>): Promise<Page<T>> {
   const { failure, ...page } = await collectPartial(pages);
   if (failure) throw failure;
+  return page;
+}
+
+/** As `collect`, for work that would go wrong on a list with something missing. */
+export async function collectWhole<T>(pages: Pages<T>): Promise<Page<T>> {
+  const page = await collect(pages);
+  if (page.shortfall) throw asError(page.shortfall);
   return page;
 }
 

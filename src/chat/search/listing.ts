@@ -1,4 +1,4 @@
-import { asError, hasKind } from '../../base/errors.ts';
+import { hasKind } from '../../base/errors.ts';
 import { type JsonObject, withoutEmpty } from '../../base/json.ts';
 import { compareInstants, formatBound, MICROSECOND, type Range } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
@@ -11,7 +11,7 @@ import type { ToolContext } from '../context.ts';
 import { MESSAGE_FACTS } from '../history.ts';
 import { EVERYTHING, type Listing, type ListOptions, type PageRequest } from '../paging/listing.ts';
 import { pageOf } from '../paging/page.ts';
-import { collect, paginate } from '../paging/paginate.ts';
+import { collectWhole, paginate } from '../paging/paginate.ts';
 
 export const SEARCH_PAGE = 100;
 /** For this many conversations, searching each costs less than paging past all the others. */
@@ -96,9 +96,8 @@ export async function searchAmong(
   const times = messages.map(timeOf).sort(compareInstants);
   const range = { since: (times[0] ?? 0n) - MICROSECOND, until: (times.at(-1) ?? 0n) + MICROSECOND };
   const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
-  const { records, shortfall } = await collect(
+  const { records } = await collectWhole(
     searchAll(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range),
   );
-  if (shortfall) throw asError(shortfall);
   return new Map(records.map((message) => [message.messageId, message]));
 }

@@ -23,7 +23,7 @@ export interface Exchange {
 
 export type WaitingMessage = Message & { reason: Reason };
 
-export const isLater = (message: Message | undefined, than: Message | undefined): message is Message =>
+const isLater = (message: Message | undefined, than: Message | undefined): message is Message =>
   message !== undefined && (than === undefined || timeOf(message) > timeOf(than));
 
 /** Who spoke last in each exchange. It keeps three messages of each, however many it is shown. */

@@ -89,7 +89,7 @@ async function openFeed(
   });
   if (!place) noteUnmatchedSpaces(chat, term, (await chat.directory.refresh(undefined)).records);
 
-  const serverStartMs = chat.serverNow() - (chat.clock.now() - startMs);
+  const serverStartMs = chat.serverTimeOf(startMs);
   const query = { ...(await resolveFilters({ ...chat, notify() {} }, filters, serverStartMs)), place };
   const { cursor } = options;
   const position = cursor?.load(await ownerOf(chat, query)) ?? startingAt(query.range.since ?? fromMs(serverStartMs));
