@@ -18,7 +18,7 @@ function fileModes(store: AccountStore): Check {
 
 function scopes(account: Account): Check {
   const name = 'scopes';
-  if (account.scopes.length === 0) return { name, status: 'skipped', detail: 'The token address did not list them.' };
+  if (account.scopes.length === 0) return { name, status: 'skipped', detail: 'The sign-in did not list them.' };
   const [read, write] = [READ_SCOPES, WRITE_SCOPES].map((wanted) =>
     missingScopes(wanted, account.scopes).map(shortScope).join(', '),
   );

@@ -22,7 +22,7 @@ import { AccountStore } from './store.ts';
 
 const DEADLINE_MS = 10 * MINUTE_MS;
 
-const SETUP_STEPS = `Google has every user bring their own. It takes about two minutes:
+const SETUP_STEPS = `You need to create your own. It takes about two minutes:
 
   1. Open this link. It enables the APIs and creates a "Desktop app" client:
      ${SETUP_LINK}

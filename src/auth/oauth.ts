@@ -137,7 +137,7 @@ function issued(context: AuthContext, tokens: Tokens): Issued {
   if (!value)
     throw new AppError(
       'failure',
-      'The token address answered without a token.',
+      'The sign-in server answered without a token.',
       "Check the file's token_uri and any proxy.",
     );
   const expiresAt = tokens.expiry_date ? context.clock.now() + (tokens.expiry_date - Date.now()) : undefined;

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { AppError, errorCode, messageOf } from '../base/errors.ts';
 
-/** The end of the browser's journey, on this machine. */
+/** The loopback address to which the browser is sent after consent. */
 export interface Redirect {
   uri: string;
   state: string;

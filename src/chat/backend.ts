@@ -32,7 +32,11 @@ export interface Backend {
 const ignore = (): void => {};
 
 async function nobodyToAsk(): Promise<never> {
-  throw new AppError('approval', 'Google asks for an approval, and there is nobody to ask.', 'Do this once by hand.');
+  throw new AppError(
+    'approval',
+    'Google asks for an approval, and there is nobody to ask.',
+    'Do this once on a terminal.',
+  );
 }
 
 /** All that it takes to reach the service, apart from credentials. */

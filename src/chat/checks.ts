@@ -49,7 +49,7 @@ function toolsPresent(tools: ToolDescription[]): Check {
     name: 'tools',
     status: isFailure ? 'failed' : 'note',
     detail: `${KNOWN_TOOLS.size - missing.length} of ${KNOWN_TOOLS.size} are there. Missing: ${missing.join(', ')}.`,
-    fix: 'Google brings tools to projects at different times. The commands that need these wait for them.',
+    fix: 'Google brings tools to projects at different times. Commands that need a missing one will fail.',
     kind: isFailure ? 'setup' : undefined,
   };
 }

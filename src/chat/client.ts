@@ -68,7 +68,7 @@ export class Client {
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
     this.#threadStarts = new ThreadStarts(chat);
-    this.#chat = { ...chat, tools: this.#threadStarts.overhearing(chat.tools) };
+    this.#chat = { ...chat, tools: this.#threadStarts.notingIn(chat.tools) };
     this.#backend = backend;
     this.#stop = stop;
   }
@@ -299,7 +299,7 @@ export class Client {
     return Boolean(this.#chat.policy) && required(this.termOf(filters), 'in').length === 0;
   }
 
-  /** Whether the policy dropped anything would give away what it hides, so a wide question always says that it may have. */
+  /** To say whether the policy dropped anything would reveal what it hides, so a search across conversations always says so. */
   #omitsOf({ records, omits }: Page<object>, isWide: boolean): Omission[] | undefined {
     const isLimited = (isWide && this.#chat.policy?.rules.read) || records.some(isWithheld);
     return isLimited ? bothOmits(omits, ['policy']) : omits;

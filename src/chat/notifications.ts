@@ -28,7 +28,7 @@ export async function notificationSettings(
   const place = await resolvePlace(chat, where, 'write');
   if (place.threadId && !changes.followState) {
     throw usageError(
-      'A thread has no level and cannot be muted.',
+      'A thread has no notification level and cannot be muted.',
       'Use --follow or --unfollow, or give its conversation.',
     );
   }

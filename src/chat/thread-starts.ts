@@ -33,7 +33,7 @@ export class ThreadStarts {
   }
 
   /** The same tools, with the first messages that pass through them kept. */
-  overhearing(tools: Tools): Tools {
+  notingIn(tools: Tools): Tools {
     const note = (result: ToolResult): ToolResult => {
       const starts = listOf(result.data.messages)
         .filter(isMessage)

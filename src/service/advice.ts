@@ -74,7 +74,7 @@ const RULES: Rule[] = [
   {
     applies: ({ status }) => status >= 300 && status < 400,
     kind: 'failure',
-    cause: 'The endpoint answered with a redirect, which a token never follows',
+    cause: 'The endpoint answered with a redirect, which chatmcp does not follow, to protect your token',
     fix: 'Give the final address with --endpoint, or sign in to your network if it has a login page.',
   },
   {
@@ -149,7 +149,7 @@ const RULES: Rule[] = [
   {
     applies: (s) => s.tool === 'list_memberships' && isDenied(s) && !shows(s, /access is not enabled/i),
     kind: 'setup',
-    cause: "You may not see this conversation's members: the owners of a space can hide the member list",
+    cause: "Permission to list the members was denied, perhaps because the space's owners hide the member list",
     fix: 'Ask an owner of the space. If other commands are denied too, run `chatmcp doctor`.',
   },
   {

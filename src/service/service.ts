@@ -25,10 +25,10 @@ export interface ServiceSettings extends Omit<McpSettings, 'onDate'> {
   onWait(reason: string, ms: number): void;
 }
 
-function omissionIn(...places: JsonObject[]): AppError | undefined {
+function omissionIn(...holders: JsonObject[]): AppError | undefined {
   const isFilled = (value: unknown): boolean =>
     Boolean(value) && (typeof value !== 'object' || Object.keys(value ?? {}).length > 0);
-  if (!places.some((place) => isFilled(place.omittedContent))) return undefined;
+  if (!holders.some((holder) => isFilled(holder.omittedContent))) return undefined;
   return new AppError(
     'approval',
     "Your organisation's policy held back some of the results.",
@@ -161,7 +161,7 @@ export class Service implements Tools {
           signal.throwIfAborted();
           const waitMs = budget.book(call);
           if (waitMs === 0) return;
-          onWait('Keeping within the allowance for a minute (--max-rate).', waitMs);
+          onWait('Waiting to stay within the limit on requests a minute (--max-rate).', waitMs);
           await clock.sleep(waitMs, signal);
         },
         onRetry(error, waitMs) {

@@ -196,5 +196,5 @@ test('--max-rate holds for every minute', async (t) => {
   );
   assert.equal(result.json.messages.length, 250);
   assert.ok(times.every((time, index) => index < 10 || time - times[index - 10] >= 60_000));
-  assert.match(result.stderr, /allowance for a minute/);
+  assert.match(result.stderr, /limit on requests a minute/);
 });

@@ -103,7 +103,7 @@ test('--thorough reads the conversations that were active, newest first, and omi
 
   for (const app of ['apps', 'Pipeline']) {
     assert.deepEqual(shortIds((await user.ok(['messages', '--from', app, '--since', at(0)])).json.messages), ['app']);
-    assertFails(await user.run(['messages', '--from', app]), 2, /cannot see apps/, /--since TIME or --in WHERE/);
+    assertFails(await user.run(['messages', '--from', app]), 2, /may leave out apps/, /--since TIME or --in WHERE/);
   }
   assertFails(await user.run(['messages', '--thorough']), 2, /--since TIME or --in WHERE/);
   assertFails(await user.run([...thorough, '--unread']), 2, /read WHERE --unread/);

@@ -187,7 +187,7 @@ test('beyond a list that is cut at 1,000, search still finds messages, and the r
   });
   const { json, stderr } = await user.inProcess(['watch', '--for', '3m', '--json'], { clock: simulatedClock(world) });
   assert.deepEqual([shortIds(json.messages), json.omits], [['far'], ['apps', 'muted']]);
-  assert.match(stderr, /lists only 1,000/);
+  assert.match(stderr, /did not list every conversation/);
 });
 
 test('waits for a reply in a thread, also one that came just before; exits 3 if none comes', async (t) => {

@@ -35,7 +35,7 @@ const SCHEMA = table({
 
 export type ConfigFile = v.InferOutput<typeof SCHEMA>;
 
-/** The parser keeps no places. A key stands on the last line that names it and has only lines without it above. */
+/** The parser gives no line numbers. So this is the last line that names the key while the text above does not set it. */
 function lineOf(text: string, keys: string[]): number {
   const lines = text.split('\n');
   const names = new RegExp(`(^|[\\s"'[{.,])${escapeRegExp(keys.at(-1) ?? '')}["']?\\s*[=.\\]]`);

@@ -53,14 +53,14 @@ function describeDamage(
   const when = isChosen(id) ? 'now' : 'by the next run without --in';
   const mending = canRead(id)
     ? `What Chat still has is fetched again ${when}.`
-    : 'You have left that conversation, so it cannot be fetched again.';
-  return `${fault} ${mending} Any remains are in a .damaged file in state/.`;
+    : 'Chat no longer lists that conversation, so it cannot be fetched again.';
+  return `${fault} ${mending} Anything unreadable is kept in a .damaged file in state/.`;
 }
 
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
   if (chat.source === 'archive')
     throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
-  if (!folder.trim()) throw usageError('The folder is empty.', 'Give the path of a folder.');
+  if (!folder.trim()) throw usageError('No folder was given.', 'Give the path of a folder.');
   const asked = await parseRange(options, chat.clock.now());
   const exporter = { ...chat.identity, isDemo: chat.source === 'demo' };
   const before = checkFolder(folder, exporter);
@@ -76,7 +76,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const scope = scopeAfter(writer, { chosen, since: asked.since, everything: options.everything }, listed.records);
     if ((scope.conversations && chosen.length === 0) || (scope.since && !options.since))
       chat.notify(
-        `${folder} keeps to ${describeScope(scope)}.${chat.policy?.rules.read ? '' : ' --everything lifts that.'}`,
+        `${folder} is limited to ${describeScope(scope)}.${chat.policy?.rules.read ? '' : ' --everything lifts the limit.'}`,
       );
     // A run for some conversations of a wider folder says nothing about the list of the rest.
     const coversScope = covers(chosen, scope) || (manifest.listed && scope.conversations !== undefined);

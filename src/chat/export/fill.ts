@@ -22,8 +22,8 @@ export interface Counts {
   updated: number;
 }
 
-/** What the readings of one run share. */
-export interface Workbench {
+/** What the jobs of one run share. */
+export interface ExportRun {
   chat: ChatContext;
   writer: ExportWriter;
   /** The folder as it was when the run began. */
@@ -32,14 +32,14 @@ export interface Workbench {
   counts: Counts;
 }
 
-async function* heldIn({ held }: Workbench, conversationId: string, range: Range): AsyncGenerator<Message> {
+async function* heldIn({ held }: ExportRun, conversationId: string, range: Range): AsyncGenerator<Message> {
   if (!held.conversations.some((one) => one.conversationId === conversationId)) return;
   const search = { term: leaf('in', conversationId), range, order: 'newest' } as const;
   for await (const { records } of held.pages(search, EVERYTHING)) yield* records;
 }
 
 /** A chat with no name goes by the people who wrote in it, which takes no request, or else by its members. */
-async function newFileName({ chat }: Workbench, { conversation }: Job, first: Message[]): Promise<string> {
+async function newFileName({ chat }: ExportRun, { conversation }: Job, first: Message[]): Promise<string> {
   const { book } = chat.directory;
   const { conversationId, displayName, conversationType } = conversation;
   if (displayName || !isDirectOrGroup(conversationType)) return fileNameFor(conversationId, displayName);
@@ -48,12 +48,8 @@ async function newFileName({ chat }: Workbench, { conversation }: Job, first: Me
   return fileNameFor(conversationId, placeName(conversationId, book));
 }
 
-async function takeLatestPage(
-  bench: Workbench,
-  state: ConversationState,
-  ids: Set<string>,
-): Promise<ConversationState> {
-  const { chat, writer, paging, counts } = bench;
+async function takeLatestPage(run: ExportRun, state: ConversationState, ids: Set<string>): Promise<ConversationState> {
+  const { chat, writer, paging, counts } = run;
   const { conversationId, name, copy } = state;
   const size = Math.min(paging.pageSize ?? HISTORY_PAGE, HISTORY_PAGE);
   const range = { since: parseInstant(copy.since) };
@@ -61,7 +57,7 @@ async function takeLatestPage(
   const covered = coveredBy(page, copy);
   const since = page.records.map(timeOf).reduce<Instant | undefined>(widest, covered ? covered.since : 2n ** 63n);
   const held: Message[] = [];
-  for await (const message of heldIn(bench, conversationId, { since })) held.push(message);
+  for await (const message of heldIn(run, conversationId, { since })) held.push(message);
   for (const { messageId } of held) ids.add(messageId);
 
   const changes = changesIn(page.records, held, covered);
@@ -98,8 +94,8 @@ async function finishRefresh(writer: ExportWriter, { draft, ...state }: Conversa
 }
 
 /** Reads a job's gaps, recording its progress after every batch. Returns why the copy is not whole, if it is not. */
-export async function fill(bench: Workbench, job: Job): Promise<Shortfall | undefined> {
-  const { chat, writer, paging, counts } = bench;
+export async function fill(run: ExportRun, job: Job): Promise<Shortfall | undefined> {
+  const { chat, writer, paging, counts } = run;
   const { slot, conversation } = job;
   const { conversationId } = conversation;
   let { state } = job;
@@ -115,8 +111,8 @@ export async function fill(bench: Workbench, job: Job): Promise<Shortfall | unde
   } else if (state.copy.count > 0) {
     // Before the page is taken, since the file may be replaced then.
     for (const gap of state.copy.missing)
-      for await (const { messageId } of heldIn(bench, conversationId, loadRange(gap))) ids.add(messageId);
-    if (state.copy.missing.some(isTopUp)) state = await takeLatestPage(bench, state, ids);
+      for await (const { messageId } of heldIn(run, conversationId, loadRange(gap))) ids.add(messageId);
+    if (state.copy.missing.some(isTopUp)) state = await takeLatestPage(run, state, ids);
   }
 
   async function readGaps(gaps: Gap[]): Promise<void> {
@@ -124,7 +120,7 @@ export async function fill(bench: Workbench, job: Job): Promise<Shortfall | unde
     const start = { positions: gaps.map(loadPosition), given: [] };
     for await (const batch of inWindows(chat, listing, start, { ...paging, dropsRepeats: true })) {
       if (!state.name) {
-        state = { ...state, name: await newFileName(bench, job, batch.records) };
+        state = { ...state, name: await newFileName(run, job, batch.records) };
         await writer.saveState(state);
       }
       const added = batch.records.filter(({ messageId }) => !ids.has(messageId) && ids.add(messageId));

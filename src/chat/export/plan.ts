@@ -9,7 +9,7 @@ import { widest } from './scope.ts';
 /** Messages sent at nearly the same time can be stored out of order, so the newest few are asked for again. */
 const OVERLAP = fromMs(5 * SECOND_MS);
 
-/** One conversation's reading: its state, with the gaps to fill in the copy or the draft. */
+/** The work on one conversation: its state, with the gaps to fill in the copy or the draft. */
 export interface Job {
   conversation: Conversation;
   state: ConversationState;

@@ -56,7 +56,7 @@ export function checkPolicy({ policy }: ChatContext, folder: string, before?: Co
 export function narrowedByPolicy({ policy, notify }: ChatContext, listed: Page<Conversation>): string[] {
   if (!policy?.rules.read) return [];
   if (listed.records.length === 0) throw policy.refusal('reading any conversation that you are in');
-  notify(`The policy keeps this export to ${count(listed.records.length, 'conversation')}.`);
+  notify(`The policy limits this export to ${count(listed.records.length, 'conversation')}.`);
   return listed.records.map(({ conversationId }) => conversationId);
 }
 

@@ -129,7 +129,7 @@ export async function backlogsOf(
   return [main, ...threads].filter(({ messages }) => messages.length > 0);
 }
 
-/** With no known beginning, a long run of messages that search cannot see would only bury those that it can. */
+/** If it is not known where the unread messages begin, only those that search found are shown: the rest would bury them. */
 export function worthShowing(backlog: Backlog): Backlog {
   return backlog.isWhole || backlog.known.length === 0 ? backlog : { ...backlog, messages: backlog.known };
 }

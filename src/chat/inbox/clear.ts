@@ -1,10 +1,8 @@
 import { groupBy } from '../../base/collections.ts';
 import { AppError, hasKind } from '../../base/errors.ts';
 import { childOf } from '../../base/system.ts';
-import { count } from '../../base/text.ts';
 import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
@@ -111,9 +109,9 @@ async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Pr
   );
   throw new AppError(
     cause.kind,
-    `Messages may be marked read unseen in ${count(left.length, 'place')}. ${cause.message}`,
+    `Messages may be marked read unseen in ${left.length === 1 ? 'a conversation or thread' : `${left.length} conversations or threads`}. ${cause.message}`,
     [
-      'Put the marks back with these. The next `chatmcp inbox --mark-read` on this machine will try to as well.',
+      'These commands mark them unread again. The next `chatmcp inbox --mark-read` on this machine will try to as well.',
       ...commands,
     ].join('\n'),
     cause,
@@ -154,7 +152,7 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
   chat.policy?.check('write', ...allPlans.map(({ place }) => place.conversationId));
   chat.budget.require(calls.length + whole.size + plans.length + Math.min(1, partial.length));
 
-  // This changes nothing yet, and shows that the way back is open before it is needed.
+  // This hides nothing, and proves that marking unread is allowed before anything depends on it.
   if (partial[0] && chat.source === 'service')
     await chat.tools.call(markUnreadCall(partial[0].place, partial[0].from), { signal: chat.signal });
   // The next run needs to know whose marks these are, even if this one is killed.
@@ -183,7 +181,9 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
 
   const done = (isNoted ? allPlans : plans).filter(isMarked);
   if (allPlans.length > plans.length && !isNoted)
-    chat.notify('The cache cannot be written, so the next run will show the same. Add --all.');
+    chat.notify(
+      'The cache cannot be written, so the next run will show the same messages. Add --all to get past them.',
+    );
   const messages = done.flatMap((plan) => plan.shown);
   return {
     ...result,

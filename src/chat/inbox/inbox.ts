@@ -87,7 +87,7 @@ export async function* findUnread(
   yield* omitting(paginate(chat, listing, options), () => true);
 }
 
-/** A mark cannot skip a message. If mentions fill the page and none can be marked, half of it goes to what holds one up. */
+/** A mark cannot skip a message. If no mention on the page can be marked, half of the page goes to the messages before one. */
 function withProgress(page: Message[], backlogs: Backlog[]): Message[] {
   const ids = new Set(page.map((message) => message.messageId));
   const whole = backlogs.filter((backlog) => backlog.isWhole);

@@ -2,7 +2,6 @@ import { groupBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
 import { contains, type Instant, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
@@ -24,10 +23,13 @@ export class ReadState {
   readonly #firstUnread = new Map<string, Instant>();
   readonly #checked = new Set<string>();
   readonly #indexed = new Set<string>();
-  /** The messages that a boundary has been drawn at. */
+  /** Messages that were taken as proof that all before them is read, and are still to be confirmed. */
   #witnesses: Message[] = [];
 
-  /** A mark of ours may have been moved back in Chat since. So marking goes only by one that is part of a run of pages, or `trusted`. */
+  /**
+   * A mark that chatmcp set may have been moved back in Chat since. So `forMarking` relies only on those that are
+   * `trusted`, or were set for an earlier page of the same inbox.
+   */
   constructor(chat: ChatContext, unread: Message[], { forMarking = false, trusted = new Set<string>() } = {}) {
     this.#chat = chat;
     this.#ownMarks = new OwnMarks(chat);
@@ -66,7 +68,7 @@ export class ReadState {
     return latest(witness && timeOf(witness) + 1n, holds ? own : undefined);
   }
 
-  /** False if a boundary was wrong: its message was indexed only after the search for unread ones, or is the user's. */
+  /** False if a witness proves nothing: it was indexed only after the search for unread messages, or is the user's. */
   async confirm(): Promise<boolean> {
     const witnesses = this.#witnesses;
     this.#witnesses = [];
@@ -95,13 +97,13 @@ export class ReadState {
   }
 }
 
-/** Draws boundaries with `draw`, again if the first ones do not hold. */
-export async function confirmed<T>(state: ReadState, draw: () => Promise<T>): Promise<T> {
+/** Does work that calls `unreadFrom`, and does it again if what that relied on is not confirmed. */
+export async function confirmed<T>(state: ReadState, work: () => Promise<T>): Promise<T> {
   for (let tries = 0; tries < 4; tries++) {
-    const result = await draw();
+    const result = await work();
     if (await state.confirm()) return result;
   }
-  throw new AppError('temporary', 'What is unread keeps changing.', 'Run it again.');
+  throw new AppError('temporary', 'The unread messages kept changing while they were being checked.', 'Run it again.');
 }
 
 /** The messages less the user's own and those that are known to be read. */
@@ -111,9 +113,9 @@ export async function withoutRead(chat: ChatContext, messages: Message[]): Promi
   const state = new ReadState(chat, []);
   await state.check(messages);
   const groups = groupBy(messages, (message) => placeId(markPlaceOf(message)));
-  const draw = async (): Promise<Map<string, Instant | undefined>> =>
+  const findBounds = async (): Promise<Map<string, Instant | undefined>> =>
     new Map([...groups].map(([id, group]) => [id, state.unreadFrom(markPlaceOf(group[0]), group)]));
-  const bounds = await confirmed(state, draw);
+  const bounds = await confirmed(state, findBounds);
   return messages.filter(
     (message) =>
       !state.isOwn(message) && contains({ since: bounds.get(placeId(markPlaceOf(message))) }, timeOf(message)),

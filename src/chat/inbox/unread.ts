@@ -31,7 +31,10 @@ export async function unreadListing(
   );
   const known = new Set(unread.map((message) => message.messageId));
   const unknown = messages.filter((message) => !known.has(message.messageId)).length;
-  if (unknown > 0) chat.notify('Some of these may have been read already: search cannot see them, so nobody can tell.');
+  if (unknown > 0)
+    chat.notify(
+      'Some of these may have been read already: only search shows what is unread, and it does not find them.',
+    );
   const isCut = backlogs.some((backlog) => !backlog.isWhole) && messages.length <= (enough ?? Number.POSITIVE_INFINITY);
   const page = {
     records: oldestFirst(messages.reverse()).reverse(),

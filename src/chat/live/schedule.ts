@@ -18,7 +18,7 @@ const WAITS_S: Record<Poll, Record<Attention, [number, number]>> = {
   all: { typing: [12, 45], idle: [45, 90], away: [90, 120] },
 };
 
-/** The least waits at a pressure of 1, which about spend what is earned. The open conversation is `quiet` after four empty polls. */
+/** Waits that spend requests about as fast as they are earned. The open conversation is `quiet` after four empty polls. */
 const THRIFTY_WAITS_S = { open: 60, quiet: 130, all: 170 };
 
 /** When to poll the open conversation, and when everything: by who is looking, and by what is left of the allowance. */

@@ -1,9 +1,7 @@
 import pLimit from 'p-limit';
-
 import { compareInstants, fromMs, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
-
 import type { ChatContext } from '../context.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';

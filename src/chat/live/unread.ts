@@ -1,5 +1,4 @@
 import { groupBy } from '../../base/collections.ts';
-
 import { earliest, fromMs, toMs } from '../../base/time.ts';
 import { conversationIdOf, placeId } from '../../model/links.ts';
 import {
@@ -42,7 +41,7 @@ export class Unread {
   readonly #chat: ChatContext;
   readonly #messages = new Map<string, ShownMessage>();
   readonly #mentions = new Set<string>();
-  /** Conversations that search has been seen to see into. */
+  /** Conversations in which search has found something, so it does not leave them out. */
   readonly #searchable = new Set<string>();
   /** Marked here, which search may take a while to notice. */
   readonly #markedMs = new Map<string, number>();

@@ -1,7 +1,6 @@
 import type { AppError } from '../../base/errors.ts';
 import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -222,7 +221,7 @@ export class Workspace {
     return true;
   }
 
-  /** Whoever was just paged opens the client next, and search finds that message late or never. */
+  /** The client is often opened just after a notification, and search may find that message late or never. */
   async #readLatest(unsearched: Conversation[]): Promise<void> {
     const since = this.#since - INDEX_DELAY;
     const recent = latestFirst(unsearched).filter((one) => (activityOf(one) ?? 0n) >= since);

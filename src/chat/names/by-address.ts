@@ -90,5 +90,9 @@ export async function chatOfExactly(chat: ChatContext, emails: string[], intent:
 
   const message = `You have no group chat with exactly ${participants.join(', ')}.`;
   if (groups.length === 0) throw notFound(chat.policy, message, 'Check the addresses, or start one in Chat.');
-  throw new AppError('notFound', `${message} These have others too.`, chooseAmong('', candidates).fix);
+  throw new AppError(
+    'notFound',
+    `${message} These group chats have other people too.`,
+    chooseAmong('', candidates).fix,
+  );
 }

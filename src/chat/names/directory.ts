@@ -12,7 +12,7 @@ import { MemberNames, RETRY_AFTER_MS } from './members.ts';
 
 /** Cached names label results for this long, and are a first guess at what a typed name means. */
 const LABELS_FRESH_MS = DAY_MS;
-/** A list this recent serves as the service's present word. */
+/** A list this recent counts as current. */
 const JUST_LISTED_MS = 5 * SECOND_MS;
 
 interface ListRequest {

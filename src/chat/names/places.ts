@@ -53,7 +53,7 @@ const isName = (text: string): boolean =>
   !looksLikePlace(text) && !looksLikeHandle(text) && emailsIn(text).length === 0;
 
 async function findPlace(chat: ChatContext, text: string, intent: Intent): Promise<Place> {
-  if (!text) throw usageError('The conversation is empty.', 'Give a name, an e-mail address, an ID or a link.');
+  if (!text) throw usageError('No conversation was given.', 'Give a name, an e-mail address, an ID or a link.');
   if (looksLikePlace(text)) return parseLink(text);
   if (looksLikeHandle(text)) return placeOfHandle(chat, text);
   const [email, ...others] = text.startsWith('#') ? [] : emailsIn(text);

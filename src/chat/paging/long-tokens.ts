@@ -30,7 +30,7 @@ export class LongTokens {
     if (stored) return stored;
     throw usageError(
       'The --page-token is not in the cache.',
-      'It holds for 30 days, with the same account on the same machine. Start again without it.',
+      'It works for 30 days, with the same account on the same machine. Start again without it.',
     );
   }
 }

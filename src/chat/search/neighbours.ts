@@ -210,8 +210,8 @@ export async function* withContext(
 export async function* readAround(chat: ChatContext, place: Place, limit: number): AsyncGenerator<Page<Message>> {
   const hit = await findMessage(chat, place);
   const shortfall = {
-    message: 'These are the messages around that one.',
-    fix: 'For the latest, read the conversation.',
+    message: 'These are the messages around the one you gave, not the latest.',
+    fix: "For the latest, give the conversation's name.",
   };
   for await (const page of withContext(chat, [{ records: [hit] }], (limit - 1) >> 1))
     yield { ...page, shortfall: page.shortfall ?? shortfall };

@@ -33,15 +33,15 @@ function needsReading(
   const isApp = (person: string): boolean =>
     person === APPS || chat.directory.book.people.some(({ userId, isApp }) => isApp && userId === person);
   if (!thorough && !soughtIn(term).some(({ kind, value }) => kind === 'from' && isApp(value))) return false;
-  const why = thorough ? '--thorough reads' : "Google's search cannot see apps, so this reads";
+  const why = thorough ? '--thorough reads' : "Google's search may leave out apps, so this reads";
   if (uses(term, 'unread')) {
     throw usageError(
-      `${why} conversations, which does not tell what is unread.`,
+      `${why} conversations, which does not show what is unread.`,
       'Leave out --unread, or use `chatmcp read WHERE --unread`.',
     );
   }
   if (!isPlaced && range.since === undefined)
-    throw usageError(`${why} every conversation, and needs to know how far.`, 'Add --since TIME or --in WHERE.');
+    throw usageError(`${why} every conversation, and needs to know how far back.`, 'Add --since TIME or --in WHERE.');
   return true;
 }
 

@@ -12,7 +12,7 @@ import type { Exchange } from './exchanges.ts';
 // each space where others are busy, and a request for each thread where the threads are few. The first is tried, and
 // given up for the next once that looks cheaper.
 
-/** One burst of messages makes a week look endless. So a search gets this share of the alternative's cost in any case. */
+/** One burst of messages inflates the estimate, so a search may always spend this share of the alternative's cost. */
 const BENEFIT_OF_THE_DOUBT = 1 / 4;
 
 /** A search that is paged for as long as it pays. */

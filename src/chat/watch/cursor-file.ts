@@ -65,14 +65,14 @@ export class CursorFile {
     const isUnknown = Boolean(stored.email ?? stored.userId) && !(stored[key] && owner[key]);
     if (stored.source !== owner.source || isUnknown || (stored[key] && owner[key] && stored[key] !== owner[key])) {
       throw usageError(
-        `${this.#name} was made with another account: ${stored.email ?? stored.userId ?? 'one'} at ${stored.source}.`,
+        `${this.#name} was made with another account: ${stored.email ?? stored.userId ?? 'an unknown user'} at ${stored.source}.`,
         START_ANEW,
       );
     }
     if (stored.filters !== owner.filters)
       throw usageError(
         `${this.#name} was made with other filters.`,
-        `Use the same ones. Or: ${START_ANEW.toLowerCase()}`,
+        'Use the same filters, give another file, or delete this one to start anew.',
       );
     const position = loadFeedPosition(stored.position);
     if (!position) throw usageError(`${this.#name} is damaged.`, START_ANEW);

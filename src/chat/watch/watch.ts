@@ -63,7 +63,7 @@ class Outage {
       this.#chat.budget.remaining < 1
     )
       throw error;
-    if (!this.error) this.#chat.notify(`${error.message} Still watching; nothing will be missed.`);
+    if (!this.error) this.#chat.notify(`${error.message} Still watching, and will catch up.`);
     this.error = error;
   }
 }
@@ -163,7 +163,7 @@ async function* follow(
     }
     await cursor?.update(feed.position);
     if (feed.isListCut)
-      notice('The service lists only 1,000 conversations. In the others, only what search can see will be shown.');
+      notice('The service did not list every conversation. In the others, only what search finds will be shown.');
     yield {
       records: [],
       omits: feed.isListCut ? SEARCH_OMITS : undefined,
@@ -206,7 +206,7 @@ async function* follow(
       );
     if (postponed > 0)
       notice(
-        "To keep to the budget, some conversations are being read late. Apps' messages there may come late and out of order.",
+        "To save requests, some conversations are being read late. Apps' messages there may come late and out of order.",
       );
     const askedMs = retryAfterMs(outage.error?.cause, clock.now()) ?? 0;
     if (askedMs > ms) notify(`The service asks for a pause of ${count(Math.ceil(askedMs / MINUTE_MS), 'minute')}.`);
