@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, message, SAM, shortIds, space } from '../support/data.js';
+import { reply } from '../support/server.js';
 
 const person = (id, displayName) => ({ userId: `users/${id}`, displayName, userType: 'HUMAN' });
 const CARLA = person(105, 'Carla Diaz');
@@ -80,6 +81,23 @@ test('a group is never shown as smaller than it is', async (t) => {
   const other = await setUp(t, { ...WORLD(), tools: ['search_conversations', 'search_messages', 'list_messages'] });
   const { stdout } = await other.user.ok(['read', 'spaces/G', '--format', 'table']);
   assert.match(stdout, /Elif Novak and others/);
+});
+
+test('a member list that leaves someone out is not taken for whole', async (t) => {
+  const two = joined(BEN, ELIF);
+  for (const data of [
+    { memberships: two, omittedContent: [{ reason: 'DLP' }] },
+    { memberships: [...two, { name: 'spaces/G/members/105', role: 'MEMBER' }] },
+  ]) {
+    const { server, user } = await setUp(t, { ...WORLD(), conversations: [group('G')], messages: [] });
+    server.fail(
+      'list_memberships',
+      reply.edit(() => data),
+    );
+    const { stdout, stderr } = await user.ok(['conversations', 'ben', '--fields', 'label']);
+    assert.match(stdout, /Ben Okafor, Elif Novak and others/);
+    assert.match(stderr, /more may match/);
+  }
 });
 
 test('conversations come most recently active first, with labels, and are found by who is in them', async (t) => {
