@@ -38,7 +38,7 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
       .othersIn(conversationId)
       .some((name) => (isEmail(name) ? name.toLowerCase().startsWith(query.toLowerCase()) : startsWordOf(name, query)));
   const warning = {
-    message: 'The members of some chats are not known, so more may match.',
+    message: 'The members of some chats are not known, so there may be more.',
     fix: 'Run it again to look further, or add --type space.',
   };
   return { records: listed.filter(isMatch), shortfall: mayBeMore ? warning : undefined };

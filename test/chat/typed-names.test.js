@@ -96,7 +96,7 @@ test('a member list that leaves someone out is not taken for whole', async (t) =
     );
     const { stdout, stderr } = await user.ok(['conversations', 'ben', '--fields', 'label']);
     assert.match(stdout, /Ben Okafor, Elif Novak and others/);
-    assert.match(stderr, /more may match/);
+    assert.match(stderr, /there may be more/);
   }
 });
 
