@@ -7,7 +7,7 @@ export function addAuth(program: Command, run: Run): void {
   const actions = (): Promise<typeof import('./auth-run.ts')> => import('./auth-run.ts');
   const loginExample = 'chatmcp auth login --client-file client_secret.json';
   const auth = withExamples(
-    program.command('auth').description('sign in, and manage accounts'),
+    program.command('auth').summary('sign in and manage accounts').description('Sign in and manage accounts.'),
     loginExample,
     'chatmcp auth status',
   );
@@ -18,31 +18,42 @@ export function addAuth(program: Command, run: Run): void {
     'chatmcp auth login --write',
     'chatmcp auth login --credentials key.json --subject sam@example.com',
   )
-    .description('sign in; with no client yet, show how to get one. --timeout sets the wait (default: 10m)')
-    .option('--client-file <file>', 'the "Desktop app" OAuth client from Google; remembered', once)
+    .summary('sign in to a Google account')
+    .description(
+      'Sign in to a Google account. You need your own OAuth client; if none is set up yet, this explains how to create one. Here --timeout is how long to wait for you to sign in (default: 10m).',
+    )
+    .option(
+      '--client-file <file>',
+      'the JSON file of your "Desktop app" OAuth client; remembered for later sign-ins',
+      once,
+    )
     .option('--write', 'also allow sending, marking and changing notifications')
-    .option('--no-browser', 'print the link, and take the redirected address on standard input')
-    .option('--port <port>', 'the loopback port to listen on', wholeNumber(1, 65_535))
+    .option('--no-browser', 'print the sign-in link, then read the URL that it redirects to from standard input')
+    .option('--port <port>', 'listen on this local port for the redirect', wholeNumber(1, 65_535))
     .addOption(
-      new Option('--credentials <file>', "gcloud's authorized_user file, or a service account key")
+      new Option('--credentials <file>', 'sign in with a gcloud authorized_user file or a service account key')
         .argParser(once)
         .conflicts(['clientFile', 'port']),
     )
-    .option('--subject <email>', 'the person that a service account acts for', once)
+    .option('--subject <email>', 'the user that the service account impersonates', once)
     .action(async (flags) => (await actions()).signIn(run, flags));
   withExamples(auth.command('status'), 'chatmcp auth status --json')
-    .description('show who is signed in, from where, and with which scopes')
+    .summary('show the signed-in accounts')
+    .description('Show the signed-in accounts, with their type of credentials and their scopes.')
     .action(async () => (await actions()).status(run));
   withExamples(auth.command('switch'), 'chatmcp auth switch sam@example.com')
-    .description('make another account the active one')
-    .argument('[email]', 'needed when there is more than one to choose from')
+    .summary('change the active account')
+    .description('Change the active account.')
+    .argument('[email]', 'the account to switch to; optional if there is only one other')
     .action(async (email?: string) => (await actions()).switchTo(run, email));
   withExamples(auth.command('token'), 'chatmcp auth token')
-    .description('print a fresh access token')
+    .summary('print an access token')
+    .description('Print an OAuth access token for the account in use.')
     .action(async () => (await actions()).printToken(run));
   withExamples(auth.command('logout'), 'chatmcp auth logout --revoke')
-    .description("delete an account's tokens and cached names")
-    .argument('[email]', 'default: the active account')
-    .option('--revoke', 'also revoke the grant, for every client in the Cloud project')
+    .summary('sign out of an account')
+    .description('Sign out of an account, and delete its stored tokens and cached names.')
+    .argument('[email]', 'the account to sign out of (default: the active one)')
+    .option('--revoke', 'also revoke access at Google, which affects every OAuth client in the same Cloud project')
     .action(async (email: string | undefined, flags) => (await actions()).signOut(run, email, flags));
 }

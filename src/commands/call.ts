@@ -31,9 +31,12 @@ async function callTool(run: Run, name: string, json: string | undefined): Promi
 export function addCall(program: Command, run: Run): void {
   const command = program
     .command('call')
-    .description('call any tool, and print its result as it came')
-    .argument('<tool>', "a tool's name; one that chatmcp does not know counts as a write")
-    .argument('[json]', 'its arguments; read from standard input if left out')
+    .summary('call an MCP tool directly')
+    .description(
+      'Call an MCP tool directly, and print its result unchanged. A tool that chatmcp does not know is treated as a write, so --read-only refuses it.',
+    )
+    .argument('<tool>', 'the name of the tool, as `chatmcp tools` lists it')
+    .argument('[json]', 'the arguments, as a JSON object; if omitted, they are read from a pipe')
     .action((name: string, json: string | undefined) => callTool(run, name, json));
   withExamples(
     command,

@@ -4,14 +4,15 @@ import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
 
 export function addCompletion(program: Command, run: Run): void {
-  const shell = (): Argument => new Argument('<shell>').choices(Object.keys(SCRIPTS));
+  const shell = (): Argument => new Argument('<shell>', 'your shell').choices(Object.keys(SCRIPTS));
   withExamples(
     program.command('completion'),
     'eval "$(chatmcp completion bash)"',
     'chatmcp completion zsh > _chatmcp',
     'chatmcp completion fish > chatmcp.fish',
   )
-    .description('print the script for tab completion')
+    .summary('print a shell completion script')
+    .description('Print a script that sets up tab completion in your shell.')
     .addArgument(shell())
     .action((name: Shell) => run.output.text(SCRIPTS[name]));
 

@@ -35,6 +35,9 @@ function showConfig({ config: { files, aliases, searches, policy }, system, outp
 
 export function addConfig(program: Command, run: Run): void {
   withExamples(program.command('config'), 'chatmcp config', 'chatmcp config --read-only --json')
-    .description('show the config files in force, and their aliases, saved searches and policy')
+    .summary('show the current configuration')
+    .description(
+      'Show the config files in use, their aliases and saved searches, and the policy that limits where chatmcp may read and write.',
+    )
     .action(() => showConfig(run));
 }

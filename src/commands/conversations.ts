@@ -28,10 +28,15 @@ async function conversations(run: Run, words: string[], flags: Flags): Promise<v
 export function addConversations(program: Command, run: Run): void {
   const command = program
     .command('conversations')
-    .description('list or find spaces, group chats and direct messages, the latest first')
-    .argument('[query...]', "part of a conversation's name, or the name of someone in it", repeated)
-    .option('--query <text>', "part of a conversation's name only", once)
-    .option('--participant <person>', 'one finds your direct message, several a group chat; repeatable', repeated)
+    .summary('list or find spaces, group chats and direct messages')
+    .description('List or find spaces, group chats and direct messages, most recently active first.')
+    .argument('[words...]', "part of a conversation's name, or the name of someone in it", repeated)
+    .option('--query <text>', 'match only the names of conversations, not of the people in them', once)
+    .option(
+      '--participant <person>',
+      'find your direct message with this person; repeat it to find group chats with all of them',
+      repeated,
+    )
     .addOption(typeOption())
     .action((words: string[], flags: Flags) => conversations(run, words, flags));
   withExamples(

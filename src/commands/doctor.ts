@@ -21,6 +21,7 @@ async function doctor(run: Run): Promise<void> {
 
 export function addDoctor(program: Command, run: Run): void {
   withExamples(program.command('doctor'), 'chatmcp doctor', 'chatmcp doctor --json')
-    .description('check the set-up, and say how to fix what is wrong')
+    .summary('check your set-up')
+    .description('Check your sign-in and your connection to Google Chat, and suggest fixes.')
     .action(() => doctor(run));
 }

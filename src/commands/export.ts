@@ -4,7 +4,7 @@ import { safeLine } from '../base/safe-text.ts';
 import { count } from '../base/text.ts';
 import type { ExportSummary } from '../chat/export/export.ts';
 import { choosePrinter } from '../output/choose-printer.ts';
-import { once, repeated, wholeNumber } from './shared/flags.ts';
+import { once, pageSizeOption, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
 
@@ -81,20 +81,23 @@ async function exportChat(run: Run, folder: string, flags: Flags): Promise<void>
 export function addExport(program: Command, run: Run): void {
   const command = program
     .command('export')
-    .description('copy conversations into a folder; run it again to resume or update')
+    .summary('save conversations to a folder')
+    .description(
+      'Save conversations to a folder, which other commands can read offline with --archive. Run it again to resume or update. With --format markdown, it also writes transcripts.',
+    )
     .argument('<folder>', 'a new or empty folder, or an earlier export')
     .option('--in, --conversation <where>', 'only this conversation; repeatable', repeated)
     .option('--since <time>', 'only messages from this time on', once)
-    .option('--all', 'no limit on the number of messages, which is the default')
+    .option('--all', 'do not limit the number of messages (the default)')
     .addOption(
-      new Option('--everything', 'lift the --in and --since that the folder remembers').conflicts([
-        'conversation',
-        'since',
-      ]),
+      new Option(
+        '--everything',
+        'export everything, dropping the --in and --since remembered from earlier runs',
+      ).conflicts(['conversation', 'since']),
     )
-    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
-    .option('--refresh', 'read everything again, to pick up edits and mark what was removed')
-    .option('--prune', 'delete the messages that are marked removed')
+    .addOption(pageSizeOption())
+    .option('--refresh', 'fetch all messages again, to pick up edits and mark missing ones as removed')
+    .option('--prune', 'delete the messages marked as removed from the folder')
     .action((folder: string, flags: Flags) => exportChat(run, folder, flags));
   withExamples(
     command,

@@ -100,10 +100,11 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
 export function addInbox(program: Command, run: Run): void {
   const command = program
     .command('inbox')
-    .description('show what is unread: mentions, then direct messages, then the rest')
+    .summary('show unread messages')
+    .description('Show unread messages: mentions first, then direct messages and group chats, then spaces.')
     .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
     .addOption(typeOption())
-    .option('--mark-read', 'then mark read what was shown; run it again for the next page')
+    .option('--mark-read', 'mark the messages shown as read; run it again for the next page')
     .action((flags: Flags) => showInbox(run, flags));
   withExamples(
     addListFlags(command),

@@ -11,8 +11,6 @@ import { withExamples } from './shared/help.ts';
 import { markError } from './shared/mark-error.ts';
 import type { Run } from './shared/run.ts';
 
-const WHERE = 'exact names, e-mail addresses, IDs or links';
-
 const MOST_NAMED = 12;
 
 /** A line for each conversation with the number of its threads, or one line for many. */
@@ -52,19 +50,26 @@ export function addMark(program: Command, run: Run): void {
   const readExample = 'chatmcp mark read "Release Train" ana@example.com';
   const unreadExample = 'chatmcp mark unread Incidents --since yesterday';
   const command = withExamples(
-    program.command('mark').description('mark conversations or threads read or unread'),
+    program
+      .command('mark')
+      .summary('mark conversations or threads as read or unread')
+      .description('Mark conversations or threads as read or unread.'),
     readExample,
     unreadExample,
   );
   withExamples(command.command('read'), readExample, 'chatmcp mark read --all')
-    .description('mark read up to the latest message, threads included')
-    .argument('[where...]', WHERE)
-    .option('--all', 'every conversation')
+    .summary('mark conversations or threads as read')
+    .description(
+      "Mark conversations or threads as read, up to their latest message. A conversation's unread threads are marked too, where they can be found.",
+    )
+    .argument('[where...]', 'the conversations or threads to mark; names must match exactly')
+    .option('--all', 'mark every conversation')
     .action((wheres: string[], flags: { all?: boolean }) => markRead(run, wheres, flags));
   withExamples(command.command('unread'), unreadExample)
-    .description('mark unread from a message on, or from a time')
-    .argument('<where...>', `messages' links; with --since, ${WHERE}`)
-    .option('--since <time>', 'unread from this time on', once)
+    .summary('mark messages as unread')
+    .description('Mark a message and those after it as unread, or with --since, all messages from that time on.')
+    .argument('<where...>', 'message handles or links; with --since, conversations or threads')
+    .option('--since <time>', 'mark messages from this time on', once)
     .action((wheres: string[], flags: { since?: string }) =>
       apply(run, 'unread', (client) => client.markUnread(wheres, flags.since)),
     );

@@ -12,8 +12,9 @@ async function members(run: Run, where: string, flags: ListFlags): Promise<void>
 export function addMembers(program: Command, run: Run): void {
   const command = program
     .command('members')
-    .description('list who is in a conversation')
-    .argument('<where...>', 'a name, e-mail address, ID or link')
+    .summary('list the members of a conversation')
+    .description('List the members of a conversation.')
+    .argument('<where...>', 'the conversation')
     .action((words: string[], flags: ListFlags) => members(run, words.join(' '), flags));
   withExamples(
     addListFlags(command, []),

@@ -41,10 +41,13 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
 export function addMessages(program: Command, run: Run): void {
   const command = addSearchFlags(program.command('messages'))
     .alias('search')
-    .description('search messages')
-    .option('-C, --context <n>', 'show this many messages on either side of each hit', wholeNumber(0, 100))
-    .option('--thorough', 'read the conversations, to find apps and muted spaces too; needs --since or --in')
-    .addOption(choiceOption('--sort <order>', 'the order of the hits; relevance needs --archive', ORDERS))
+    .summary('search messages')
+    .description(
+      "Search messages. Google's search may leave out messages from apps and in muted spaces; --thorough finds those too.",
+    )
+    .option('-C, --context <n>', 'show this many messages before and after each match', wholeNumber(0, 100))
+    .option('--thorough', 'read each conversation instead of using search; slower, and needs --since or --in')
+    .addOption(choiceOption('--sort <order>', 'order of the results; relevance needs --archive', ORDERS))
     .action((words: string[], flags: Flags) => messages(run, words, flags));
   withExamples(
     addListFlags(command),

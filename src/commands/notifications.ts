@@ -38,13 +38,14 @@ export function addNotifications(program: Command, run: Run): void {
   const ofConversations = ['level', 'mute', 'unmute'];
   const command = program
     .command('notifications')
-    .description('show or set how a conversation or thread notifies you')
-    .argument('<where...>', 'a name, e-mail address, ID or link')
+    .summary('show or change notification settings')
+    .description('Show your notification settings for a conversation or thread, or change them with the options below.')
+    .argument('<where...>', 'the conversation or thread')
     .addOption(choiceOption('--level <level>', 'which messages notify you', Object.keys(LEVELS)))
     .addOption(new Option('--mute', 'mute the conversation').conflicts('unmute'))
-    .option('--unmute', 'unmute it')
+    .option('--unmute', 'unmute the conversation')
     .addOption(new Option('--follow', 'follow the thread').conflicts([...ofConversations, 'unfollow']))
-    .addOption(new Option('--unfollow', 'stop following it').conflicts(ofConversations))
+    .addOption(new Option('--unfollow', 'stop following the thread').conflicts(ofConversations))
     .action((words: string[], flags: Flags) => notifications(run, words.join(' '), flags));
   withExamples(
     command,

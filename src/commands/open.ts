@@ -15,7 +15,8 @@ async function open(run: Run, where: string): Promise<void> {
 
 export function addOpen(program: Command, run: Run): void {
   withExamples(program.command('open'), 'chatmcp open "Release Train"', 'chatmcp open ana@example.com')
-    .description('open a conversation or message in the browser, and print its link')
-    .argument('<where...>', 'a handle, name, e-mail address, ID or link')
+    .summary('open a conversation or message in the browser')
+    .description('Open a conversation, thread or message in the browser, and print its link.')
+    .argument('<where...>', 'the conversation, thread or message to open')
     .action((words: string[]) => open(run, words.join(' ')));
 }

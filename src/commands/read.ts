@@ -33,11 +33,17 @@ async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
 export function addRead(program: Command, run: Run): void {
   const command = program
     .command('read')
-    .description('show the latest messages of a conversation or thread, oldest first')
-    .argument('<where...>', 'a name, e-mail address, ID or link')
-    .option('--flat', 'keep strict order of time, and do not put replies under their thread')
-    .option('--unread', 'only what comes after the last message that you have read')
-    .addOption(new Option('-f, --follow', 'then show new messages as they arrive').conflicts(['until', 'pageToken']))
+    .summary('show a conversation or thread')
+    .description('Show the latest messages of a conversation or thread, oldest first.')
+    .argument('<where...>', 'the conversation or thread to read')
+    .option('--flat', 'show messages in time order, without grouping replies under their thread')
+    .option('--unread', 'only messages after the last one known to be read')
+    .addOption(
+      new Option('-f, --follow', 'keep running, and show new messages as they arrive').conflicts([
+        'until',
+        'pageToken',
+      ]),
+    )
     .action((words: string[], flags: Flags) => readPlace(run, words.join(' '), flags));
   withExamples(
     addListFlags(addTimeFlags(command)),

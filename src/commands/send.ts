@@ -6,7 +6,7 @@ import type { Run } from './shared/run.ts';
 
 /** Its value comes only after an equals sign, so that `--code "ls -l"` sends that text. Commander has no such form. */
 function addCodeOption(command: Command): void {
-  const option = new Option('--code [language]', 'send the file, or else the text, as a code block');
+  const option = new Option('--code [language]', 'format the file as a code block, or the text if there is no file');
   option.flags = '--code[=<language>]';
   command.addOption(option);
   beforeParsingFlags(command, (arg) => (arg === '--code' ? '--code=' : arg));
@@ -15,11 +15,11 @@ function addCodeOption(command: Command): void {
 function addSending(command: Command, run: Run, where: string): Command {
   command
     .argument('<where>', where)
-    .argument('[text...]', 'Markdown; if left out, it is read from a pipe or written in $EDITOR')
-    .option('--file <file>', 'send this file, or - for standard input, under the text', once)
-    .option('--split', 'post a long text as several messages in one thread')
-    .option('--mention <person>', 'mention this person; up to ten', repeated)
-    .option('--raw', 'send the text exactly as it is; mention markup in it notifies people')
+    .argument('[text...]', 'the message, in Markdown; if omitted, it is read from a pipe, or $EDITOR opens')
+    .option('--file <file>', "add this file's contents below the text; - reads standard input", once)
+    .option('--split', 'send text that is too long for one message as several, in one thread')
+    .option('--mention <person>', 'mention this person; repeatable, up to ten times', repeated)
+    .option('--raw', 'send the text unchanged; any mention markup in it can notify people')
     .action(async (typed: string, words: string[], flags: SendFlags) =>
       (await import('./send-run.ts')).sendMessage(run, typed, words, flags, () => command.help({ error: true })),
     );
@@ -29,14 +29,18 @@ function addSending(command: Command, run: Run, where: string): Command {
 
 export function addSend(program: Command, run: Run): void {
   withExamples(
-    addSending(program.command('send'), run, "a space's or person's exact name, addresses, an alias, an ID or a link"),
+    addSending(program.command('send'), run, 'where to send it; a name must match exactly'),
     'chatmcp send "Release Train" "Build 412 is **green**"',
     'chatmcp send Incidents --mention ana@example.com "Can you take a look?"',
     'uname -a | chatmcp send ana@example.com "This machine:" --file - --code',
-  ).description('post a message to a space, a person or a group chat');
+  )
+    .summary('send a message')
+    .description('Send a message to a space, a person, a group chat or a thread, and print its link.');
   withExamples(
-    addSending(program.command('reply'), run, "a message's handle, as tables show it, or its link"),
+    addSending(program.command('reply'), run, 'the message to reply to: its handle or link'),
     'chatmcp reply %771g5k "On it"',
     'chatmcp reply %771g5k --mention ben@example.com "Can you take this one?"',
-  ).description('answer a message in its thread; another name for send');
+  )
+    .summary('reply to a message in its thread')
+    .description('Reply to a message in its thread. This is another name for `send`.');
 }

@@ -24,8 +24,9 @@ async function tools(run: Run, name: string | undefined, flags: ListFlags): Prom
 export function addTools(program: Command, run: Run): void {
   const command = program
     .command('tools')
-    .description("list the service's tools, or show one with its schemas")
-    .argument('[tool]', "a tool's name")
+    .summary("list the MCP server's tools")
+    .description("List the MCP server's tools, or show one tool's description and schemas.")
+    .argument('[tool]', 'the tool to show')
     .action((name: string | undefined, flags: ListFlags) => tools(run, name, flags));
   withExamples(addListFlags(command, []), 'chatmcp tools', 'chatmcp tools search_messages');
 }

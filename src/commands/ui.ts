@@ -5,11 +5,12 @@ import type { Run } from './shared/run.ts';
 
 export function addUi(program: Command, run: Run): void {
   withExamples(program.command('ui'), 'chatmcp --demo ui', 'chatmcp ui', 'chatmcp ui Incidents --interval 5s')
-    .description('read, search and answer on a full screen')
-    .argument('[where...]', 'a conversation, thread or message to open, in place of the inbox')
+    .summary('open the full-screen client')
+    .description('Read, search and reply in a full-screen client. Press ? in it to list the keys.')
+    .argument('[where...]', 'the conversation, thread or message to open (default: the inbox)')
     .option(
       '--interval <duration>',
-      'poll the open conversation at this fixed pace, whatever it costs',
+      'always poll the open conversation this often, such as 5s; can use much more quota',
       duration('--interval'),
     )
     .action(async (words: string[], flags: { interval?: number }) =>

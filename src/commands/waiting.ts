@@ -21,7 +21,10 @@ async function showWaiting(run: Run, flags: Flags): Promise<void> {
 export function addWaiting(program: Command, run: Run): void {
   const command = program
     .command('waiting')
-    .description('show the mentions, direct messages and threads that you have not answered')
+    .summary('show messages that you have not answered')
+    .description(
+      'Show the mentions, direct messages and replies in your threads that you have not answered, whether or not you have read them.',
+    )
     .option('--since <time>', 'how far back to look (default: 7d)', once)
     .action((flags: Flags) => showWaiting(run, flags));
   withExamples(

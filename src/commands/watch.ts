@@ -1,7 +1,15 @@
 import { type Command, Option } from 'commander';
 import { AppError, usageError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import { addCountFlags, duration, type ListFlags, MESSAGE_GROUPINGS, once, wholeNumber } from './shared/flags.ts';
+import {
+  addCountFlags,
+  duration,
+  type ListFlags,
+  MESSAGE_GROUPINGS,
+  once,
+  pageSizeOption,
+  wholeNumber,
+} from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { countingOf, showList } from './shared/lists.ts';
 import type { ListView } from './shared/output.ts';
@@ -65,19 +73,28 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
 
 export function addWatch(program: Command, run: Run): void {
   const command = addSearchFlags(program.command('watch'))
-    .description('show new messages as they arrive, from apps too; --since catches up first')
-    .option('-n, --limit <n>', 'stop after this many', wholeNumber(1))
-    .addOption(new Option('--all', 'no limit, which is the default').conflicts('limit'))
-    .option('--for <duration>', 'stop after this long; exit 3 if --limit was not reached', duration('--for'))
+    .summary('show new messages as they arrive')
+    .description(
+      'Show new messages as they arrive, including those from apps and in muted spaces. With --since, show the messages since that time first.',
+    )
+    .option('-n, --limit <n>', 'stop after this many messages', wholeNumber(1))
+    .addOption(new Option('--all', 'do not limit the number of messages (the default)').conflicts('limit'))
+    .option(
+      '--for <duration>',
+      'stop after this long, such as 10m or 8h; exit with code 3 if --limit was not reached',
+      duration('--for'),
+    )
     .option(
       '--interval <duration>',
-      'poll at this fixed pace (default: 5s, slowing to 84s when idle)',
+      'always poll this often (default: every 5s, slowing to 84s when idle)',
       duration('--interval'),
     )
-    .option('--cursor-file <file>', 'keep the position in this file, and go on from it next time', once)
-    .addOption(new Option('--once', 'show what is new, and stop').conflicts(['for', 'interval']))
-    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
-    .option('--fail-empty', 'exit 3 when nothing came')
+    .option('--cursor-file <file>', 'save the position in this file, and resume from it on the next run', once)
+    .addOption(
+      new Option('--once', 'check once and exit; use with --cursor-file or --since').conflicts(['for', 'interval']),
+    )
+    .addOption(pageSizeOption())
+    .option('--fail-empty', 'exit with code 3 if no messages arrived')
     .action((words: string[], flags: Flags) => watchMessages(run, words, flags));
   withExamples(
     addCountFlags(command, MESSAGE_GROUPINGS),

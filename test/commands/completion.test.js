@@ -73,3 +73,11 @@ for (const [shell, [start, install]] of Object.entries(SHELLS)) {
     assert.equal(server.requests.length, 0);
   });
 }
+
+test('saved searches are offered only where a query is taken', async (t) => {
+  const { user } = await setUp(t);
+  user.configure('[searches]\nbens = "from:ben@example.com"');
+  const offered = async (line) => (await user.ok(['__complete', 'fish', '--', line])).stdout;
+  assert.match(await offered('chatmcp messages se'), /search:bens/);
+  assert.doesNotMatch(await offered('chatmcp conversations se'), /search:bens/);
+});

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertFails, setUp } from '../support/cli.js';
+import { assertFails, helpPages, setUp } from '../support/cli.js';
 import { space } from '../support/data.js';
 
 test('a value is never taken for a flag', async (t) => {
@@ -32,4 +32,13 @@ test("the program's flags mean the same before, inside and after a command", asy
   const pages = [await user.inProcess(['help', 'read']), await user.inProcess(['read', '--help'])];
   assert.equal(pages[0].stdout, pages[1].stdout);
   assert.match(pages[0].stdout, /Options:[\s\S]*--since[\s\S]*Global Options:\n {2}--format/);
+});
+
+test('each help page explains the placeholders that it uses', async (t) => {
+  const { user } = await setUp(t);
+  for (const [path, help] of await helpPages(user)) {
+    const [usage, values = ''] = help.split('\nValues:\n');
+    const used = new Set(usage.match(/(?<=[<[])(query|where|person|time)(?=[>.\]])/g));
+    assert.deepEqual(new Set(values.match(/(?<=^ {2}<)\w+/gm)), used, path.join(' '));
+  }
 });

@@ -130,7 +130,10 @@ export function candidatesFor(program: Command, before: string[], typing: Typing
     };
   }
   if (command.commands.length > 0) {
-    return { kind: 'words', words: help.visibleCommands(command).map((one) => [one.name(), one.description()]) };
+    return {
+      kind: 'words',
+      words: help.visibleCommands(command).map((one) => [one.name(), help.subcommandDescription(one)]),
+    };
   }
   const last = command.registeredArguments.at(-1);
   return valuesFor(command.registeredArguments[position] ?? (last?.variadic ? last : undefined), typing, given);

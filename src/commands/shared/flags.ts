@@ -112,7 +112,11 @@ export function typeOption(): Option {
   const parse = (value: string, earlier: string[] = []): string[] => [
     ...new Set([...earlier, ...value.split(',').map((name) => CONVERSATION_TYPES[oneOf(names, name)])]),
   ];
-  return new Option('--type <type>', 'only this kind of conversation; repeatable').choices(names).argParser(parse);
+  return new Option('--type <type>', 'only conversations of this type; repeatable').choices(names).argParser(parse);
+}
+
+export function pageSizeOption(): Option {
+  return new Option('--page-size <n>', 'fetch this many results per request').argParser(wholeNumber(1));
 }
 
 /**
@@ -134,25 +138,41 @@ function handDown(parent: Command, options: readonly Option[]): void {
 /** Fills in `flags` before a command runs. */
 export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
   program
-    .addOption(choiceOption('--format <format>', 'table on a terminal, json in a pipe', FORMATS))
-    .option('--json', 'the same as --format json')
-    .option('--fields <fields>', 'columns or fields to keep: createTime,sender.email', fieldList)
-    .option('--jq <expression>', 'filter the JSON with jq; strings print raw', text)
+    .addOption(
+      choiceOption('--format <format>', 'output format; by default table on a terminal and json in a pipe', FORMATS),
+    )
+    .option('--json', 'short for --format json')
+    .option('--fields <fields>', 'output only these fields, such as createTime,sender.email', fieldList)
+    .option('--jq <expression>', 'filter JSON output with a jq expression; strings are printed without quotes', text)
     .option('--demo', 'use made-up sample data; needs no sign-in')
     .addOption(
-      new Option('--archive <folder>', 'answer from an export, with no network').argParser(text).conflicts('demo'),
+      new Option('--archive <folder>', 'work offline, from a folder made by `export`')
+        .argParser(text)
+        .conflicts('demo'),
     )
-    .option('--dry-run', 'print the tool call and do not make it')
+    .option('--dry-run', 'print the MCP tool call instead of making it; names are still looked up')
     .option('--read-only', 'refuse to send, mark or change anything')
-    .option('--account <email>', 'use this account, not the active one', (value) => text(value).toLowerCase())
-    .option('--endpoint <url>', "an MCP endpoint other than Google's", text)
-    .option('--quota-project <project>', 'the Cloud project to count requests against', projectId)
-    .option('--timeout <duration>', 'time allowed for each request (default: 30s)', duration('--timeout'))
-    .option('--max-requests <n>', 'requests in this run; 0 for no cap (default: 2500)', wholeNumber(0))
-    .option('--max-rate <n>', "requests a minute; 0 for no cap (default: Google's allowance)", wholeNumber(0))
-    .option('--concurrency <n>', 'requests at once; 1 pages one by one (default: 16)', wholeNumber(1, 64))
-    .option('--verbose', 'log each request, and the stack of an error')
-    .option('--no-color', 'no colours or links');
+    .option('--account <email>', 'use this account instead of the active one', (value) => text(value).toLowerCase())
+    .option('--endpoint <url>', "use this MCP server instead of Google's", text)
+    .option('--quota-project <project>', 'count requests against this Google Cloud project', projectId)
+    .option(
+      '--timeout <duration>',
+      'time limit for each request, such as 10s or 2m (default: 30s)',
+      duration('--timeout'),
+    )
+    .option(
+      '--max-requests <n>',
+      'make at most this many requests; 0 for no limit (default: 2500; none for watch, ui and --follow)',
+      wholeNumber(0),
+    )
+    .option(
+      '--max-rate <n>',
+      "make at most this many requests a minute; 0 for no limit (default: Google's published quota)",
+      wholeNumber(0),
+    )
+    .option('--concurrency <n>', 'make at most this many requests at once (default: 16)', wholeNumber(1, 64))
+    .option('--verbose', 'log requests and stack traces to stderr')
+    .option('--no-color', 'turn off colours and clickable links');
   const options = program.options.filter((option) => option.long !== '--version');
   handDown(program, options);
   program.hook('preAction', (_, command) => {
@@ -167,26 +187,28 @@ export const MESSAGE_GROUPINGS: Grouping[] = ['sender', 'conversation', 'day', '
 export function addCountFlags(command: Command, groupings: Grouping[]): Command {
   const without = ['markRead', 'follow'];
   command.addOption(
-    new Option('--count', 'print only how many; it counts all, unless --limit is given').conflicts(without),
+    new Option('--count', 'print only the number of results; counts them all unless --limit is given').conflicts(
+      without,
+    ),
   );
   if (groupings.length === 0) return command;
   return command.addOption(
-    choiceOption('--count-by <group>', 'print how many in each group', groupings).conflicts(without),
+    choiceOption('--count-by <group>', 'print the number of results in each group', groupings).conflicts(without),
   );
 }
 
 export function addListFlags(command: Command, groupings = MESSAGE_GROUPINGS): Command {
   command
-    .option('-n, --limit <n>', `show at most this many (default: ${DEFAULT_LIMIT})`, wholeNumber(1))
-    .addOption(new Option('--all', 'show them all').conflicts('limit'))
-    .option('--page-size <n>', 'records to ask for in each request', wholeNumber(1))
-    .option('--page-token <token>', 'go on from an earlier nextPageToken', (value) => value.trim())
-    .option('--fail-empty', 'exit 3 when there is nothing to show');
+    .option('-n, --limit <n>', `show at most this many results (default: ${DEFAULT_LIMIT})`, wholeNumber(1))
+    .addOption(new Option('--all', 'show all results').conflicts('limit'))
+    .addOption(pageSizeOption())
+    .option('--page-token <token>', 'continue from the nextPageToken of an earlier run', (value) => value.trim())
+    .option('--fail-empty', 'exit with code 3 if there are no results');
   return addCountFlags(command, groupings);
 }
 
 export function addTimeFlags(command: Command): Command {
   return command
-    .option('--since <time>', 'from this time on: 2h, 7d, yesterday, 2026-03-01', once)
-    .option('--until <time>', 'before this time; a whole day is included', once);
+    .option('--since <time>', 'only messages from this time on', once)
+    .option('--until <time>', 'only messages before this time; a day, week or month is included in full', once);
 }

@@ -27,23 +27,27 @@ function refuseNegatedWord(arg: string): string {
 /** The filters of `messages` and `watch`. */
 export function addSearchFlags(command: Command): Command {
   command
-    .argument(
-      '[query...]',
-      'words, "a phrase", OR, NOT, brackets, and from: in: with: after: before: file: has: is:',
+    .argument('[query...]', 'what to search for; see Values below', repeated)
+    .option(
+      '-k, --keyword <text>',
+      'only messages with this word, taken literally and not as query syntax; repeatable',
       repeated,
     )
-    .option('-k, --keyword <text>', 'a word that must appear, never read as syntax; repeatable', repeated)
-    .option('--regex <pattern>', 'a regular expression that must match, in any case; repeatable', patterns)
-    .option('--in, --conversation <where>', 'in this conversation or thread: a name, address, ID or link', once)
-    .option('--not-in <where>', 'not in this conversation or thread; repeatable', repeated)
-    .option('--space <name>', 'in spaces with this in their name; repeatable', repeated)
-    .option('--from, --sender <person>', 'sent by this address, name, "me" or "apps"', once)
-    .option('--not-from <person>', 'not sent by this person, or by "apps"; repeatable', repeated)
-    .option('--with <person>', 'in direct messages and group chats with this person', once)
-    .option('--unread', 'not read yet')
-    .option('--mentions-me', 'that mention you')
-    .option('--has-link', 'with a link')
-    .option('--has-attachment', 'with an attachment')
+    .option(
+      '--regex <pattern>',
+      'only messages that match this RE2 regular expression, ignoring case; repeatable',
+      patterns,
+    )
+    .option('--in, --conversation <where>', 'only messages in this conversation or thread', once)
+    .option('--not-in <where>', 'exclude this conversation or thread; repeatable', repeated)
+    .option('--space <name>', 'only spaces whose name contains this; repeatable', repeated)
+    .option('--from, --sender <person>', 'only messages from this person, or "apps" for any Chat app', once)
+    .option('--not-from <person>', 'exclude messages from this person, or from "apps"; repeatable', repeated)
+    .option('--with <person>', 'only direct messages and group chats with this person', once)
+    .option('--unread', 'only unread messages')
+    .option('--mentions-me', 'only messages that mention you')
+    .option('--has-link', 'only messages with a link')
+    .option('--has-attachment', 'only messages with an attachment')
     .addOption(typeOption());
   beforeParsingFlags(command, refuseNegatedWord);
   return addTimeFlags(command);
