@@ -67,7 +67,7 @@ const COMMANDS = [
 ];
 
 const HELP_HINT = 'Add --help to see the usage and examples.';
-const DASH_HINT = 'If that is text and no flag, put -- before it.';
+const DASH_HINT = 'If that is text and not a flag, put -- before it.';
 
 function defineProgram(program: Command, run: Run, writeOut: (text: string) => void): void {
   program
@@ -104,7 +104,10 @@ async function conclude(run: Run, thrown: unknown): Promise<AppError | undefined
   const { diagnostics, flags, output } = run;
   if (thrown instanceof ReaderGone) return undefined;
   if (thrown instanceof CommanderError) {
-    const message = thrown.code === 'commander.help' ? 'Something is missing.' : thrown.message.replace(/^error: /, '');
+    const message =
+      thrown.code === 'commander.help'
+        ? 'A subcommand or argument is missing.'
+        : thrown.message.replace(/^error: /, '');
     return thrown.exitCode === 0 ? undefined : usageError(message, HELP_HINT);
   }
   if (thrown instanceof DryRunStop) {

@@ -14,7 +14,7 @@ export function unanswerable(what: string, reason: string): AppError {
 }
 
 export function checkAnswerable({ owner, live }: ArchiveStore, term: Term): void {
-  const noOwner = 'it does not record whose it is';
+  const noOwner = 'it does not record which account made it';
   for (const { kind, value } of leavesOf(term)) {
     if (kind === 'from' && value === ME && !owner.userId && !owner.email) throw unanswerable('for "me"', noOwner);
     if (kind === 'mention' && !owner.userId) throw unanswerable('--mentions-me', noOwner);

@@ -8,7 +8,7 @@ import { FolderMessages } from './folder-messages.ts';
 import { type ConversationState, MANIFEST, pathsOf } from './format.ts';
 import type { ArchiveStore, Coverage, Question } from './store.ts';
 
-const mendingOf = (folder: string): string => `Run \`chatmcp export ${shellWord(folder)}\` to mend it.`;
+const mendingOf = (folder: string): string => `Run \`chatmcp export ${shellWord(folder)}\` to repair it.`;
 
 function damageTo(
   folder: string,
@@ -29,7 +29,7 @@ function damageTo(
         : [];
     }),
   ];
-  const more = others.length > 0 ? `, as with ${count(others.length, 'other file')}` : '';
+  const more = others.length > 0 ? `, along with ${count(others.length, 'other file')}` : '';
   return first
     ? new AppError('failure', `${first} is missing, cut short or damaged${more}.`, mendingOf(folder))
     : undefined;
@@ -81,7 +81,7 @@ export async function openFolder(folder: string, site: Worksite): Promise<Archiv
     );
   const { manifest, conversations, states, damaged } = contents;
   for (const { path, isHarmless } of damaged)
-    if (isHarmless) site.notify(`${path} is missing or damaged, so its spare is used. ${mendingOf(folder)}`);
+    if (isHarmless) site.notify(`${path} is missing or damaged, so its backup copy is used. ${mendingOf(folder)}`);
   const messages = await FolderMessages.open(folder, states.values(), site);
 
   return {

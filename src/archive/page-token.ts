@@ -17,8 +17,8 @@ export function bookmarkIn(token: string, question: string): Bookmark {
   const { question: asked, since, until, skip } = objectOf(parseJson(Buffer.from(token, 'base64url').toString()));
   if (asked !== crc32(question) || !Number.isSafeInteger(skip)) {
     throw usageError(
-      'The page token is not one of this archive, or comes from another query.',
-      'Give it whole, with the same command and filters as before.',
+      'The page token is not from this export, or comes from another query.',
+      'Give the complete token, with the same command and filters as before.',
     );
   }
   return { range: loadRange({ since: textOf(since), until: textOf(until) }), skip: Number(skip) };

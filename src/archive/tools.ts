@@ -23,7 +23,7 @@ function listed(key: string, items: unknown[], nextPageToken: string | undefined
 
 function pageIn(key: string, items: unknown[], args: JsonObject): JsonObject {
   const start = args.pageToken ? Number(/^at-(\d+)$/.exec(String(args.pageToken))?.[1]) : 0;
-  if (Number.isNaN(start)) throw usageError('The page token is not one of this archive.', 'Start again without it.');
+  if (Number.isNaN(start)) throw usageError('The page token is not from this export.', 'Start again without it.');
   const end = start + sizeOf(args);
   return listed(key, items.slice(start, end), end < items.length ? `at-${end}` : undefined);
 }

@@ -13,6 +13,6 @@ export function parseSecureUrl(text: string, what: string): URL {
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url))) return url;
   throw usageError(
     `${what} "${text}" is not an HTTPS or loopback address.`,
-    'Give an https:// address. Plain http:// is taken only for localhost, 127.0.0.1 and [::1].',
+    'Give an https:// address. Plain http:// is allowed only for localhost, 127.0.0.1 and [::1].',
   );
 }

@@ -12,7 +12,7 @@ const FIXES = {
   refused: CHECK_NETWORK,
   timeout: 'Run it again, or allow longer with --timeout.',
   certificate:
-    "Check this machine's clock. Behind a proxy that inspects TLS, name its certificate in NODE_EXTRA_CA_CERTS.",
+    "Check this machine's clock. Behind a proxy that inspects TLS, set NODE_EXTRA_CA_CERTS to its certificate file.",
 };
 
 export interface HttpRequest {

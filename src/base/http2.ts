@@ -88,8 +88,8 @@ class Connection {
         const wasRefused = stream.rstCode === constants.NGHTTP2_REFUSED_STREAM || (stream.id ?? 0) > this.#lastAccepted;
         bytes.destroy(
           wasRefused && !hasResponse
-            ? new NetworkError('refused', `${url.host} turned the request away.`)
-            : (failure ?? new Error('it was closed before the reply was whole')),
+            ? new NetworkError('refused', `${url.host} refused the request.`)
+            : (failure ?? new Error('it was closed before the reply was complete')),
         );
       });
       signal.addEventListener('abort', () => stream.close(constants.NGHTTP2_CANCEL), { once: true });

@@ -30,8 +30,8 @@ export function jsonFault(text: string): string {
   const lines = text.slice(0, isTrailingComma ? before.length - 1 : offset).split('\n');
 
   let cause = (error && CAUSES[printParseErrorCode(error)]) ?? 'names and text need double quotes around them';
-  if (isTrailingComma) cause = `a trailing comma stands before ${found}`;
-  else if (/[“”„‘’']/.test(found)) cause = `${found} stands where a straight double quote belongs`;
+  if (isTrailingComma) cause = `there is a trailing comma before ${found}`;
+  else if (/[“”„‘’']/.test(found)) cause = `${found} should be a straight double quote`;
   else if (/[^\S \t\n\r]|\p{Cf}/u.test(found))
     cause = `there is an invisible character, U+${found.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
   return `at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}, ${cause}`;

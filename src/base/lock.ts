@@ -49,7 +49,7 @@ export function takeLock(folder: string, stem: string, conflict: string): Lock {
   const heartbeat = setInterval(() => utimes(own, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
   return {
     check() {
-      if (!existsSync(own)) throw new AppError('usage', `${conflict}: it took over while this run stood still.`, '');
+      if (!existsSync(own)) throw new AppError('usage', `${conflict}: it took over while this run was suspended.`, '');
     },
     release() {
       clearInterval(heartbeat);

@@ -27,7 +27,7 @@ function warnIfOverridden({ system, diagnostics }: Run, email: string): void {
   const selection = select(system.env, undefined);
   if (!selection || ('email' in selection && selection.email === email)) return;
   diagnostics.say(
-    `${'token' in selection ? 'CHATMCP_TOKEN' : 'CHATMCP_ACCOUNT'} is set, and wins over the active account until you unset it.`,
+    `${'token' in selection ? 'CHATMCP_TOKEN' : 'CHATMCP_ACCOUNT'} is set, and overrides the active account until you unset it.`,
   );
 }
 
@@ -49,7 +49,9 @@ export async function signIn(run: Run, { browser, subject, ...flags }: LoginFlag
     deadlineMs: run.flags.timeout,
     pasteFrom: browser ? undefined : run.system.stdin,
   });
-  run.diagnostics.say(`Signed in as ${account.email}${canWrite(account) ? '' : ', for reading'}. Try: chatmcp inbox`);
+  run.diagnostics.say(
+    `Signed in as ${account.email}${canWrite(account) ? '' : ', with read-only access'}. Try: chatmcp inbox`,
+  );
   warnIfOverridden(run, account.email);
 }
 

@@ -40,7 +40,7 @@ async function report(run: Run, folder: string, summary: ExportSummary, requests
 
   for (const { conversationId, displayName, reason } of failed) {
     run.diagnostics.say(
-      `Not exported whole: ${safeLine(displayName ?? 'a conversation')} (${conversationId}). ${reason}`,
+      `Not fully exported: ${safeLine(displayName ?? 'a conversation')} (${conversationId}). ${reason}`,
     );
   }
   if (!error) return;
@@ -48,7 +48,7 @@ async function report(run: Run, folder: string, summary: ExportSummary, requests
   throw new AppError(
     error.kind,
     `The export is incomplete. ${message}`,
-    `${error.fix} The same command goes on from here.`.trim(),
+    `${error.fix} Run the same command again to resume.`.trim(),
     error,
   );
 }

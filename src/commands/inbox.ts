@@ -29,10 +29,10 @@ async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> 
   say(
     `Marked ${count(messages.length, 'message')} read.${left > 0 ? ` ${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.` : ''}`,
   );
-  if (reopened.length > 0) say(`What arrived meanwhile stays unread in: ${reopened.join(', ')}`);
+  if (reopened.length > 0) say(`Anything that arrived during marking stays unread in: ${reopened.join(', ')}`);
   for (const id of unsafe) {
     say(
-      `Not marked, as unread messages may go back further than was read: ${placeName(id, client.labels)}. To mark it anyway: chatmcp mark read ${id}`,
+      `Not marked, as it may have older unread messages that were not shown: ${placeName(id, client.labels)}. To mark it anyway: chatmcp mark read ${id}`,
     );
   }
   const error = markError(result);
@@ -42,7 +42,7 @@ async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> 
 async function showInbox(run: Run, flags: Flags): Promise<void> {
   const { output } = run;
   if (countingOf(flags) && flags.pageToken)
-    throw usageError('The inbox is counted from its start.', 'Leave out --page-token.');
+    throw usageError('A count of the inbox cannot start from a page token.', 'Leave out --page-token.');
   const client = await run.openClient();
   const options = {
     ...listOptions(run, flags),
@@ -66,7 +66,7 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
   const mistyped =
     flags.markRead && shown.records.length > 0 ? unknownFields(run.flags.fields ?? [], shown.records) : [];
   if (mistyped.length > 0)
-    throw usageError(`Messages have no ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
+    throw usageError(`Messages have no field ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
 
   function* pages(): Generator<Inbox['shown']> {
     yield shown;
@@ -80,8 +80,8 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     transcript: 'inbox',
     inbox: { total, conversations, unsearched },
     nothing: unsearched[0]
-      ? `Search finds nothing unread, but cannot see what is new in ${count(unsearched.length, 'conversation')}. Look with: ${readIt(unsearched[0].conversationId)}`
-      : 'Nothing is unread, as far as search can tell. For all that apps and muted spaces said: chatmcp messages --thorough --since 1d',
+      ? `Search finds nothing unread, but cannot see what is new in ${count(unsearched.length, 'conversation')}. To check: ${readIt(unsearched[0].conversationId)}`
+      : 'Nothing is unread, as far as search can tell. To check apps and muted spaces too: chatmcp messages --thorough --since 1d',
     // Someone can leave a pager without having seen it all.
     neverPage: flags.markRead,
   };
@@ -89,7 +89,7 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
   // The other forms of output have a place for these.
   for (const { conversationId } of output.isLaidOut || output.format() === 'json' ? [] : unsearched) {
     run.diagnostics.say(
-      `Search cannot see what is new in ${placeName(conversationId, client.labels)}. Look with: ${readIt(conversationId)}`,
+      `Search cannot see what is new in ${placeName(conversationId, client.labels)}. To check: ${readIt(conversationId)}`,
     );
   }
   if (flags.markRead && total > 0 && printed.failure === failure) await markShown(run, client, inbox);

@@ -42,7 +42,7 @@ async function apply(
 
 function markRead(run: Run, wheres: string[], { all }: { all?: boolean }): Promise<void> {
   if (Boolean(all) === wheres.length > 0)
-    throw usageError('What should be marked read?', 'Name conversations, or give --all, but not both.');
+    throw usageError('What should be marked read?', 'Give either conversations or --all.');
   return apply(run, 'read', (client) => (all ? client.markAllRead() : client.markRead(wheres)));
 }
 

@@ -98,6 +98,6 @@ export async function sendMessage(
   const hasText = words.length > 0 && typed !== '-';
   const body = flags.file || !hasText ? await textIn(run, flags.file) : undefined;
   if (body === undefined && hasPipedInput(run))
-    run.diagnostics.say('Standard input is not sent. To send it under the text, add: --file -');
+    run.diagnostics.say('Standard input is not sent. To send it below the text, add: --file -');
   await deliver(run, await run.openClient(), { ...draft, text: hasText ? typed : '', body }, flags);
 }

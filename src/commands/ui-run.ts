@@ -21,7 +21,7 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
   const { stdin, stdout, env, clock } = system;
   if (!stdin.isTTY || !stdout.isTTY || env.TERM === 'dumb')
     throw usageError('`ui` needs a terminal.', 'In a script or a pipe, use `inbox`, `read` or `watch`.');
-  if (flags.dryRun) throw usageError('`ui` has no dry run.', 'Use --read-only, or --demo.');
+  if (flags.dryRun) throw usageError('`ui` cannot be used with --dry-run.', 'Use --read-only, or --demo.');
 
   let release = (): void => {};
   await App.run({
@@ -41,7 +41,9 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
     onClosed(isMarking) {
       release();
       if (isMarking)
-        diagnostics.say('Finishing the marking, so that nothing is left read unseen. Ctrl-C twice stops at once.');
+        diagnostics.say(
+          'Still updating read marks, so that unseen messages stay unread. Press Ctrl-C twice to stop now.',
+        );
     },
     edit: (text) => editText(run, text),
     async browse(url) {

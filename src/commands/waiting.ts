@@ -13,7 +13,7 @@ async function showWaiting(run: Run, flags: Flags): Promise<void> {
   const pages = client.waiting({ ...listOptions(run, flags), since: flags.since });
   const blindSpot = run.flags.archive
     ? ''
-    : ' Search cannot see apps or muted spaces; `chatmcp inbox` names those with news.';
+    : ' Search cannot see apps or muted spaces; `chatmcp inbox` lists those with recent activity.';
   const nothing = `Nothing is waiting on you.${blindSpot}`;
   await showList(run, client, { key: 'messages', transcript: 'waiting', nothing }, pages, flags);
 }

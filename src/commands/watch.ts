@@ -28,7 +28,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
   const { limit = Number.POSITIVE_INFINITY, pageSize } = flags;
   const counting = countingOf(flags);
   const hasEnd = Boolean(flags.limit || flags.for || flags.until || flags.once);
-  if (counting && !hasEnd) throw usageError('A watch with no end has no count.', 'Add --once, --for or --until.');
+  if (counting && !hasEnd) throw usageError('Counting needs a watch that ends.', 'Add --once, --for or --until.');
   const client = await run.openClient({ maxRequests: 0 });
   const format = output.streamFormat(hasEnd);
   const cursor = flags.cursorFile && !run.flags.dryRun ? await client.openCursor(flags.cursorFile) : undefined;
@@ -54,7 +54,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     format,
     transcript: 'live',
     query: client.termOf(filters),
-    nothing: 'Nothing new came.',
+    nothing: 'No new messages arrived.',
   };
   if (counting) {
     await showList(run, client, { key: 'messages', nothing: view.nothing }, pages, flags);

@@ -31,7 +31,11 @@ async function startPager(command: string, env: Env, diagnostics: Diagnostics): 
       child.stdin.end();
       const [code] = await exited.finally(release);
       if (SHELL_FAILURES.includes(code)) {
-        throw new AppError('failure', `The pager could not be run: ${command}`, 'Correct PAGER, or set it to nothing.');
+        throw new AppError(
+          'failure',
+          `The pager could not be run: ${command}`,
+          'Correct PAGER, or set it to an empty string to turn paging off.',
+        );
       }
     },
   };

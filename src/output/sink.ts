@@ -40,7 +40,7 @@ export function streamSink(stream: Writable, interrupt?: AbortSignal): Sink {
             : new AppError(
                 'failure',
                 `The output could not be written: ${messageOf(error)}.`,
-                'Check the free space where it goes.',
+                'Check that the disk has free space.',
               );
           reject(failure);
         });

@@ -183,7 +183,7 @@ export class Controls {
     else if (composer.draft?.problem?.kind !== 'unknownOutcome') this.#send();
     else
       this.#around.ask(
-        confirmation('Send it again?', 'It may have been sent already, and would then stand twice.', () =>
+        confirmation('Send it again?', 'It may have been sent already, and would then appear twice.', () =>
           this.#send(),
         ),
       );

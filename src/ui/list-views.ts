@@ -100,7 +100,7 @@ export class InboxView implements View {
     const names = [...unsearched.keys()].map((id) => placeName(id, client.labels));
     const texts = [
       isEmpty && !isCut && names.length === 0 ? 'Nothing is unread.' : '',
-      isCut ? 'More are unread. They come as you mark these.' : '',
+      isCut ? 'More are unread. They load as you mark these read.' : '',
       names.length > 0
         ? `Maybe unread, as search cannot see into them: ${names.join(', ')}. n opens them, and m lists what is new.`
         : '',

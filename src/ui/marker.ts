@@ -128,8 +128,8 @@ export class Marker {
       found > 0
         ? `Found ${grouped(found)} more that search cannot see${here ? '' : '; what comes after them stays unread until you have seen them'}.`
         : '',
-      left > 0 && !names ? `${grouped(left)} here ${left === 1 ? 'is' : 'are'} still unread; n goes on.` : '',
-      names ? `Not marked, as earlier messages may be unread too: ${names}. M there marks it all.` : '',
+      left > 0 && !names ? `${grouped(left)} here ${left === 1 ? 'is' : 'are'} still unread; n goes to the next.` : '',
+      names ? `Not marked, as earlier messages may be unread too: ${names}. Open it and press M to mark it all.` : '',
     ]
       .filter(Boolean)
       .join(' ');

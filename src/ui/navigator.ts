@@ -138,7 +138,7 @@ export class Navigator {
     if (!stop) return false;
     if (!fresh) {
       this.#passed.clear();
-      this.#scene.status.say('That was all that is unread. This is the first again; m marks what you have seen.');
+      this.#scene.status.say('Back at the first unread message. m marks what you have seen as read.');
     }
     this.#passed.add(idOf(stop));
     if (typeof stop === 'string') this.openPlace({ conversationId: stop });

@@ -29,8 +29,8 @@ function ageText(ms: number): string {
 }
 
 function problemText({ kind, message, fix }: AppError): string {
-  if (kind === 'approval') return `Updates are paused. ${message} Ctrl-R goes on.`;
-  return kind === 'setup' ? `${message} ${fix}` : `Offline: ${message} Trying again; nothing is lost.`;
+  if (kind === 'approval') return `Updates are paused. ${message} Ctrl-R resumes them.`;
+  return kind === 'setup' ? `${message} ${fix}` : `Offline: ${message} Trying again.`;
 }
 
 /** The line at the bottom: what has just happened or the keys, and how fresh the screen is. */

@@ -33,7 +33,7 @@ test('--count counts all of every list, live and offline', async (t) => {
   assert.deepEqual(await count('inbox'), { count: 34, complete: true, omits: ['apps', 'muted'] });
   assert.deepEqual([(await count('members', 'spaces/A')).count, (await count('tools')).count], [2, 9]);
   assert.equal((await count('watch', '--once', '--since', '2026-01-01')).count, 34);
-  assertFails(await user.run(['watch', '--count']), 2, /no end/);
+  assertFails(await user.run(['watch', '--count']), 2, /needs a watch that ends/);
   assertFails(await user.run(['messages', 'nowhere', '--count', '--fail-empty']), 3);
   for (const format of ['table', 'tsv', 'markdown'])
     assert.equal((await user.ok(['messages', '--count', '--format', format])).stdout, '34\n');

@@ -83,7 +83,7 @@ function fieldList(value: string, earlier: string[] = []): string[] {
     .map((field) => field.trim().replace(/^\./, ''))
     .filter(Boolean);
   if (fields.length === 0 || fields.some((field) => !/^[\w$-]+(\.[\w$-]+)*$/.test(field))) {
-    throw new InvalidArgumentError('Give field names with commas between, such as createTime,sender.email.');
+    throw new InvalidArgumentError('Give comma-separated field names, such as createTime,sender.email.');
   }
   return [...earlier, ...fields];
 }

@@ -8,7 +8,7 @@ export function markError({ failed, error }: MarkResult): AppError | undefined {
   return new AppError(
     error?.kind ?? 'failure',
     error?.message ?? `${count(failed.length, 'item')} could not be marked.`,
-    [error?.fix ?? 'Check that you are still in them.', 'Not marked:', ...lines].join('\n'),
+    [error?.fix ?? 'Check that you are still a member of those conversations.', 'Not marked:', ...lines].join('\n'),
     error,
   );
 }

@@ -63,7 +63,7 @@ export class Output {
     const { format, json, jq } = this.#flags;
     if (jq && format && format !== 'json' && format !== 'jsonl')
       throw usageError(
-        `--jq filters JSON, and not ${format}.`,
+        `--jq filters JSON, and cannot be used with --format ${format}.`,
         'Leave --format out, or use @csv or @tsv in the expression.',
       );
     if (json && format && format !== 'json')
@@ -170,7 +170,7 @@ export class Output {
     const { format = this.format() } = view;
     const say = (text: string): void => this.#diagnostics.say(text);
     const noun = NOUNS[view.key];
-    const goOn = next && !isForPeople(format) && format !== 'json' ? ` To go on from here: --page-token ${next}` : '';
+    const goOn = next && !isForPeople(format) && format !== 'json' ? ` To continue: --page-token ${next}` : '';
     if (failure && (shown > 0 || next)) say(`The output is incomplete: it stops after ${count(shown, noun)}.${goOn}`);
     if (failure && shortfall) say(shortfall.message);
     if (failure) throw failure;

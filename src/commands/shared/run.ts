@@ -102,7 +102,7 @@ export class Run {
   refuseOfflineFlags(reason: string): void {
     const { demo, archive, dryRun } = this.flags;
     if (demo || archive || dryRun) {
-      throw usageError(`${reason}, so it does not go with --demo, --archive or --dry-run.`, 'Leave the flag out.');
+      throw usageError(`${reason}, so it cannot be used with --demo, --archive or --dry-run.`, 'Leave the flag out.');
     }
   }
 

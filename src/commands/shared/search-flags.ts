@@ -19,8 +19,8 @@ function patterns(value: string, earlier: string[] = []): string[] {
 function refuseNegatedWord(arg: string): string {
   if (!/^-\p{L}{2}/u.test(arg)) return arg;
   throw usageError(
-    `${arg} could be a flag, or a word to leave out.`,
-    `To leave it out, write NOT ${arg.slice(1)}, or put the query after --. A flag's value follows a space: -k WORD.`,
+    `${arg} could be a flag, or a word to exclude.`,
+    `To exclude it, write NOT ${arg.slice(1)}, or put the query after --. For a flag, put a space before its value: -k WORD.`,
   );
 }
 

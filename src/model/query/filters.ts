@@ -43,7 +43,8 @@ export function termOf(filters: Filters, searches: ReadonlyMap<string, string> =
     parseQuery(text, (used) => {
       const [name, saved] = entryNamed(searches, used.value) ?? [];
       if (!name || !saved) {
-        const known = searches.size > 0 ? `There are: ${[...searches.keys()].join(', ')}.` : 'Add it to config.toml.';
+        const known =
+          searches.size > 0 ? `Saved searches: ${[...searches.keys()].join(', ')}.` : 'Add it to config.toml.';
         throw badOperator(used, `No saved search is called "${used.value}".`, known);
       }
       if (within.includes(name))

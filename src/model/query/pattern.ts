@@ -7,7 +7,7 @@ export function compilePattern(pattern: string): RE2JS {
     return RE2JS.compile(pattern, RE2JS.CASE_INSENSITIVE | RE2JS.MULTILINE);
   } catch (error) {
     throw usageError(
-      `--regex is not a pattern that can be used: ${messageOf(error).replace(/^error parsing regexp: /, '')}`,
+      `--regex is not a valid pattern: ${messageOf(error).replace(/^error parsing regexp: /, '')}`,
       'It takes RE2 syntax, which has no back-references or look-around.',
     );
   }
