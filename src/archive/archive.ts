@@ -23,7 +23,28 @@ export interface Search {
   signal?: AbortSignal;
 }
 
-/** Where a search goes on after these messages. */
+/** There is always a last page, even if it is empty. */
+async function* inPages(
+  batches: AsyncIterable<Found[]>,
+  skip = 0,
+  limit = Number.POSITIVE_INFINITY,
+): AsyncGenerator<{ records: Message[]; hasMore: boolean }> {
+  let [toSkip, wanted] = [skip, limit];
+  const waiting: Message[] = [];
+  for await (const batch of batches) {
+    for (const { message } of batch) if (toSkip-- <= 0) waiting.push(message);
+    // A page is held back until it is known whether more follow.
+    while (waiting.length > Math.min(wanted, PAGE)) {
+      const records = waiting.splice(0, Math.min(wanted, PAGE));
+      yield { records, hasMore: true };
+      wanted -= records.length;
+      if (wanted === 0) return;
+    }
+  }
+  yield { records: waiting, hasMore: false };
+}
+
+/** Where a search resumes after these messages. */
 function after({ range, skip }: Bookmark, order: Search['order'], given: Message[]): Bookmark {
   const last = given.at(-1);
   if (!last || order === 'relevance') return { range, skip: skip + given.length };
@@ -74,7 +95,7 @@ export class Archive {
 
   readonly senders = (): User[] => this.store.messages.senders();
 
-  /** Those that can hold a match. */
+  /** The conversations that can hold a match. */
   conversationsIn(term: Term): Conversation[] {
     const [place] = required(term, 'in');
     const isInScope = scopeOf(term, this.#facts);
@@ -100,21 +121,11 @@ export class Archive {
     const question = `${order} ${describe(term)}`;
     const coverage = this.#coverage(term, search.range);
     let bookmark = pageToken ? bookmarkIn(pageToken, question) : { range: search.range, skip: 0 };
-    let [toSkip, wanted] = [bookmark.skip, limit];
-    const waiting: Message[] = [];
-
-    for await (const batch of this.#find({ ...search, range: bookmark.range })) {
-      for (const { message } of batch) if (toSkip-- <= 0) waiting.push(message);
-      // A page goes out only once it is known that more follow.
-      while (waiting.length > Math.min(wanted, PAGE)) {
-        const records = waiting.splice(0, Math.min(wanted, PAGE));
-        bookmark = after(bookmark, order, records);
-        yield { records, next: tokenFor(question, bookmark), ...coverage() };
-        wanted -= records.length;
-        if (wanted === 0) return;
-      }
+    const batches = this.#find({ ...search, range: bookmark.range });
+    for await (const { records, hasMore } of inPages(batches, bookmark.skip, limit)) {
+      if (hasMore) bookmark = after(bookmark, order, records);
+      yield { records, next: hasMore ? tokenFor(question, bookmark) : undefined, ...coverage() };
     }
-    yield { records: waiting, ...coverage() };
   }
 
   /** The matches, to be counted. Where the index is sure of them, they are not read. */
@@ -130,7 +141,7 @@ export class Archive {
     yield { records: [], ...coverage() };
   }
 
-  /** The first matches: `count` of them, and any others of the last one's instant. */
+  /** The first matches: `count` of them, and any more with the same time as the last. */
   async first(search: Search, count: number): Promise<Message[]> {
     const found: Message[] = [];
     for await (const batch of this.#find(search)) {
@@ -160,12 +171,11 @@ export class Archive {
   /** All of a conversation or thread, oldest first. With `byThread`, replies follow the first message of their thread. */
   async *history(placeId: string, range: Range, byThread = false): AsyncGenerator<Page<Message>> {
     const search: Search = { term: leaf('in', placeId), range, order: 'oldest' };
+    const coverage = this.#coverage(search.term, range);
     if (!byThread) {
-      for await (const page of this.pages(search, { limit: Number.POSITIVE_INFINITY }))
-        yield { ...page, next: undefined };
+      for await (const { records } of inPages(this.#find(search))) yield { records, ...coverage() };
       return;
     }
-    const coverage = this.#coverage(search.term, range);
     const { inThreadOrder } = await import('./threads.ts');
     for await (const records of inThreadOrder(() => this.#find(search))) yield { records, ...coverage() };
   }
@@ -174,6 +184,7 @@ export class Archive {
     return new Set(this.conversationsIn(term).map(({ conversationId }) => conversationId));
   }
 
+  /** A function, because damage to a file may come to light only while it is read. */
   #coverage(term: Term, range: Range): () => Coverage {
     const conversationIds = this.#idsIn(term);
     const isOpenEnded =

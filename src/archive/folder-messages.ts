@@ -104,10 +104,7 @@ export class FolderMessages implements MessageSource {
   *#messagesIn(conversationId: string): Generator<[Message, () => Ref]> {
     const { file } = this.#files.get(conversationId) as NamedFile;
     const tally = { count: 0, faults: 0 };
-    for (const [message, line] of file.messages(() => tally.faults++)) {
-      tally.count++;
-      yield [message, () => StoredLine.of(file, line)];
-    }
+    for (const [message, line] of file.messages(tally)) yield [message, () => StoredLine.of(file, line)];
     this.#tallies.set(conversationId, tally);
   }
 }

@@ -4,7 +4,7 @@ import { AppError } from '../base/errors.ts';
 import type { Lock } from '../base/lock.ts';
 import { isSqliteError, openDatabase } from './sqlite.ts';
 
-export const LOCK = '.lock';
+const LOCK = '.lock';
 
 /**
  * The operating system holds this lock, through a transaction on an empty database. So it lasts through a suspension of

@@ -13,7 +13,7 @@ const MOST_OPEN = 200;
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
-/** A line that is not empty, without its line end. Its bytes hold only until the next line is read. */
+/** A line that is not empty, without its line end. Its bytes are valid only until the next line is read. */
 export interface Line {
   bytes: Buffer;
   start: number;
@@ -23,7 +23,7 @@ export interface Line {
   isOpen: boolean;
 }
 
-/** How many messages a file holds, and how many lines that are none. */
+/** How many messages a file holds, and how many lines that are not messages. */
 export interface Tally {
   count: number;
   faults: number;
@@ -54,7 +54,7 @@ export class MessageFile {
 
   static tallyOf(path: string): Tally {
     const [file, tally] = [new MessageFile(path), { count: 0, faults: 0 }];
-    for (const _ of file.messages(() => tally.faults++)) tally.count++;
+    for (const _ of file.messages(tally));
     file.close();
     return tally;
   }
@@ -87,16 +87,18 @@ export class MessageFile {
     }
   }
 
-  /** `onFault` is called for each whole line that is not a message. */
-  *messages(onFault: () => void = () => {}): Generator<[Message, Line]> {
+  /** Counts the lines into `tally` as it goes. An unfinished last line is not a fault. */
+  *messages(tally: Tally = { count: 0, faults: 0 }): Generator<[Message, Line]> {
     for (const line of this.lines()) {
       const message = messageIn(line.bytes);
-      if (message) yield [message, line];
-      else if (!line.isOpen) onFault();
+      if (message) {
+        tally.count++;
+        yield [message, line];
+      } else if (!line.isOpen) tally.faults++;
     }
   }
 
-  /** They hold only until the next call. */
+  /** The bytes are valid only until the next call. */
   bytesAt(start: number, length: number): Buffer {
     let block = this.#block;
     if (start < block.start || start + length > block.start + block.bytes.length) {

@@ -7,9 +7,9 @@ export type Database = DatabaseSyncInstance;
 
 const CODES = { busy: [5, 6], damaged: [11, 26] };
 
-export function isSqliteError(error: unknown, kind?: keyof typeof CODES): boolean {
+export function isSqliteError(error: unknown, kind: keyof typeof CODES): boolean {
   const { errcode } = (error ?? {}) as { errcode?: number };
-  return errcode !== undefined && (!kind || CODES[kind].includes(errcode & 0xff));
+  return errcode !== undefined && CODES[kind].includes(errcode & 0xff);
 }
 
 /** `timeout` is how many milliseconds it waits for another process that is writing. */

@@ -63,9 +63,14 @@ export function indexedFiles(database: Database): Map<string, IndexedFile> {
   return new Map((database.prepare('SELECT * FROM files').all() as IndexedFile[]).map((file) => [file.name, file]));
 }
 
+/** Each sender's number, and their record as JSON. */
+export function indexedSenders(database: Database): { id: number; user: string }[] {
+  return database.prepare('SELECT * FROM senders').all() as { id: number; user: string }[];
+}
+
 /**
  * SQLite does not notice every changed byte, and a changed word would lose matches without a sign. So a checksum is kept
- * beside the database. It is worked out only when the file has changed. False if that was not by a transaction.
+ * beside the database. It is worked out only when the file has changed. False if something other than a transaction changed it.
  */
 export function checkSeal(folder: string, database: Database): boolean {
   const paths = pathsIn(folder);

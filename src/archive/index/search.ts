@@ -6,7 +6,7 @@ import { type MessageFile, StoredLine, type Tally } from '../message-file.ts';
 import type { Database } from '../sqlite.ts';
 import type { Found, Lookup, MessageSource } from '../store.ts';
 import { countRows, type Rows } from './count.ts';
-import { aboutIndex, type IndexedFile, indexedFiles, SLOTS } from './database.ts';
+import { aboutIndex, type IndexedFile, indexedFiles, indexedSenders, SLOTS } from './database.ts';
 import { type Expression, expressionOf, type Known, sureExpressionOf } from './expression.ts';
 import { Vocabulary } from './vocabulary.ts';
 
@@ -41,7 +41,6 @@ export class IndexSearch implements MessageSource {
 
   constructor(database: Database, files: Map<string, NamedFile>) {
     const indexed = indexedFiles(database);
-    const senders = database.prepare('SELECT * FROM senders').all() as { id: number; user: string }[];
     for (const [conversationId, { name, file }] of files) {
       const known = indexed.get(name) as IndexedFile;
       this.#tallies.set(conversationId, known);
@@ -54,7 +53,7 @@ export class IndexSearch implements MessageSource {
         this.#vocabulary ??= new Vocabulary(database);
         return this.#vocabulary;
       },
-      senders: new Map(senders.map(({ id, user }) => [id, JSON.parse(user)])),
+      senders: new Map(indexedSenders(database).map(({ id, user }) => [id, JSON.parse(user)])),
       files: new Map([...this.#tallies].map(([conversationId, { id }]) => [conversationId, id])),
     };
   }
@@ -134,7 +133,7 @@ export class IndexSearch implements MessageSource {
     const [id, source] = isAll
       ? ['id', 'lines WHERE']
       : ['tokens.rowid', 'tokens CROSS JOIN lines ON id = tokens.rowid WHERE tokens MATCH ? AND'];
-    // One text crosses into JavaScript several times faster than so many rows.
+    // One joined string reaches JavaScript several times faster than the separate rows would.
     const sql = `SELECT group_concat(concat_ws(',', id, file, start, length, checksum), '],[') AS rows FROM (
       SELECT lines.* FROM ${source} ${id} BETWEEN ? AND ? ORDER BY ${id} ${isOldestFirst ? '' : 'DESC'} LIMIT ?)`;
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);

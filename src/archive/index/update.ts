@@ -3,7 +3,7 @@ import { AppError } from '../../base/errors.ts';
 import type { Message } from '../../model/records.ts';
 import { type Line, type MessageFile, messageIn, stampOf } from '../message-file.ts';
 import type { Database } from '../sqlite.ts';
-import { type IndexedFile, indexedFiles, SLOTS } from './database.ts';
+import { type IndexedFile, indexedFiles, indexedSenders, SLOTS } from './database.ts';
 import { TOKENS } from './pieces.ts';
 import { staleFiles } from './stale.ts';
 import { tokensOf } from './tokens.ts';
@@ -31,8 +31,7 @@ class Additions {
   constructor(database: Database) {
     this.#database = database;
     this.#words = new Set(new Vocabulary(database).words);
-    const senders = database.prepare('SELECT * FROM senders').all() as { id: number; user: string }[];
-    this.#senders = new Map(senders.map(({ id, user }) => [user, id]));
+    this.#senders = new Map(indexedSenders(database).map(({ id, user }) => [user, id]));
   }
 
   add(file: number, message: Message, { bytes, start }: Line): void {
@@ -95,7 +94,7 @@ function linesOf(database: Database, file: number): Map<number, number> {
 
 const keyOf = (length: number, checksum: number): number => (length % 2 ** 20) * 2 ** 32 + (checksum >>> 0);
 
-/** Yields the number of bytes that it has got through since it last did. */
+/** Yields its progress: the bytes read since the previous yield. */
 function* updateFile(
   database: Database,
   additions: Additions,
