@@ -35,19 +35,6 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
 /** A plain reason, since the default one is an exception that takes time to make. */
 export const DONE = 'done';
 
-/** Runs `work` under a signal that follows `parent`, and aborts whatever `work` leaves running. */
-export async function withChildSignal<T>(
-  parent: AbortSignal,
-  work: (child: AbortController) => Promise<T>,
-): Promise<T> {
-  const child = childOf(parent);
-  try {
-    return await work(child);
-  } finally {
-    child.abort(DONE);
-  }
-}
-
 /** Unlike `AbortSignal.any` on Node 20, this leaves nothing behind on a long-lived parent once it is aborted. */
 export function childOf(parent: AbortSignal): AbortController {
   const child = new AbortController();
@@ -60,17 +47,21 @@ export function childOf(parent: AbortSignal): AbortController {
   return child;
 }
 
-/** Runs `work` under a signal that aborts with `late()` after `ms` of real time. */
-export function withDeadline<T>(
+/** Runs `work` under a signal that aborts with `late()` after `ms` of real time, and in any case once `work` is over. */
+export async function withDeadline<T>(
   parent: AbortSignal,
   ms: number,
   late: () => Error,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  return withChildSignal(parent, (child) => {
-    const timer = setTimeout(() => child.abort(late()), Math.min(ms, LONGEST_TIMER_MS));
-    return abortable(work(child.signal), child.signal).finally(() => clearTimeout(timer));
-  });
+  const child = childOf(parent);
+  const timer = setTimeout(() => child.abort(late()), Math.min(ms, LONGEST_TIMER_MS));
+  try {
+    return await abortable(work(child.signal), child.signal);
+  } finally {
+    clearTimeout(timer);
+    child.abort(DONE);
+  }
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

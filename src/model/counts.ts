@@ -1,3 +1,4 @@
+import { twoDigits } from '../base/text.ts';
 import { conversationIdOf } from './links.ts';
 import type { Conversation, Message, User } from './records.ts';
 
@@ -22,15 +23,13 @@ export const QUARTER_HOUR_MS = 15 * 60_000;
 
 export const isTimeGrouping = (by: Grouping): by is TimeGrouping => by !== 'sender' && by !== 'conversation';
 
-const two = (value: number): string => String(value).padStart(2, '0');
-
 /** In local time. A week goes by its Monday, and an hour is one of the day's 24. */
 export function timeKey(by: TimeGrouping, ms: number): string {
   const date = new Date(ms);
-  if (by === 'hour') return two(date.getHours());
+  if (by === 'hour') return twoDigits(date.getHours());
   if (by === 'week') date.setDate(date.getDate() - ((date.getDay() + 6) % 7));
-  const month = `${date.getFullYear()}-${two(date.getMonth() + 1)}`;
-  return by === 'month' ? month : `${month}-${two(date.getDate())}`;
+  const month = `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}`;
+  return by === 'month' ? month : `${month}-${twoDigits(date.getDate())}`;
 }
 
 /** Counts records by group, and keeps none of them. One with no sender or time has the empty key. */

@@ -11,7 +11,7 @@ export function chooseEndpoint(given: string | undefined, env: Env): URL {
 export const SETUP_LINK =
   'https://console.cloud.google.com/auth/overview/personal?apis=ws,wsmcp,tasksmcp&clientType=desktop&isAgent=true';
 
-export const SCOPE_PREFIX = 'https://www.googleapis.com/auth/';
+const SCOPE_PREFIX = 'https://www.googleapis.com/auth/';
 
 const scopes = (...names: string[]): string[] => names.map((name) => SCOPE_PREFIX + name);
 

@@ -2,7 +2,7 @@ import { placeName, type ShownMessage } from '../model/records.ts';
 import type { View } from './printer.ts';
 
 /** Fields that are worked out only when they are named. */
-export const COMPUTED_FIELDS = ['text', 'quotedText', 'label', 'handle'];
+const COMPUTED_FIELDS = ['text', 'quotedText', 'label', 'handle'];
 
 /** Adds those of the computed fields that are among `fields`. The reader of bodies loads only if one needs it. */
 export async function fieldAdder(

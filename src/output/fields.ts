@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../base/json.ts';
+import { isObject } from '../base/json.ts';
 
 // A field is a dotted path. One that passes through a list, such as attachments.filename, applies to each item.
 
@@ -30,9 +30,9 @@ function pick(value: unknown, paths: string[][]): unknown {
 }
 
 /** Keeps only these fields of a record, nested as they were. */
-export function fieldPicker(fields: string[] | undefined): (record: object) => JsonObject | object {
+export function fieldPicker(fields: string[] | undefined): (record: object) => object {
   const paths = fields?.map((field) => field.split('.'));
-  return (record) => (paths ? (pick(record, paths) as JsonObject) : record);
+  return (record) => (paths ? (pick(record, paths) as object) : record);
 }
 
 /** Fields that records often lack, or that are added only for output. */

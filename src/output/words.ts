@@ -1,3 +1,14 @@
+import type { Omission } from '../model/tools.ts';
+
+/** What is said of each thing that a source cannot see. Apps and muted spaces share a sentence. */
+export const OMITTED: Record<Omission, string> = {
+  apps: 'Search cannot see apps or muted spaces.',
+  muted: '',
+  earlier: 'This export leaves out earlier messages.',
+  otherConversations: 'This export holds only some conversations.',
+  policy: 'The policy allows reading only some conversations.',
+};
+
 /** The service's enum values in the words that Chat itself uses. */
 const WORDS = new Map([
   ['DIRECT_MESSAGE', 'direct message'],

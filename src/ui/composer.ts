@@ -142,10 +142,9 @@ export class Composer {
   }
 
   /** Opens the draft that failed, if there is one. */
-  reopenFailed(): boolean {
+  reopenFailed(): void {
     const draft = this.#failed;
     if (draft) this.open(draft.place, draft.about, false);
-    return Boolean(draft);
   }
 
   /** A draft that failed, wherever it is for. Then the editor, or else the draft for these places. */

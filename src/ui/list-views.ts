@@ -4,21 +4,14 @@ import { collect } from '../chat/paging/paginate.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { type HitFinder, hitFinder } from '../model/query/hits.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
-import type { Omission, Page, Pages } from '../model/tools.ts';
+import type { Page, Pages } from '../model/tools.ts';
+import { OMITTED } from '../output/words.ts';
 import { type Drawer, drawerOf } from './drawer.ts';
 import type { Drawn, Item, Scene, View } from './view.ts';
 
 // The views that gather messages from many conversations.
 
 const PAGE = 50;
-
-const OMITTED: Record<Omission, string> = {
-  apps: 'Search cannot see apps or muted spaces.',
-  muted: '',
-  earlier: 'This export leaves out earlier messages.',
-  otherConversations: 'This export holds only some conversations.',
-  policy: 'The policy allows reading only some conversations.',
-};
 
 function notes({ painter }: Scene, width: number, texts: string[], isAfterItems: boolean): string[] {
   const lines = painter.indented(

@@ -1,9 +1,9 @@
-import { count } from '../base/text.ts';
 import type { Timeline } from '../chat/live/timeline.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
 import { clockTime, dateOf, shortDay } from '../output/render/dates.ts';
 import { senderSpans } from '../output/render/message.ts';
+import { unreadNote } from '../output/render/outline.ts';
 import { drawerOf } from './drawer.ts';
 import { rule } from './text.ts';
 import type { Drawn, Item, Scene, View } from './view.ts';
@@ -53,11 +53,11 @@ export class TimelineView implements View {
     const { unread } = this.#scene.workspace;
     const { conversationId } = this.timeline.place;
     const entry = unread.summary.entries.get(conversationId);
-    const inThread = this.#isThread
-      ? this.timeline.messages.filter((one) => one.threadedReply && unread.has(one)).length
-      : 0;
-    if (this.#isThread) return inThread > 0 ? `${inThread} unread` : '';
-    if (entry) return `${entry.unread} unread${entry.mentions > 0 ? `, ${count(entry.mentions, 'mention')}` : ''}`;
+    if (this.#isThread) {
+      const { length } = this.timeline.messages.filter((one) => one.threadedReply && unread.has(one));
+      return length > 0 ? `${length} unread` : '';
+    }
+    if (entry) return unreadNote(entry);
     return unread.unsearched.has(conversationId) ? 'maybe unread' : '';
   }
 

@@ -11,14 +11,14 @@ import { FORMATS, type Format, isForPeople, type Printer, type Setting, type Vie
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
+import { OMITTED } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
 
 const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
 
 const BEYOND_EXPORT: Partial<Record<Omission, string>> = {
-  earlier: 'This export leaves out earlier messages. To fetch them, run export on it with --everything.',
-  otherConversations:
-    'This export holds only some conversations. To fetch the others, run export on it with --everything.',
+  earlier: `${OMITTED.earlier} To fetch them, run export on it with --everything.`,
+  otherConversations: `${OMITTED.otherConversations} To fetch the others, run export on it with --everything.`,
 };
 
 export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'query' | 'inbox'> {
@@ -185,7 +185,7 @@ export class Output {
     const blindSpot = omits?.includes('apps')
       ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}`
       : '';
-    const limited = omits?.includes('policy') ? ' The policy allows reading only some conversations.' : '';
+    const limited = omits?.includes('policy') ? ` ${OMITTED.policy}` : '';
     const nothing = (view.nothing ?? `No ${noun}s found.${blindSpot}`) + limited;
     if (flags.failEmpty) throw new AppError('notFound', nothing, '');
     if (isForPeople(format) && !shortfall && !view.isQuiet) say(nothing);

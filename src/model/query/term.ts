@@ -1,11 +1,11 @@
-import type { Instant, Range } from '../../base/time.ts';
+import { earliest, type Instant, latest, type Range } from '../../base/time.ts';
 
 // A query as a tree. Flags and operators both become one, and everything that filters messages works on it.
 
-export type TextKind = 'word' | 'phrase' | 'regex';
+type TextKind = 'word' | 'phrase' | 'regex';
 export type FlagKind = 'link' | 'attachment' | 'reply' | 'removed';
-export type TimeKind = 'after' | 'before';
-export type ConversationKind = 'in' | 'with' | 'space' | 'type';
+type TimeKind = 'after' | 'before';
+type ConversationKind = 'in' | 'with' | 'space' | 'type';
 
 export interface Leaf {
   kind: TextKind | FlagKind | TimeKind | ConversationKind | 'file' | 'from' | 'unread' | 'mention';
@@ -102,8 +102,8 @@ export function compile<T>(term: Term, testOf: (leaf: Leaf) => (subject: T) => V
 export function narrowed(range: Range, times: Leaf[]): Range {
   let { since, until } = range;
   for (const { kind, at = 0n } of times) {
-    if (kind === 'after') since = since === undefined || at > since ? at : since;
-    else until = until === undefined || at < until ? at : until;
+    if (kind === 'after') since = latest(at, since);
+    else until = earliest(at, until);
   }
   return { since, until };
 }

@@ -1,5 +1,4 @@
-import { safeLine } from '../../base/safe-text.ts';
-import { grouped } from '../../base/text.ts';
+import { grouped, twoDigits } from '../../base/text.ts';
 import { DAY_MS } from '../../base/time.ts';
 import { span } from '../../model/body/rich-text.ts';
 import { type Grouping, isTimeGrouping, type TimeGrouping, timeKey } from '../../model/counts.ts';
@@ -7,7 +6,7 @@ import type { LabelledGroup } from '../counts.ts';
 import type { Terminal } from '../terminal.ts';
 import { Painter } from './painter.ts';
 import { widthOf } from './width.ts';
-import { wrap } from './wrap.ts';
+import { firstLine } from './wrap.ts';
 
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 const LONGEST_BAR = 60;
@@ -23,10 +22,10 @@ function keysBetween(by: TimeGrouping, first: string, last: string): string[] {
   return [...keys].slice(1);
 }
 
-/** A time with no messages gets its row too, or the chart would hide the quiet. Undefined stands for a long one. */
+/** Adds rows for the periods with no messages, so that gaps show. Undefined stands for a long gap. */
 function withGaps(groups: LabelledGroup[], by: TimeGrouping): (LabelledGroup | undefined)[] {
   if (by === 'hour') {
-    const hours = Array.from({ length: 24 }, (_, hour) => String(hour).padStart(2, '0'));
+    const hours = Array.from({ length: 24 }, (_, hour) => twoDigits(hour));
     const all = hours.map((key) => ({ key, count: 0, ...groups.find((one) => one.key === key), label: `${key}:00` }));
     return [...groups.filter(({ key }) => !key), ...all];
   }
@@ -40,9 +39,9 @@ export function barChart(groups: LabelledGroup[], by: Grouping, terminal: Termin
   const painter = new Painter(terminal);
   const rows = isTimeGrouping(by) ? withGaps(groups, by) : groups;
   const names = rows.map((row) => {
-    const name = safeLine(row ? row.label || row.key || 'Unknown' : '…');
-    const [fitting = [], ...cut] = wrap([span(name)], Math.floor(terminal.width / 2) - 1);
-    return fitting.map(({ text }) => text).join('') + (cut.length > 0 ? '…' : '');
+    const name = row ? row.label || row.key || 'Unknown' : '…';
+    const { text, isCut } = firstLine(name, Math.floor(terminal.width / 2) - 1);
+    return isCut ? `${text}…` : text;
   });
   const most = groups.reduce((largest, { count }) => Math.max(largest, count), 0);
   const nameWidth = names.reduce((widest, name) => Math.max(widest, widthOf(name)), 0);

@@ -1,17 +1,16 @@
+import { twoDigits } from '../../base/text.ts';
 import { DAY_MS } from '../../base/time.ts';
 
 // Written out by hand because starting Intl would take a fifth of a search's time.
 const DAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 
-const two = (value: number): string => String(value).padStart(2, '0');
-
 export function dateOf(timestamp: string | undefined): Date | undefined {
   return timestamp ? new Date(timestamp) : undefined;
 }
 
 export function clockTime(date: Date): string {
-  return `${two(date.getHours())}:${two(date.getMinutes())}`;
+  return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
 export function longDay(date: Date): string {
@@ -32,6 +31,6 @@ export function shortDay(date: Date, nowMs: number): string {
 export function fullTime(date: Date): string {
   const offset = -date.getTimezoneOffset();
   const [hours, minutes] = [Math.floor(Math.abs(offset) / 60), Math.abs(offset) % 60];
-  const zone = offset === 0 ? '' : `${offset > 0 ? '+' : '-'}${hours}${minutes ? `:${two(minutes)}` : ''}`;
-  return `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())} ${clockTime(date)} UTC${zone}`;
+  const zone = offset === 0 ? '' : `${offset > 0 ? '+' : '-'}${hours}${minutes ? `:${twoDigits(minutes)}` : ''}`;
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())} ${clockTime(date)} UTC${zone}`;
 }

@@ -32,7 +32,7 @@ function messageColumns({ labels, nowMs, terminal: { width } }: View, painter: P
   if (width >= WIDE) {
     return [
       { title: 'Handle', cell: handle },
-      { title: 'When', cell: (message) => when(message), narrowest: 12, widest: 17 },
+      { title: 'When', cell: when, narrowest: 12, widest: 17 },
       { title: 'Where', cell: where, narrowest: 14, widest: 24 },
       { title: 'From', cell: who, narrowest: 14, widest: 20 },
       text,

@@ -2,7 +2,7 @@ import { linesAsText, parseBody, parseQuote } from '../../model/body/body.ts';
 import { type Line, line, type Span, span } from '../../model/body/rich-text.ts';
 import { driveUrl } from '../../model/links.ts';
 import { type Attachment, type Labels, type Message, placeName, type Quote } from '../../model/records.ts';
-import { wrap } from './wrap.ts';
+import { firstLine } from './wrap.ts';
 
 // What is said about a message, whatever the format.
 
@@ -60,6 +60,6 @@ export function threadSpans(start: Message, labels: Labels, width: number): Span
   const [first = '', ...rest] = linesAsText(
     contentLines({ ...start, quotedMessageMetadata: undefined, reactionSummaries: undefined }, labels),
   ).split('\n');
-  const [fitting = [], ...cut] = wrap([span(`${sender}: ${first}`)], width - 2);
-  return [span(fitting.map(({ text }) => text).join('') + (rest.length + cut.length > 0 ? ' …' : ''), 'faint')];
+  const { text, isCut } = firstLine(`${sender}: ${first}`, width - 2);
+  return [span(isCut || rest.length > 0 ? `${text} …` : text, 'faint')];
 }

@@ -30,11 +30,11 @@ export interface Placement {
   isReply: boolean;
   /** For a reply that does not follow its thread's message before it: the thread's first message, if that is known. */
   thread?: { start?: Message };
-  /** No day break above it gives its day. */
+  /** Its day differs from the last day heading, so it has to show its own. */
   isOffDay: boolean;
 }
 
-function countsOf({ unread, mentions }: InboxEntry): string {
+export function unreadNote({ unread, mentions }: Pick<InboxEntry, 'unread' | 'mentions'>): string {
   return `${unread} unread${mentions > 0 ? `, ${count(mentions, 'mention')}` : ''}`;
 }
 
@@ -103,7 +103,7 @@ export class Outline {
     return {
       section: isNewSection ? SECTIONS[section] : undefined,
       place: isNewPlace
-        ? { name: placeName(conversationId, this.#view.labels), note: entry && countsOf(entry) }
+        ? { name: placeName(conversationId, this.#view.labels), note: entry && unreadNote(entry) }
         : undefined,
       day: isNewDay ? day : undefined,
       isReply,
@@ -119,7 +119,7 @@ export class Outline {
     const leftOut = [...this.#entries.values()].flatMap((entry) => {
       const shown = this.#shown.get(entry.conversationId) ?? 0;
       const name = placeName(entry.conversationId, labels);
-      return shown < entry.unread ? { name, note: `${countsOf(entry)}${shown > 0 ? `, ${shown} shown` : ''}` } : [];
+      return shown < entry.unread ? { name, note: `${unreadNote(entry)}${shown > 0 ? `, ${shown} shown` : ''}` } : [];
     });
     const unsearched = (inbox?.unsearched ?? []).map(({ conversationId, lastActiveTimestamp }) => {
       const date = dateOf(lastActiveTimestamp) ?? new Date(nowMs);

@@ -1,4 +1,4 @@
-import type { Span } from '../../model/body/rich-text.ts';
+import { type Span, span } from '../../model/body/rich-text.ts';
 import { charactersOf, widthOf } from './width.ts';
 
 /** A web or e-mail address, which could not be clicked or copied if it were broken. */
@@ -37,6 +37,12 @@ function breaks(text: string, width: number): [number, number][] {
   }
   breakAt(end);
   return lines;
+}
+
+/** As much of a text as fits on one line, and whether that leaves any out. */
+export function firstLine(text: string, width: number): { text: string; isCut: boolean } {
+  const [fitting = [], ...cut] = wrap([span(text)], width);
+  return { text: fitting.map((one) => one.text).join(''), isCut: cut.length > 0 };
 }
 
 export function wrap(spans: Span[], width: number): Span[][] {
