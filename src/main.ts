@@ -99,7 +99,7 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
 const exitCodeOf = (error: AppError, { interrupt }: System): number =>
   (error.kind === 'interrupted' && interrupt.reason?.exitCode) || EXIT_CODES[error.kind];
 
-/** The one place where the way a run ended becomes words. It returns the error, if that is what it was. */
+/** Reports whatever a run threw. Returns the error, unless it was a normal end such as a dry run. */
 async function conclude(run: Run, thrown: unknown): Promise<AppError | undefined> {
   const { diagnostics, flags, output } = run;
   if (thrown instanceof ReaderGone) return undefined;
@@ -126,7 +126,7 @@ async function conclude(run: Run, thrown: unknown): Promise<AppError | undefined
   return error;
 }
 
-/** A command line that was refused has filled in no flags, so then its words are looked at. */
+/** A command line that failed to parse has set no flags, so its raw arguments are checked instead. */
 function asksForJson({ flags, isParsed }: Run, args: string[]): boolean {
   if (isParsed) return Boolean(flags.json) || flags.format === 'json';
   const words = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
@@ -162,7 +162,7 @@ export async function main(args: string[], system: System): Promise<number> {
 export async function start(): Promise<never> {
   const interrupt = new AbortController();
   for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
-    // A second Ctrl-C finds no listener, and ends the process at once. The other two often come twice unasked.
+    // A second Ctrl-C finds no listener, and ends the process at once. SIGHUP and SIGTERM are often delivered twice.
     process[signal === 'SIGINT' ? 'once' : 'on'](signal, () => {
       interrupt.abort(Object.assign(new AppError('interrupted', 'Interrupted.', ''), { exitCode }));
     });

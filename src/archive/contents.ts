@@ -24,7 +24,7 @@ export interface Contents {
   manifest: Manifest;
   conversations: Conversation[];
   states: Map<string, ConversationState>;
-  /** `isHarmless` if nothing was lost with it. Without a conversation, it bears on all of them. */
+  /** `isHarmless` if no data was lost. An entry with no `conversationId` affects every conversation. */
   damaged: { path: string; conversationId?: string; isHarmless?: boolean }[];
 }
 
@@ -83,7 +83,7 @@ function lostState(
   return { conversationId, name, copy: { bytes: 0, count: 0, since, missing: [{ since }] } };
 }
 
-/** Undefined if the folder is no export. The order of reading is right beside a run that is writing. */
+/** Undefined if the folder is no export. The files are read in an order that is safe while another run writes. */
 export function readContents(folder: string): Contents | undefined {
   const files = [...namesIn(join(folder, 'messages')), ...namesIn(join(folder, 'state'))];
   const names = new Set(files.flatMap((file) => /^([^.]+-[0-9a-f]{10})\.jsonl?$/.exec(file)?.[1] ?? []));

@@ -10,7 +10,7 @@ export const MANIFEST = 'export.json';
 export const SPARE_MANIFEST = 'state/export.spare';
 export const CONVERSATIONS = 'conversations.jsonl';
 
-/** What a folder is for. What is left out is not narrowed. */
+/** What an export is limited to. An absent field means no limit. */
 export interface Scope {
   conversations?: string[];
   since?: string;

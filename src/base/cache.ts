@@ -19,7 +19,7 @@ export interface CacheFile {
 /** Opens a topic's file, or the one of this `name`. `owner` replaces the one that the cache was opened for. */
 export type Cache = (topic: string, options?: { name?: string; owner?: string }) => CacheFile;
 
-/** For a source that is not the service. It lasts as long as the run, and so takes no file by name, which a later run would want. */
+/** For the demo and archives. It lasts only for this run, so a named file, which is meant for a later run, is refused. */
 export function memoryCache(): Cache {
   const topics = new Map<string, unknown>();
   return (topic, { name } = {}) => ({

@@ -5,7 +5,7 @@ export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, [
   return groups;
 }
 
-/** Asks for the first item at once. Gives its arrival, and all the items. */
+/** Starts a generator now. Returns a promise for its first step, and a generator of all its items. */
 export function startNow<T>(items: AsyncGenerator<T>): [arrival: Promise<unknown>, items: AsyncGenerator<T>] {
   const first = items.next();
   first.catch(() => {});

@@ -7,7 +7,7 @@ import { digest } from './text.ts';
 import { MINUTE_MS, SECOND_MS } from './time.ts';
 
 const HEARTBEAT_MS = 10 * SECOND_MS;
-/** Settles what a process ID cannot: a run on another machine, and an ID that has since gone to another program. */
+/** A lock with no heartbeat for this long is stale. A process ID alone cannot tell: it may be reused, or on another machine. */
 const SILENCE_MS = { here: 60 * MINUTE_MS, elsewhere: MINUTE_MS };
 
 function isRunning(pid: number): boolean {
@@ -25,8 +25,8 @@ export interface Lock {
 }
 
 /**
- * Claims whatever `stem` stands for. `conflict` says who else has it, if someone does. Each run writes its own file and then looks for others, so
- * two can never both go on, and a killed run's file is known for stale at once.
+ * Takes the lock named `stem`, or throws with `conflict` as the message. Each run writes its own file and then looks
+ * for others, so two can never both proceed, and a killed run's file is seen to be stale at once.
  */
 export function takeLock(folder: string, stem: string, conflict: string): Lock {
   const machine = digest(hostname(), 8);

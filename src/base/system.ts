@@ -77,7 +77,7 @@ export const realClock: Clock = {
   },
 };
 
-/** Where long work on this machine is done: what stops it, and who is told of it. */
+/** What long local work, such as indexing, needs in order to be cancelled and to report progress. */
 export interface Worksite {
   signal: AbortSignal;
   /** Tells the user something that is not data. */

@@ -86,14 +86,14 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     neverPage: flags.markRead,
   };
   const printed = await output.writeList(view, pages());
-  // The other forms of output have a place for these.
+  // Tables, Markdown and JSON list these in the output itself.
   for (const { conversationId } of output.isLaidOut || output.format() === 'json' ? [] : unsearched) {
     run.diagnostics.say(
       `Search cannot see what is new in ${placeName(conversationId, client.labels)}. To check: ${readIt(conversationId)}`,
     );
   }
   if (flags.markRead && total > 0 && printed.failure === failure) await markShown(run, client, inbox);
-  // After marking, running it again is the way on.
+  // After marking, the next page comes from running it again, so no token is offered.
   output.reportList(view, flags.markRead ? { ...printed, next: undefined } : printed, flags);
 }
 

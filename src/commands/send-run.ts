@@ -22,7 +22,7 @@ async function textIn(run: Run, path?: string): Promise<string> {
   return (await readInput(run, path)).replace(/(?<!\n)\n+$/, '');
 }
 
-/** Without reading it: it may belong to a `while read` loop around this command. */
+/** Checks without reading, since the input may belong to a `while read` loop around this command. */
 function hasPipedInput({ system: { stdin } }: Run): boolean {
   const stats = !stdin.isTTY && 'fd' in stdin && typeof stdin.fd === 'number' ? fstatSync(stdin.fd) : undefined;
   return Boolean(stats && (stats.isFIFO() || stats.isSocket() || (stats.isFile() && stats.size > 0)));

@@ -24,7 +24,7 @@ export type Shortfall = AppError | Warning;
 export interface ToolResult {
   data: JsonObject;
   shortfall?: Shortfall;
-  /** Records that the policy took out of a page, which would otherwise not be known to have been full. */
+  /** How many records the policy removed. Without it, a full page would look short. */
   dropped?: number;
 }
 
@@ -42,7 +42,7 @@ export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
 export interface Page<T> {
   records: T[];
-  /** In a list that is only counted: records that each stand for so many. */
+  /** In a list that is only counted: sample records, each with the number that it stands for. */
   alike?: [Countable, number][];
   /** Set while more may follow: the token that goes on from the end of this page. */
   next?: string;

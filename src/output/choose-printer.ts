@@ -91,7 +91,7 @@ export async function choosePrinter(view: View): Promise<Printer<object>> {
     ...printer,
     rows(records) {
       const text = printer.rows(addFields || isTabular ? records.map(prepare) : records);
-      // Before they are written, since another terminal may use one at once.
+      // Saved before the rows are written, since another terminal may use a handle at once.
       view.labels.saveHandles();
       return text;
     },

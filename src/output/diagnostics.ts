@@ -8,7 +8,7 @@ const TICKS_BEFORE_SHOWING = 4;
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const ERASE_LINE = '\r\x1b[K';
 
-/** Everything that goes to stderr: notes, errors, and on a terminal a line that shows signs of life. */
+/** Everything that goes to stderr: notes, errors, and on a terminal a progress line. */
 export class Diagnostics {
   /** What the status line says. */
   describeWork: () => string = () => 'Working';
@@ -75,7 +75,7 @@ export class Diagnostics {
     if (!screen.isTTY || this.#system.env.TERM === 'dumb' || this.#busy === 0) {
       clearInterval(this.#timer);
       this.#timer = undefined;
-      // A long fetch is idle for moments between its requests, and should not have to earn its line again.
+      // A long fetch is idle for moments between its requests, and its line should come back without the first delay.
       this.#ticks = this.#isShowing ? TICKS_BEFORE_SHOWING : 0;
       this.clearStatus();
     } else if (++this.#ticks >= TICKS_BEFORE_SHOWING && this.#holds === 0) {

@@ -24,7 +24,7 @@ export async function compileJq(expression: string, isTTY: boolean, say: (text: 
       throw new AppError('failure', '--jq ran out of memory.', `Check the expression. ${STREAM_IT}`, error);
     }
     const { stdout, stderr, exitCode } = result;
-    // jq's exit code speaks only of the last input.
+    // jq's exit code reflects only the last input.
     if (exitCode !== 0 || /^jq: error/m.test(stderr)) {
       const [fault = stderr] = /^jq: error.*(\n .*)*/m.exec(stderr) ?? [];
       const reason = fault.replace(/^jq: error( \(at .*?\))?:? ?| at <top-level>.*\d(?=:)/g, '');

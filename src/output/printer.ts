@@ -27,7 +27,7 @@ export interface View extends Setting {
   transcript?: 'history' | 'context' | 'inbox' | 'waiting' | 'live';
   /** Keeps a history in strict order of time, where replies would go under their threads. */
   flat?: boolean;
-  /** For a file that will outlast any handle. */
+  /** Leaves out handles, for a file that will be kept after they expire. */
   isLasting?: boolean;
   /** What was searched for, to show where it matched. */
   query?: Term;

@@ -41,7 +41,7 @@ function excerptOf(painter: Painter, lines: string[], from: number, height: numb
   return [[...lines.slice(start, start + room), painter.paint([span(place, 'faint')])], start];
 }
 
-/** Google's question. Nothing is selected at first, so it takes a choice and then Enter, which no typing ahead gives. */
+/** Google's question. Nothing is selected at first, so keys that were typed ahead cannot answer it. */
 export class ApprovalDialog implements Dialog {
   readonly title = 'Google Chat asks for your approval';
   readonly #question: Question;

@@ -55,7 +55,7 @@ export class Marker {
     if (conversationId) this.#mark(this.#scene.workspace.marking.markWhole(conversationId));
   }
 
-  /** Undoes the latest marking. Later on and elsewhere, on a message that is read, it marks unread from there on. */
+  /** Undoes the latest marking. If that is old and was in another pane, marks unread from the selected read message instead. */
   undo(): void {
     const { workspace, status, background, now } = this.#scene;
     const { message } = this.#navigator.active.selected ?? {};
@@ -106,7 +106,7 @@ export class Marker {
     );
   }
 
-  /** The inbox has changed at the user's wish, so it is put in order, from the first such message on. */
+  /** After the user has marked, sorts the inbox and moves to the first message that `isNext` accepts. */
   #moveOnIn(pane: Pane, isNext: (message: Message) => boolean): void {
     if (pane !== this.#navigator.main || !(pane.view instanceof InboxView)) return;
     pane.view.sort();

@@ -68,7 +68,7 @@ export class Pane<Shown extends View = View> {
     [this.#wanted, this.#wantedTop, this.#isFollowing] = [message, top, false];
   }
 
-  /** Or to the item that is to stand at the top. */
+  /** Puts the cursor and the top of the pane on the first item, or on the one at `at`. */
   goToStart(at = 0): void {
     this.#sync();
     const index = Math.max(0, at);

@@ -81,7 +81,7 @@ function sureLeafExpression(leaf: Leaf, isNegated: boolean, facts: Facts, known:
   const isOfFiles = kind === 'space' || kind === 'type' || (kind === 'in' && value === conversationIdOf(value));
   if (kind === 'from' || isOfFiles || (kind in FLAG_TESTS && !isNegated)) {
     const expression = leafExpression(leaf, isNegated, facts, known);
-    // True also stands for too many to list, unless the opposite holds for none.
+    // `true` can also mean too many tokens to list. It means every message only if the negation matches none.
     return expression === true ? !leafExpression(leaf, !isNegated, facts, known) : expression;
   }
   if (isNegated || (kind !== 'word' && kind !== 'phrase')) return false;

@@ -52,7 +52,7 @@ export async function openIndex(folder: string, files: Map<string, NamedFile>, s
   }
 }
 
-/** After a search has failed. A line can differ from the index for a good reason only if its file has been written to. */
+/** Called after a failed search. If a line differs from the index though no file has changed, the index is damaged. */
 export function dropIfDamaged(folder: string, error: unknown, areFilesUnchanged: boolean): void {
   try {
     if (isSqliteError(error, 'damaged') || (error instanceof LineChanged && areFilesUnchanged)) deleteIndex(folder);

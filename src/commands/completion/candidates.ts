@@ -39,7 +39,7 @@ function cachedNames({ system: { env, clock }, config }: Typing, given: Given): 
   return selection && new NameBook(nameCache(openCache(env, clock, cacheKeyOf(selection), source), clock).load(), {});
 }
 
-/** The latest shown, each with its conversation where that is known. */
+/** The handles shown most recently, each with its conversation where that is known. */
 function handles(typing: Typing, given: Given): Candidates {
   const { system, config, current } = typing;
   const offline = ['demo', 'archive'].find((flag) => given.has(flag));

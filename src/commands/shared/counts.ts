@@ -16,7 +16,7 @@ export async function showCounts(
 ): Promise<void> {
   const { countBy: by } = flags;
   const format = output.format();
-  // A script may give the same --fields to every command, and a record's fields say nothing of a count.
+  // A script may give the same --fields to every command, so fields that a count lacks are ignored.
   const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits'];
   const { fields: given, terminal } = output.setting(format);
   const isNamed = !given && by && output.namedFields.includes('label');

@@ -183,7 +183,7 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
 
 export const MESSAGE_GROUPINGS: Grouping[] = ['sender', 'conversation', 'day', 'week', 'month', 'hour'];
 
-/** `groupings` are those that the list's records have something to go by. */
+/** `groupings` are the choices for --count-by. With none, that flag is left out. */
 export function addCountFlags(command: Command, groupings: Grouping[]): Command {
   const without = ['markRead', 'follow'];
   command.addOption(

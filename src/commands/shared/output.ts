@@ -140,7 +140,7 @@ export class Output {
     this.reportList(view, await this.writeList(view, pages), flags);
   }
 
-  /** For a list that goes on until it is stopped, which then leaves nothing missing. */
+  /** For a list that runs until it is stopped, so an interrupt is not reported as incomplete output. */
   async stream<T extends object>(view: ListView, pages: Pages<T>, onWritten?: () => Promise<void>): Promise<Printed> {
     const printed = await this.writeList({ ...view, neverPage: true }, pages);
     await onWritten?.();

@@ -13,7 +13,7 @@ import { describeTerminal } from '../../output/terminal.ts';
 import type { GlobalFlags } from './flags.ts';
 import { Output } from './output.ts';
 
-/** Shorter waits pass without a word. */
+/** Shorter waits are not reported. */
 const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 
 /** One run of the program. It opens nothing until a command asks, so help works whatever state the machine is in. */
@@ -86,7 +86,7 @@ export class Run {
 
   /** `defaults` apply where no flag says otherwise. `events` go to the caller, and not to stderr. */
   async openClient(defaults: Partial<ClientSettings> = {}, events: Partial<ClientEvents> = {}): Promise<Client> {
-    // A bad format must not come to light only after a message has gone.
+    // Rejects a bad format now, and not after a message has been sent.
     this.output.format();
     const client = await Client.open({ ...defaults, ...this.clientSettings, ...events });
     this.#client = client;
@@ -98,7 +98,7 @@ export class Run {
     return client;
   }
 
-  /** For commands that have nothing to pretend with. */
+  /** For commands that act only on the real accounts or service. */
   refuseOfflineFlags(reason: string): void {
     const { demo, archive, dryRun } = this.flags;
     if (demo || archive || dryRun) {
@@ -117,7 +117,7 @@ export class Run {
 
   #sayWaiting(reason: string, ms: number): void {
     const nowMs = this.system.clock.now();
-    // Requests that run side by side wait together, and one line speaks for them all.
+    // Parallel requests wait together, so one line covers them all.
     if (!this.flags.verbose && (ms < NOTICEABLE_WAIT_MS || nowMs < this.#quietUntilMs)) return;
     this.#quietUntilMs = nowMs + ms;
     this.diagnostics.say(`${reason} Waiting ${Math.ceil(ms / SECOND_MS)} s.`);

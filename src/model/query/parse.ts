@@ -2,7 +2,7 @@ import { type AppError, usageError } from '../../base/errors.ts';
 import { CONVERSATION_TYPES } from '../records.ts';
 import { allOf, anyOf, type Leaf, leaf, not, type Term } from './term.ts';
 
-// People paste code and addresses into a search. So whatever does not make whole syntax is a word, and no error.
+// People paste code and addresses into a search. So incomplete syntax is read as a word, not as an error.
 
 const CHOICES: Record<string, Record<string, Leaf>> = {
   has: { link: leaf('link'), attachment: leaf('attachment') },

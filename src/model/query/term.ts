@@ -58,7 +58,7 @@ export function uses(term: Term, ...kinds: Leaf['kind'][]): boolean {
   return leavesOf(term).some(({ kind }) => kinds.includes(kind));
 }
 
-/** The leaves that count for a message, and not against it. */
+/** The leaves that are not negated. */
 export function soughtIn(term: Term, isNegated = false): Leaf[] {
   if (isLeaf(term)) return isNegated ? [] : [term];
   return term.kind === 'not' ? soughtIn(term.term, !isNegated) : term.terms.flatMap((one) => soughtIn(one, isNegated));
