@@ -107,6 +107,8 @@ export function readContents(folder: string): Contents | undefined {
     const state = lostState(folder, name, conversations, manifest.scope?.since);
     // A second file of one conversation is somebody's own copy.
     if (!state || states.has(state.conversationId)) continue;
+    // Release 0.1.0 made a conversation's empty file before its state, and could stop in between.
+    if (manifest.unfinished.includes(state.conversationId) && !MessageFile.sizeOf(pathsOf(folder, name).copy)) continue;
     states.set(state.conversationId, state);
     damaged.push({ path: pathsOf(folder, name).state, conversationId: state.conversationId });
   }

@@ -35,7 +35,7 @@ export interface Exporter extends Identity {
 const jsonLines = (records: unknown[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
 /** Throws unless the folder is new, empty, or this user's export. */
-export function checkFolder(folder: string, { email, isDemo }: Exporter): Contents | undefined {
+export function checkFolder(folder: string, { email, userId, isDemo }: Exporter): Contents | undefined {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw usageError(`${folder} is a file.`, 'Export into a new or empty folder.');
   }
@@ -45,7 +45,11 @@ export function checkFolder(folder: string, { email, isDemo }: Exporter): Conten
   if (!manifest && other) {
     throw usageError(`${folder} holds other files, such as ${other}.`, 'Export into a new or empty folder.');
   }
-  if (manifest && manifest.account !== email && (manifest.account || isDemo)) {
+  // A bare token has no address, so its export is known by the user's ID in Chat.
+  const isOthers = manifest?.account
+    ? manifest.account !== email
+    : (isDemo && email) || (manifest?.userId && userId && manifest.userId !== userId);
+  if (manifest && isOthers) {
     throw usageError(
       `${folder} holds the export of another account: ${manifest.account ?? 'one that used CHATMCP_TOKEN'}.`,
       manifest.account ? `Use another folder, or run it with --account ${manifest.account}.` : 'Use another folder.',

@@ -58,12 +58,13 @@ export async function delimitedPrinter(format: 'csv' | 'tsv', fields: string[]):
   return format === 'csv' ? (await import('./csv.ts')).csvPrinter(fields) : tsvPrinter(fields);
 }
 
-function columnsOf({ key, format, transcript }: View): string[] {
+function columnsOf({ key, format, transcript, isFromExport }: View): string[] {
   // CSV is for people with spreadsheets, and TSV for scripts.
   const readable = (column: string): string => (format === 'csv' && READABLE_COLUMNS[column]) || column;
   return [
     ...COLUMNS[key].map(readable),
     ...(transcript === 'context' ? ['hit'] : transcript === 'waiting' ? ['reason'] : []),
+    ...(isFromExport && format === 'csv' && key === 'messages' ? ['removed'] : []),
   ];
 }
 

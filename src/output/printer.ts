@@ -29,6 +29,8 @@ export interface View extends Setting {
   flat?: boolean;
   /** Leaves out handles, for a file that will be kept after they expire. */
   isLasting?: boolean;
+  /** The records come from an export, and so may be marked as removed. */
+  isFromExport?: boolean;
   /** What was searched for, to show where it matched. */
   query?: Term;
   inbox?: InboxSummary;

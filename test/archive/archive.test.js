@@ -21,7 +21,7 @@ test('answers as the service does, with no sign-in, no request and no file outsi
     ['conversations'],
     ['messages', 'DEPLOY', '--all'],
     ['messages', 'deploy', '-n', '3', '-C', '2', '--format', 'markdown'],
-    ['messages', '--from', 'ana@example.com', '--space', 'op', '--has-link', '--all', '--format', 'csv'],
+    ['messages', '--from', 'ana@example.com', '--space', 'op', '--has-link', '--all', '--format', 'tsv'],
     ['messages', '--type', 'dm', '--since', at(-1e6), '--until', at(-1e4), '--all'],
     ['read', 'dev', '--all', '--format', 'table'],
     ['read', 'ana@example.com', '--format', 'jsonl'],

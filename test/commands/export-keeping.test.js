@@ -26,6 +26,7 @@ test('what the service has dropped is kept and marked, until --prune leaves no t
     assertHolds(user, [...world.messages, { ...secret, removed: true }]);
   }
   assert.equal((await user.ok([...SEARCH, 'zanzibar'])).json.messages[0].removed, true);
+  assert.match((await user.ok([...SEARCH, 'zanzibar', '--format', 'csv'])).stdout, /,removed\r?\n.*,true\r?\n$/);
   assert.deepEqual(shortIds((await user.ok([...SEARCH, 'is:removed'])).json.messages), ['m3']);
   assert.match((await user.ok([...EXPORT, '--format', 'table'])).stdout, /keeps 1 message that Chat no longer has/);
   assert.equal(filesWith(user, 'zanzibar').length, 3);

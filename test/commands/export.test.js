@@ -4,10 +4,11 @@ import { relative } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assertFails, filesIn, setUp } from '../support/cli.js';
-import { ANA, at, BOT, history, idsOf, message, seeded, series, space } from '../support/data.js';
+import { ANA, at, BOT, history, idsOf, message, SAM, seeded, series, space } from '../support/data.js';
 import { assertHolds, messageFiles, stored } from '../support/exports.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
+import { World } from '../support/world/world.js';
 
 const EXPORT = ['export', 'out'];
 const WORLD = () => ({
@@ -207,6 +208,37 @@ test("refuses another account's export", async (t) => {
   oauth.person = ANA;
   await signIn(user, oauth);
   assertFails(await user.run(EXPORT), 2, /another account: sam@example.com/);
+});
+
+test("an export made with a bare token refuses another person's token", async (t) => {
+  const contents = {
+    conversations: [space('A', 'Ops')],
+    messages: [message('A', 'own', 0, { sender: SAM }), ...series('A', 2)],
+  };
+  const { server, user } = await setUp(t, { ...contents, accepts: () => true });
+  await user.ok(EXPORT);
+  await user.ok(EXPORT, { env: { CHATMCP_TOKEN: 'a-later-token' } });
+  server.world = new World({ ...contents, owner: ANA });
+  assertFails(await user.run(EXPORT, { env: { CHATMCP_TOKEN: 'that-of-ana' } }), 2, /another account/);
+});
+
+test('a conversation that 0.1.0 had only begun is unfinished, and not damaged', async (t) => {
+  const { user, world } = await setUp(t, WORLD());
+  await user.ok(EXPORT);
+  const [file] = messageFiles(user);
+  const { messageId } = JSON.parse(readFileSync(file, 'utf8').split('\n')[0]);
+  writeFileSync(file, '');
+  rmSync(file.replace(/messages(.[^.]*)\.jsonl$/, 'state$1.json'));
+  const manifest = JSON.parse(readFileSync(user.path('out', 'export.json'), 'utf8'));
+  writeFileSync(
+    user.path('out', 'export.json'),
+    JSON.stringify({ ...manifest, unfinished: [messageId.split('/messages')[0]] }),
+  );
+
+  const searched = await user.ok(['messages', '--all', '--archive', 'out']);
+  assert.equal(searched.json.complete, false);
+  assert.doesNotMatch(searched.stderr + (await user.ok(EXPORT)).stderr, /damaged/);
+  assertHolds(user, world.messages);
 });
 
 test('a transcript that exists is kept up to date, whatever the format', async (t) => {

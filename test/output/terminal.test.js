@@ -39,6 +39,6 @@ test('a slow call shows a sign of life on a terminal only, and an export its pro
     (await user.terminal('chatmcp conversations').done).stdout,
     /Waiting for Google Chat\r\x1b\[K[^\r]*Name/,
   );
-  assert.match((await user.terminal('chatmcp export out').done).stdout, /0 of 1 conversation, 0 messages, 2 requests/);
+  assert.match((await user.terminal('chatmcp export out').done).stdout, /0 of 1 conversation, 0 messages, 3 requests/);
   assert.equal((await user.ok(['conversations'])).stderr, '');
 });

@@ -1,3 +1,4 @@
+import type { Contents } from '../../archive/contents.ts';
 import type { Scope } from '../../archive/format.ts';
 import { deleteIndex } from '../../archive/index/database.ts';
 import { type Damage, mend } from '../../archive/mend.ts';
@@ -8,6 +9,7 @@ import { count } from '../../base/text.ts';
 import { parseInstant } from '../../base/time.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
+import { askWhoIAm } from '../names/people.ts';
 import { ExportReader } from './reader.ts';
 import { checkPolicy, covers, narrowedByPolicy, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
@@ -57,19 +59,31 @@ function describeDamage(
   return `${fault} ${mending} Anything unreadable is kept in a .damaged file in state/.`;
 }
 
+/** Where there is no address to compare, only the user's ID in Chat tells one account's export from another's. */
+async function exportersId(chat: ChatContext, before: Contents | undefined): Promise<string | undefined> {
+  const { book } = chat.directory;
+  const { account, userId } = before?.manifest ?? { account: chat.identity.email };
+  if (account || (before && !userId)) return chat.identity.userId;
+  if (!book.me.userId || book.isMeAssumed)
+    await askWhoIAm(chat, before ? 'lookup' : 'bestEffort').catch((error: unknown) => {
+      if (before) throw error;
+    });
+  return book.isMeAssumed ? undefined : book.me.userId;
+}
+
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
   if (chat.source === 'archive')
     throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
   if (!folder.trim()) throw usageError('No folder was given.', 'Give the path of a folder.');
   const asked = await parseRange(options, chat.clock.now());
-  const exporter = { ...chat.identity, isDemo: chat.source === 'demo' };
-  const before = checkFolder(folder, exporter);
+  const isDemo = chat.source === 'demo';
+  const before = checkFolder(folder, { email: chat.identity.email, isDemo });
   checkPolicy(chat, folder, before, options.everything);
-  const listed = await chat.directory.refresh(undefined);
+  const [listed, userId] = await Promise.all([chat.directory.refresh(undefined), exportersId(chat, before)]);
   const isUnbounded = options.wheres.length === 0 && !before?.manifest.scope?.conversations;
   const chosen = isUnbounded ? narrowedByPolicy(chat, listed) : await resolveChosen(chat, options.wheres, listed);
 
-  const writer = new ExportWriter(folder, exporter);
+  const writer = new ExportWriter(folder, { ...chat.identity, userId, isDemo });
   const reader = new ExportReader(writer, chat);
   try {
     const { manifest } = writer;

@@ -159,6 +159,7 @@ export class Output {
       ...view,
       ...this.setting(format),
       namedFields: this.namedFields,
+      isFromExport: Boolean(this.#flags.archive),
       nowMs: clock.now(),
     });
     const sink = await this.#sink(!view.neverPage);
