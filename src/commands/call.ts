@@ -5,10 +5,23 @@ import { withExamples } from './shared/help.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
+/** Writing JSON out again takes a frame of the stack for each level. */
+const DEEPEST = 100;
+
+function depthOf(value: unknown): number {
+  const isNested = (one: unknown): one is object => typeof one === 'object' && one !== null;
+  let depth = 0;
+  for (let level = [value].filter(isNested); level.length > 0 && depth <= DEEPEST; depth++)
+    level = level.flatMap((one) => Object.values(one)).filter(isNested);
+  return depth;
+}
+
 async function argumentsOf(run: Run, json: string | undefined): Promise<JsonObject> {
   const isPiped = json === '-' || (json === undefined && !run.system.stdin.isTTY);
   const text = (isPiped ? await readInput(run) : json) ?? '';
   const args = parseJson(text.trim() || '{}');
+  if (depthOf(args) > DEEPEST)
+    throw usageError('The arguments are nested too deeply.', `${DEEPEST} levels are allowed.`);
   if (isObject(args)) return args;
   const fault =
     args === undefined

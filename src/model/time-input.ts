@@ -170,7 +170,7 @@ function timeError(text: string, edge: Edge, fault: string): AppError {
 
 export async function parseTime(text: string, edge: Edge, nowMs: number): Promise<Instant> {
   const instant = text.length > LONGEST_TIME_TEXT ? undefined : await interpret(tidy(text), edge, new Date(nowMs));
-  if (instant === undefined) throw timeError(text, edge, 'is not a time that can be understood whole');
+  if (instant === undefined) throw timeError(text, edge, 'is not a time that chatmcp understands');
   if (instant < fromMs(Date.UTC(1900, 0)) || instant > fromMs(Date.UTC(9999, 11))) {
     throw timeError(text, edge, 'is outside the years 1900 to 9999');
   }

@@ -28,7 +28,10 @@ export async function compileJq(expression: string, isTTY: boolean, say: (text: 
     if (exitCode !== 0 || /^jq: error/m.test(stderr)) {
       const [fault = stderr] = /^jq: error.*(\n .*)*/m.exec(stderr) ?? [];
       const reason = fault.replace(/^jq: error( \(at .*?\))?:? ?| at <top-level>.*\d(?=:)/g, '');
-      throw usageError(`--jq: ${reason}`, json ? 'Run it without --jq to see its input.' : 'Correct the expression.');
+      throw usageError(
+        `--jq: ${reason.replace(/(?<=^.{300}).+/gm, '…')}`,
+        json ? 'Run it without --jq to see its input.' : 'Correct the expression.',
+      );
     }
     if (stderr) say(stderr);
     return stdout;

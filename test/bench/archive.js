@@ -105,11 +105,9 @@ export function archive() {
     assert.equal(lines(all), hits);
     const piped = await time(user, ['bash', '-c', "rg -iI deploy large/messages | jq -cs 'sort_by(.createTime)[]'"]);
     rows.push(
-      row(
-        `\`--all\`, ${hits.toLocaleString('en')} hits`,
-        all,
-        `${ratio(all.ms, jq.ms, 2)} jq's time unsorted; ${ratio(all.ms, piped.ms, 2)} that of \`rg\` and \`jq\` sorted`,
-      ),
+      row(`\`--all\`, ${hits.toLocaleString('en')} hits`, all),
+      ['The same with `jq`, unsorted', seconds(jq.ms), '', ''],
+      ['The same with `rg` and `jq`, sorted', seconds(piped.ms), '', ''],
     );
     const history = await inLarge('read', 'Space 0', '--all', '--format', 'jsonl');
     rows.push(row(`\`read --all\`, ${lines(history).toLocaleString('en')} messages`, history));

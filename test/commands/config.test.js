@@ -52,7 +52,7 @@ test('a saved search is one term of a query, live and in an export', async (t) =
   assertFails(await user.run(['messages', 'search:loop']), 2, /uses itself/);
   const doubling = Array.from({ length: 60 }, (_, at) => `s${at} = "search:s${at + 1} search:s${at + 1}"`);
   user.configure(`[searches]\n${doubling.join('\n')}\ns60 = "a"`);
-  assertFails(await user.run(['messages', 'search:s0']), 2, /1,000 at most/);
+  assertFails(await user.run(['messages', 'search:s0']), 2, /may have 1,000/);
 });
 
 test('a file that is wrong in any way stops every command, and names its line', async (t) => {
@@ -60,6 +60,7 @@ test('a file that is wrong in any way stops every command, and names its line', 
   const faults = [
     ['[policy]\nread_only = yes', /line 2: not valid TOML/],
     ['[policy]\nwrite = [“spaces/A”]', /line 2.*straight quotes/s],
+    ['[policy]\nread_only =\u00a0true', /line 2.*no-break space/s],
     ['[policy]\nread_only = true\nread_only = false', /line 3/],
     [
       '[aliases]\nreadonly = "x"\n\n# readonly = false\n[policy]\nreadonly = true',

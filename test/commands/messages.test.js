@@ -184,7 +184,7 @@ test('bad input is refused before any request', async (t) => {
   const cases = [
     [['-k', 'x'.repeat(1001)], /1,001 characters/],
     [['--since', '03/04/2026'], /ambiguous/],
-    [['--since', 'yesterday please'], /understood whole/],
+    [['--since', 'yesterday please'], /not a time/],
     [['--since', 'today', '--until', '7d'], /not before/],
     [['--from', 'a@example.com', '--from', 'b@example.com'], /given twice/],
     [['--in', ''], /empty/],

@@ -141,6 +141,7 @@ test('a known operator with a bad value is refused, with its place marked', asyn
   }
   assertFails(await user.run(['messages', 'deploy', '-kafka']), 2, /NOT kafka/);
   assertFails(await user.run(['messages', '--regex', '(a']), 2, /--regex/);
+  assertFails(await user.run(['messages', '--regex', '.{0,1000}'.repeat(110)]), 2, /too slow/);
   assertFails(await user.run(['messages', 'a', '--sort', 'relevance']), 2, /--archive/);
   assert.deepEqual(server.requests, []);
 });

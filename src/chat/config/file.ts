@@ -53,11 +53,17 @@ function lineOf(text: string, keys: string[]): number {
   return found + 1;
 }
 
+/** For a line that looks right. */
+const HINTS: [RegExp, string][] = [
+  [/[“”‘’]/, 'TOML needs straight quotes. '],
+  [/[^\S \t\r]|\p{Cf}/u, 'The line has a no-break space or another invisible character: type it again. '],
+];
+
 export async function readConfigFile(path: string): Promise<ConfigFile> {
   const text = await readText(path, LARGEST_FILE);
   function fault(line: number, message: string): Error {
     const shown = text.split('\n')[line - 1]?.slice(0, 200) ?? '';
-    const hint = /[“”‘’]/.test(shown) ? 'TOML needs straight quotes. ' : '';
+    const hint = HINTS.find(([pattern]) => pattern.test(shown))?.[1] ?? '';
     return usageError(`${path}, line ${line}: ${message}.\n  ${shown}`, `${hint}Nothing runs until it is corrected.`);
   }
 

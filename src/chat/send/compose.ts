@@ -2,12 +2,15 @@ import MarkdownIt, { type Token } from 'markdown-it';
 import stripAnsi from 'strip-ansi';
 import { usageError } from '../../base/errors.ts';
 import { fenceFor } from '../../model/body/rich-text.ts';
+import { checkSize } from './size.ts';
 
 /** A backslash would show inside code, and the service might not honour it. An invisible joiner breaks the tag anywhere. */
 const BROKEN_TAG = '<\u2060';
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 /** A title, link or other string for the terminal, up to its terminator. */
 const CONTROL_STRING = /\x1b[\]P^_][^\x07\x1b\n]*(\x07|\x1b\\)/g;
+
+const MOST_LINES = 100_000;
 
 export interface Content {
   text: string;
@@ -17,6 +20,8 @@ export interface Content {
   code?: string;
   /** Leaves the text exactly as it is, mention markup included. */
   raw?: boolean;
+  /** Allows a text that needs several messages. */
+  split?: boolean;
 }
 
 let blockParser: InstanceType<typeof MarkdownIt> | undefined;
@@ -65,7 +70,7 @@ export function withoutEscapes(text: string): string {
 }
 
 /** The Markdown that will read in Chat as the content reads here. */
-export function compose({ text, body, code, raw }: Content): string {
+export function compose({ text, body, code, raw, split }: Content): string {
   if (code && !/^[\w+#.-]{1,20}$/.test(code))
     throw usageError(`"${code}" is not the name of a language.`, 'Give one such as --code=sh, or --code alone.');
   const parts = [text, body ?? '']
@@ -77,5 +82,9 @@ export function compose({ text, body, code, raw }: Content): string {
   const isCode = code !== undefined && (body === undefined || !text.trim() || parts.length > 1);
   const fence = fenceFor(parts.at(-1) ?? '', 3);
   const whole = (isCode ? parts.with(-1, `${fence}${code}\n${parts.at(-1)}\n${fence}`) : parts).join('\n\n');
+  // Before the parser, which takes over a kilobyte for each item of a list.
+  if (!split) checkSize(whole);
+  else if (whole.split('\n', MOST_LINES + 1).length > MOST_LINES)
+    throw usageError('The text has over 100,000 lines, which is too many to split.', 'Send a part of it, or a link.');
   return raw ? whole : withLineBreaks(whole).replace(/<(?=\s{0,20}(chat-user|users\/))/gi, BROKEN_TAG);
 }

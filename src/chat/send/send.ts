@@ -24,8 +24,6 @@ export interface Draft extends Content {
   mentions: string[];
   /** Mentions that stand in the text: each such text, as `@Ana Silva`, and the person whom it means. */
   inline?: ReadonlyMap<string, string>;
-  /** Posts a text that is too long as several messages in one thread. */
-  split?: boolean;
 }
 
 /** Some parts of a text were posted, and then one failed. Running it again would repeat them. */
@@ -108,13 +106,13 @@ export async function checkRecipients(
 /** The messages posted: one, unless the text was split. */
 export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessage, ...ShownMessage[]]> {
   const body = await withInlineMentions(chat, compose(draft), draft.inline);
-  if (!draft.split) checkSize(body);
+  if (!draft.split) checkSize(body, ' with the spaces that keep its line breaks');
   const tags = await mentionTags(chat, draft.mentions);
   // A fence, heading, quote or list has to keep the start of its line.
   const separator = /^([\s#>]|[-*+] |\d+[.)] |```|~~~)/.test(body) ? '\n\n' : ' ';
   const text = tags.length > 0 ? tags.join(' ') + separator + body : body;
   const parts = draft.split ? split(text, LARGEST_MESSAGE) : [text];
-  parts.forEach(checkSize);
+  for (const part of parts) checkSize(part);
 
   const place = await resolvePlace(chat, draft.where, 'write');
   const isThreaded = (place.threadId || parts.length > 1) && (await hasThreads(chat, place));

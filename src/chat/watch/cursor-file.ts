@@ -113,7 +113,8 @@ export class CursorFile {
   #read(): JsonObject | undefined {
     const text = readIfPresent(this.#path)?.trim();
     if (!text) return undefined;
-    const stored = objectOf(parseJson(text));
+    // Parsing a large file of some other kind could take gigabytes.
+    const stored = /^\{\s*"chatmcpCursor"/.test(text) ? objectOf(parseJson(text)) : {};
     if (Number(stored.chatmcpCursor) > FORMAT)
       throw usageError(`${this.#name} was written by a newer chatmcp.`, 'Update chatmcp.');
     if (stored.chatmcpCursor !== FORMAT)

@@ -35,7 +35,10 @@ export function termOf(filters: Filters, searches: ReadonlyMap<string, string> =
   function add(text: string): void {
     length += [...text].length;
     if (length > LONGEST_TEXT)
-      throw usageError(`The keywords come to ${grouped(length)} characters.`, 'A search takes 1,000 at most.');
+      throw usageError(
+        `The query has ${grouped(length)} characters.`,
+        'It may have 1,000, counting --keyword, --regex and saved searches.',
+      );
   }
   add([query, keywords, patterns].flat().join(''));
 
