@@ -4,36 +4,34 @@ const { basename, join } = require('node:path');
 const { Script } = require('node:vm');
 const { crc32 } = require('node:zlib');
 
+/**
+ * Only the functions that have run are saved, since loading the rest costs more than compiling one when it is needed.
+ * So many runs add theirs.
+ */
+const RUNS_THAT_ADD = 4;
+
 /** V8 checks only the length of the source, and crashes on damaged code. So a cache file starts with a sum of both. */
 function checksum(source, code) {
   return Buffer.from(new Uint32Array([crc32(code, crc32(source))]).buffer);
 }
 
+/** After the sum come the number of runs that have added to it, and the code. */
 function readCode(path, source) {
   try {
     const stored = fs.readFileSync(path);
-    const code = stored.subarray(4);
-    return checksum(source, code).equals(stored.subarray(0, 4)) ? code : undefined;
+    const isWhole = checksum(source, stored.subarray(8)).equals(stored.subarray(0, 4));
+    return isWhole ? { runs: stored[4], cachedData: stored.subarray(8) } : {};
   } catch {
-    return undefined;
+    return {};
   }
 }
 
-const compile = (source, options) => new Script(source.toString(), options);
-
-function saveCode(folder, path, source, filename) {
+function saveCode(folder, { path, source, script, runs }) {
   try {
     fs.mkdirSync(folder, { recursive: true });
     fs.accessSync(folder, fs.constants.W_OK);
-    // Every function, so that the cache serves other commands as well as the one that happened to come first.
-    const { setFlagsFromString } = require('node:v8');
-    setFlagsFromString('--no-lazy');
-    // At another offset, or V8 would hand back the script that it already has.
-    const script = compile(source, { filename, columnOffset: 1 });
-    // V8 takes cached code only under the flags that it was saved with.
-    setFlagsFromString('--lazy');
     const code = script.createCachedData();
-    fs.writeFileSync(`${path}.${process.pid}`, Buffer.concat([checksum(source, code), code]));
+    fs.writeFileSync(`${path}.${process.pid}`, Buffer.concat([checksum(source, code), Buffer.of(runs, 0, 0, 0), code]));
     fs.renameSync(`${path}.${process.pid}`, path);
   } catch {}
 }
@@ -41,15 +39,19 @@ function saveCode(folder, path, source, filename) {
 /** A `require` for the bundle's files, which as scripts come to the value that they export. */
 exports.cachingRequire = (folder) => {
   const unsaved = [];
+  // Each command runs other parts of the main file.
+  const command = /^[a-z_]{2,15}$/.exec(process.argv[2] ?? '')?.[0] ?? '';
   process.on('exit', () => {
-    for (const [path, source, filename] of unsaved) saveCode(folder, path, source, filename);
+    for (const file of unsaved) saveCode(folder, file);
   });
   return (filename) => {
-    const path = join(folder, `${basename(filename)}.${process.version}.${process.arch}`);
+    const name = basename(filename).replace(/^main\b/, `main-${command}`);
+    const path = join(folder, `${name}.${process.version}.${process.arch}`);
     const source = fs.readFileSync(filename);
-    const cachedData = readCode(path, source);
-    const script = compile(source, { filename, cachedData });
-    if (!cachedData || script.cachedDataRejected) unsaved.push([path, source, filename]);
+    const { runs = 0, cachedData } = readCode(path, source);
+    const script = new Script(source.toString(), { filename, cachedData });
+    const runsKept = script.cachedDataRejected ? 0 : runs;
+    if (runsKept < RUNS_THAT_ADD) unsaved.push({ path, source, script, runs: runsKept + 1 });
     return script.runInThisContext();
   };
 };

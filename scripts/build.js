@@ -24,6 +24,14 @@ const speed = {
     );
     onLoad({ filter: /./, namespace: 'http' }, () => ({ contents: 'exports.maxHeaderSize = 16384;' }));
 
+    // Loading this opens stderr, and undici only ever calls it as a function.
+    onResolve({ filter: /^node:assert$/ }, ({ path, importer }) =>
+      importer.includes('undici') ? { path, namespace: 'assert' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'assert' }, () => ({
+      contents: "module.exports = (ok, message) => ok || process.getBuiltinModule('node:assert')(ok, message);",
+    }));
+
     // commander loads this up front, for a feature that we do not use.
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
       importer.includes('commander') ? { path, namespace: 'deferred' } : undefined,

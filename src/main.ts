@@ -44,32 +44,34 @@ const EXIT_CODES: Record<ErrorKind, number> = {
 /** As a shell reports a process that the signal has ended. */
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
-const COMMANDS = [
-  addMessages,
-  addConversations,
-  addRead,
-  addInbox,
-  addWaiting,
-  addWatch,
-  addUi,
-  addSend,
-  addOpen,
-  addMark,
-  addMembers,
-  addNotifications,
-  addExport,
-  addTools,
-  addCall,
-  addAuth,
-  addConfig,
-  addDoctor,
-  addCompletion,
-];
+const COMMANDS = new Map(
+  Object.entries({
+    messages: addMessages,
+    conversations: addConversations,
+    read: addRead,
+    inbox: addInbox,
+    waiting: addWaiting,
+    watch: addWatch,
+    ui: addUi,
+    send: addSend,
+    open: addOpen,
+    mark: addMark,
+    members: addMembers,
+    notifications: addNotifications,
+    export: addExport,
+    tools: addTools,
+    call: addCall,
+    auth: addAuth,
+    config: addConfig,
+    doctor: addDoctor,
+    completion: addCompletion,
+  }),
+);
 
 const HELP_HINT = 'Add --help to see the usage and examples.';
 const DASH_HINT = 'If that is text and not a flag, put -- before it.';
 
-function defineProgram(program: Command, run: Run, writeOut: (text: string) => void): void {
+function defineProgram(program: Command, run: Run, firstWord: string, writeOut: (text: string) => void): void {
   program
     .description('Google Chat for the terminal and for scripts.')
     .version(VERSION)
@@ -93,7 +95,9 @@ function defineProgram(program: Command, run: Run, writeOut: (text: string) => v
     'chatmcp send ana@example.com "On my way"',
     "chatmcp messages --unread | jq '.messages[].plaintextBody'",
   );
-  for (const add of COMMANDS) add(program, run);
+  // Defining them all takes a twentieth of a search's time.
+  const named = COMMANDS.get(firstWord);
+  for (const add of named ? [named] : COMMANDS.values()) add(program, run);
 }
 
 const exitCodeOf = (error: AppError, { interrupt }: System): number =>
@@ -142,7 +146,7 @@ export async function main(args: string[], system: System): Promise<number> {
   const program = new Command('chatmcp');
   const run = new Run(system);
   let helpText = '';
-  defineProgram(program, run, (text) => {
+  defineProgram(program, run, args[0] ?? '', (text) => {
     helpText += text;
   });
   const error = await program

@@ -28,7 +28,7 @@ export async function time(user, [program, ...args], { env, cwd = user.home, wei
 /** The median time of each case. They take turns, so that a busy moment hits them alike. */
 export async function medians(cases, rounds = 15) {
   const times = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
-  for (let round = -2; round < rounds; round++) {
+  for (let round = -4; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
       const { ms } = await run();
       if (round >= 0) times[name].push(ms);

@@ -120,6 +120,15 @@ test('context is the true neighbours, however the times are spread', async (t) =
   await fc.assert(property, { seed: 5, numRuns: 120, endOnFailure: true });
 });
 
+test('context in a space that has gone quiet comes from its latest page alone, once that has been seen', async (t) => {
+  const messages = series('A', 200, (index) => (index > 170 && index % 9 === 0 ? { plaintextBody: 'needle' } : {}));
+  const { server, user } = await setUp(t, { conversations, messages });
+  const { json } = await user.ok(['messages', 'needle', '-C', '2']);
+  server.reset();
+  assert.deepEqual((await user.ok(['messages', 'needle', '-C', '2'])).json, json);
+  assert.equal(server.calls('list_messages').length, 1);
+});
+
 test('context for an old hit in a long conversation takes few requests, side by side', async (t) => {
   const messages = series('A', 5000, (index) => (index % 1000 === 100 ? { plaintextBody: 'needle' } : {}));
   const { server, user } = await setUp(t, { conversations, messages, latencyMs: 20 });

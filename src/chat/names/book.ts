@@ -26,6 +26,8 @@ export interface KnownConversation extends Pick<Conversation, 'conversationId' |
   directWith?: string;
   /** The milliseconds that its latest page of messages spanned when it was last seen. 0 if that page held them all. */
   pageSpanMs?: number;
+  /** When that page began, if the conversation had by then been quiet for longer than the page spanned. Otherwise 0. */
+  quietPageStartMs?: number;
 }
 
 export type KnownPerson = Pick<User, 'displayName' | 'email'> & { userId: string; isApp?: boolean };
@@ -135,11 +137,17 @@ export class NameBook {
     this.#update(this.#entry(conversation.conversationId), { directWith: email });
   }
 
-  notePace({ conversationId, threadId }: Place, { records, next }: Page<Message>, { since, until }: Range = {}): void {
+  notePace(
+    { conversationId, threadId }: Place,
+    { records, next }: Page<Message>,
+    nowMs: number,
+    { since, until }: Range = {},
+  ): void {
     const known = this.#conversations.get(conversationId);
     if (!known || threadId || since !== undefined || until !== undefined || (next && records.length < 2)) return;
     const [newest = 0, oldest = 0] = [records[0], records.at(-1)].map((one) => one && toMs(timeOf(one)));
-    this.#update(known, { pageSpanMs: next ? Math.max(1, newest - oldest) : 0 });
+    const pageSpanMs = next ? Math.max(1, newest - oldest) : 0;
+    this.#update(known, { pageSpanMs, quietPageStartMs: next && nowMs - newest > pageSpanMs ? oldest : 0 });
   }
 
   /** The direct message in which this address has been seen, if there is one. */

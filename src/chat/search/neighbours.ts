@@ -39,7 +39,7 @@ class Neighbourhood {
     const time = timeOf(hit);
     const guess = this.#guessStep(time);
     const [latest, early] = await Promise.all([this.#latest, guess && this.#onePage({ until: time + guess })]);
-    this.#context.directory.book.notePace(this.#place, latest);
+    this.#context.directory.book.notePace(this.#place, latest, this.#context.serverNow());
     const step = this.#stepFor(latest.records);
     const covers = (page: Page<Message>): boolean =>
       !page.next || page.records.some((message) => timeOf(message) < time);
@@ -77,9 +77,10 @@ class Neighbourhood {
   /** For a hit that probably lies before the latest page: how far past it to ask at once, without waiting for that page. */
   #guessStep(time: Instant): Instant | undefined {
     const { directory, serverNow } = this.#context;
-    const { pageSpanMs, conversationType } = directory.book.conversation(this.#place.conversationId);
+    const { pageSpanMs, quietPageStartMs, conversationType } = directory.book.conversation(this.#place.conversationId);
     const ageMs = serverNow() - toMs(time);
-    if (this.#place.threadId || pageSpanMs === 0) return undefined;
+    if (this.#place.threadId || pageSpanMs === 0 || (quietPageStartMs && toMs(time) > quietPageStartMs))
+      return undefined;
     if (pageSpanMs) return ageMs > pageSpanMs ? fromMs(pageSpanMs / 2) || undefined : undefined;
     return ageMs > DAY_MS && !isDirectOrGroup(conversationType) ? fromMs(USUAL_STEP_MS) : undefined;
   }

@@ -149,7 +149,7 @@ export async function* searchWithin(
     const [latestPage, started] = prefetch(reading, options, chat.signal);
     const [foundPage, startedSearch] = prefetch(search, options, chat.signal);
     const [latest, found] = await Promise.all([latestPage, foundPage]);
-    chat.directory.book.notePace(query.place, latest, query.range);
+    chat.directory.book.notePace(query.place, latest, chat.serverNow(), query.range);
     // The service may match a word in more ways than we do.
     const hits = new Set(((await search.keep?.(found.records)) ?? found.records).map((message) => message.messageId));
     async function keep(messages: Message[]): Promise<Message[]> {
