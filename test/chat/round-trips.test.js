@@ -46,7 +46,7 @@ test('an inbox that is fetched in windows counts each message once, also when th
   const ids = ['A', 'B', 'C'];
   const property = fc.asyncProperty(
     fc.nat(1000),
-    fc.integer({ min: 90, max: 1300 }),
+    fc.constantFrom(90, 250, 700, 1000, 1001, 1300, 3500),
     fc.constantFrom(STEADY, ...Object.values(RHYTHMS)),
     fc.record({ bounds: fc.constantFrom('inclusive', 'exclusive'), shortPages: fc.boolean() }),
     async (seed, length, rhythm, quirks) => {
@@ -56,7 +56,7 @@ test('an inbox that is fetched in windows counts each message once, also when th
       assert.deepEqual(idsOf(json.messages).sort(), idsOf(messages).sort());
     },
   );
-  await fc.assert(property, { seed: 4, numRuns: 15, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: 20, endOnFailure: true });
 });
 
 test('--space finds the same messages, page after page, however many spaces match and however rare they are', async (t) => {

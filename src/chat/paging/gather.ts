@@ -12,6 +12,7 @@ const SCOUTED_PAGES = 7.2;
 const WINDOWS = 3;
 /** A little under a page, so that a window which has grown still fits into one. */
 const SHARE_OF_A_PAGE = 0.93;
+const PLAIN_PAGES = 10;
 const MOST_CUTS = 14;
 
 /** Times that would cut these records into windows of about a page. A later `gather` of much the same list can use them. */
@@ -42,10 +43,17 @@ export async function gather<T>(
   const { budget } = context;
   const parts: PartialPage<T>[] = [];
 
-  function between(since?: Instant, until?: Instant): Window {
+  async function* between(since?: Instant, until?: Instant): Window {
     // A microsecond wider, which is right whether or not the service includes its bounds.
     const range = { since: since && since - MICROSECOND, until: until && until + MICROSECOND };
-    return paginate(context, { ...listing, range }, { ...EVERYTHING, pageSize });
+    // An unlimited fetch cuts windows of its own, which wastes requests on a list of this length.
+    const limit = listing.sources ? EVERYTHING.limit : PLAIN_PAGES * listing.largestPage;
+    let pageToken: string | undefined;
+    for await (const page of paginate(context, { ...listing, range }, { limit, pageSize })) {
+      pageToken = page.next;
+      yield page;
+    }
+    if (pageToken) yield* paginate(context, { ...listing, range }, { ...EVERYTHING, pageSize, pageToken });
   }
   const windowsDownTo = (cuts: Instant[]): Window[] => cuts.map((cut, index) => between(cut, cuts[index - 1]));
 
