@@ -244,7 +244,12 @@ export class App {
     const bottom = [
       ...this.#composer.render(width, [reply ?? [], write ?? []].flat()),
       ...this.#searchBox.render(width),
-      ...status.render(painter, width, { ...facts, hints: this.#hints, problem: workspace.problem }),
+      ...status.render(painter, width, {
+        ...facts,
+        hints: this.#hints,
+        problem: workspace.problem,
+        unchecked: workspace.unchecked,
+      }),
     ];
     const drafted = new Set(this.#composer.unsent.map(({ place }) => place.conversationId));
     const panes = renderPanes(this.#navigator, width, Math.max(0, height - bottom.length), {

@@ -8,6 +8,7 @@ type Attention = 'typing' | 'idle' | 'away';
 /** One request is earned in this time, and so many can be saved up. Eight hours then come to 950 at most. */
 const MS_A_REQUEST = 36 * SECOND_MS;
 const MOST_SAVED = 150;
+const READS_WHEN_ASKED = 30;
 const IDLE_AFTER_MS = 3 * MINUTE_MS;
 const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 const SLOWING = 1.5;
@@ -66,13 +67,15 @@ export class Schedule {
     return atMs + Math.min(LONGEST_WAIT_MS, Math.max(wantedMs, thriftyMs));
   }
 
-  /** With little saved, one search stands in for reading each conversation in which people wrote. */
-  get ration(): Ration | undefined {
+  /**
+   * With little saved, one search stands in for reading each conversation in which people wrote. One is still read at
+   * each poll, or an app's message that a person has answered would never be found.
+   */
+  ration(isAsked: boolean): Ration | undefined {
     const pressure = this.#pressure;
     if (this.#fixedMs) return undefined;
-    return pressure > 0
-      ? { all: pressure > 1.8 ? 2 : 5, accountedFor: pressure > 1 ? 0 : 1 }
-      : { all: 20, accountedFor: 10 };
+    if (isAsked) return { all: READS_WHEN_ASKED, accountedFor: READS_WHEN_ASKED };
+    return pressure > 0 ? { all: pressure > 1.8 ? 2 : 5, accountedFor: 1 } : { all: 20, accountedFor: 10 };
   }
 
   /** 0 while two thirds are saved, 1 at a third, and rising from there. */

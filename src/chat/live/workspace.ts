@@ -61,6 +61,7 @@ export class Workspace {
   readonly #answered = new Map<string, Instant>();
   readonly #startMs: number;
   #open: Timeline[] = [];
+  #isRefreshAsked = false;
   #feed: Feed | undefined;
   #feedStart: Instant | undefined;
   #unreadMs = Number.NEGATIVE_INFINITY;
@@ -113,6 +114,7 @@ export class Workspace {
 
   /** Polls now, what is unread included. */
   refresh(): void {
+    this.#isRefreshAsked = true;
     this.#unreadMs = Number.NEGATIVE_INFINITY;
     this.#poller.wake('all');
   }
@@ -202,6 +204,11 @@ export class Workspace {
     return this.#chat.directory.book.isMe(sender);
   }
 
+  /** The conversations with new activity that only search has looked at, so that an app's message may be missing. */
+  get unchecked(): number {
+    return this.#feed?.postponed ?? 0;
+  }
+
   async #load(): Promise<boolean> {
     const chat = this.#chat;
     const [{ records }] = await Promise.all([chat.directory.refresh(undefined), this.unread.refresh(), findMe(chat)]);
@@ -251,7 +258,9 @@ export class Workspace {
   async #pollAll(feed: Feed): Promise<boolean> {
     const { clock, signal, directory } = this.#chat;
     let hadNews = false;
-    for await (const { messages } of feed.poll(signal, { ration: this.#schedule.ration })) {
+    const ration = this.#schedule.ration(this.#isRefreshAsked);
+    this.#isRefreshAsked = false;
+    for await (const { messages } of feed.poll(signal, { ration })) {
       await this.#receive(messages);
       feed.acknowledge(messages);
       hadNews ||= messages.length > 0;
