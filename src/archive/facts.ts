@@ -9,7 +9,7 @@ import type { ArchiveStore } from './store.ts';
 export function unanswerable(what: string, reason: string): AppError {
   return usageError(
     `An export cannot answer ${what}: ${reason}.`,
-    'Leave it out, or run the command without --archive.',
+    'Only the service can: run the command without --archive.',
   );
 }
 

@@ -51,17 +51,12 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     toMark: flags.markRead,
     threadStarts: output.isLaidOut,
   };
-  if (options.counting) {
-    return showList(
-      run,
-      client,
-      { key: 'messages', nothing: 'Search finds nothing unread.' },
-      client.unread(options),
-      flags,
-    );
-  }
+  const counted = { key: 'messages', nothing: 'Search finds nothing unread.' } as const;
+  // In a named place the inbox also shows what search leaves out, so its count has to as well.
+  if (options.counting && options.wheres.length === 0)
+    return showList(run, client, counted, client.unread(options), flags);
 
-  const inbox = await client.inbox(options);
+  const inbox = await client.inbox(options.counting ? { ...options, threadStarts: false } : options);
   const { shown, failure, total, conversations, unsearched } = inbox;
   const mistyped =
     flags.markRead && shown.records.length > 0 ? unknownFields(run.flags.fields ?? [], shown.records) : [];
@@ -72,6 +67,7 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     yield shown;
     if (failure) throw failure;
   }
+  if (options.counting) return showList(run, client, counted, pages(), flags);
   const readIt = (conversationId: string): string =>
     `chatmcp read ${shellWord(client.labels.conversation(conversationId).displayName ?? conversationId)} --unread`;
   const view: ListView = {

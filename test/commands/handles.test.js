@@ -156,3 +156,9 @@ test("the fields that SKILL.md teaches take at most a quarter of the full JSON's
   t.diagnostic(`share: ${share.toFixed(3)}`);
   assert.ok(share <= 0.25);
 });
+
+test('an answer by handle names the person who gets it, though no name was cached', async (t) => {
+  const { user } = await setUp(t);
+  const { json } = await user.ok(['--demo', 'read', 'ben@example.com', '-n', '1', '--fields', 'handle']);
+  assert.match((await user.ok(['--demo', 'reply', json.messages[0].handle, 'hi'])).stderr, /to mean DM: Ben Okafor/);
+});

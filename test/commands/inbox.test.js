@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
-import { assertFails, setUp } from '../support/cli.js';
+import { assertFails, needsTerminal, setUp } from '../support/cli.js';
 import { at, BOT, direct, mentionOf, message, SAM, series, shortIds, space } from '../support/data.js';
 import { reply } from '../support/server.js';
 
@@ -304,3 +304,17 @@ test('nothing is marked when the output, the search or a reading failed', async 
   assertFails(await user.run(['inbox', '--mark-read']), 4);
   assert.deepEqual(unread(world), ['a1', 'a2']);
 });
+
+test(
+  'the count for a named place is that of its list, and a count on a terminal says what it lacks',
+  needsTerminal,
+  async (t) => {
+    const { user } = await setUp(t);
+    for (const place of ['Alerts', 'Incidents']) {
+      const inbox = async (...flags) => (await user.ok(['--demo', 'inbox', '--in', place, ...flags])).json;
+      assert.deepEqual([(await inbox('--count')).count, (await inbox()).total], [2, 2]);
+    }
+    const { stdout } = await user.terminal('chatmcp --demo messages firing --count').done;
+    assert.match(stdout, /\b0\s+.*Not counted: apps and muted spaces.*--thorough/);
+  },
+);

@@ -33,6 +33,11 @@ export async function showCounts(
     await output.result({ value: { count, ...ending }, text: String(count), columns: ['count'] }, format, { fields });
   }
   if (next && !failure) diagnostics.say('The count stops at --limit. There are more.');
+  // Other formats have `omits`, or go to a status bar. With nothing to chart, the list's own note says it.
+  if (omits?.includes('apps') && isForPeople(format) && terminal.isTTY && (count > 0 || !by))
+    diagnostics.say(
+      `Not counted: apps and muted spaces, which search leaves out${view.seeMore ? `; ${view.seeMore}` : '.'}`,
+    );
   // A zero speaks for itself, and a status bar should not get a sentence beside it.
   output.reportList({ ...view, isQuiet: !by }, { ...counted, next: undefined }, flags);
 }
