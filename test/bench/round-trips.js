@@ -67,9 +67,9 @@ async function cost(world, args, isCached, isAgain) {
     server.latencyMs = 200;
     const { code, stderr } = await run(args, START_MS);
     // A person's name means nothing until a result has shown it.
-    if (!isCached && code === 3 && args.includes('Ana Silva')) return ['', ''];
+    if (!isCached && code === 3 && args.includes('Ana Silva')) return '';
     assert.equal(code, 0, `${args.join(' ')}: ${stderr}`);
-    return [server.roundTrips, server.requests.length];
+    return `${server.roundTrips}, ${server.requests.length}`;
   });
 }
 
@@ -94,10 +94,10 @@ export async function roundTrips() {
   }
   const rows = [];
   for (const [name, world, args, isAgain] of cases.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? '')))
-    rows.push([name, ...(await cost(world(), args, true, isAgain)), ...(await cost(world(), args, false))]);
+    rows.push([name, await cost(world(), args, true, isAgain), await cost(world(), args, false)]);
   printTable(
     `Round trips and requests, at 200 ms a request (seed ${SEED})`,
-    ['Command', 'Trips', 'Requests', 'Uncached', 'Requests'],
+    ['Command', 'Names cached', 'Empty cache'],
     rows,
   );
 }
