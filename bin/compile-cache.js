@@ -6,7 +6,7 @@ const { crc32 } = require('node:zlib');
 
 /**
  * Only the functions that have run are saved, since loading the rest costs more than compiling one when it is needed.
- * So many runs add theirs.
+ * Each of the first few runs adds the functions that it used.
  */
 const RUNS_THAT_ADD = 4;
 

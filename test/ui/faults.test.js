@@ -1,4 +1,4 @@
-// The full-screen client against a server that misbehaves: one session for each hundred FAULT_CASES.
+// The full-screen client against a server that misbehaves: one run for each hundred FAULT_CASES.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
@@ -10,11 +10,11 @@ import { faultsFor } from '../support/faults.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { morning, openUi, said, unreadIn } from './rig.js';
 
-const SESSIONS = Math.ceil(Number(process.env.FAULT_CASES ?? 400) / 100);
+const RUNS = Math.ceil(Number(process.env.FAULT_CASES ?? 400) / 100);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
 const TEXT = 'my answer';
 
-for (let seed = FIRST_SEED; seed < FIRST_SEED + SESSIONS; seed++) {
+for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
   test(
     `under faults, an answer is posted once or kept, and nothing unseen is marked (seed ${seed})`,
     needsTerminal,
