@@ -1,4 +1,5 @@
 import { compareInstants, contains, type Instant } from '../base/time.ts';
+import { sendersOf } from '../model/people.ts';
 import { describe } from '../model/query/term.ts';
 import { type Message, timeOf, type User } from '../model/records.ts';
 import type { Found, Lookup, MessageSource, Ref } from './store.ts';
@@ -24,13 +25,7 @@ export class Scan implements MessageSource {
   }
 
   senders(): User[] {
-    if (this.#senders) return this.#senders;
-    const senders = new Map<string | undefined, User>();
-    for (const id of this.#conversationIds) {
-      for (const [{ sender }] of this.#messagesIn(id))
-        if (sender) senders.set(sender.userId, { ...senders.get(sender.userId), ...sender });
-    }
-    this.#senders = [...senders.values()];
+    this.#senders ??= sendersOf(this.#everyMessage());
     return this.#senders;
   }
 
@@ -52,6 +47,10 @@ export class Scan implements MessageSource {
   }
 
   close(): void {}
+
+  *#everyMessage(): Generator<Message> {
+    for (const id of this.#conversationIds) for (const [message] of this.#messagesIn(id)) yield message;
+  }
 
   /** Newest first. */
   *#scan({ conversationIds, matches }: Lookup): Generator<Found[], Hit[]> {

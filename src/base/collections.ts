@@ -5,6 +5,11 @@ export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, [
   return groups;
 }
 
+/** The last item of each key, in the place of the first. */
+export function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
 /** Starts a generator now. Returns a promise for its first step, and a generator of all its items. */
 export function startNow<T>(items: AsyncGenerator<T>): [arrival: Promise<unknown>, items: AsyncGenerator<T>] {
   const first = items.next();

@@ -29,3 +29,11 @@ export function mentionsAny(people: string[]): (message: Message) => boolean {
   const isWanted = isOneOf([EVERYONE, ...people]);
   return (message) => mentionedIn(message).some((userId) => isWanted({ userId }));
 }
+
+/** Everyone who wrote one of these, with whatever any of their messages says of them. */
+export function sendersOf(messages: Iterable<Message>): User[] {
+  const senders = new Map<string | undefined, User>();
+  for (const { sender } of messages)
+    if (sender) senders.set(sender.userId, { ...senders.get(sender.userId), ...sender });
+  return [...senders.values()];
+}

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../base/collections.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { compareInstants, type Instant, parseInstant } from '../base/time.ts';
 
@@ -144,8 +145,8 @@ export function oldestFirst<T extends Message>(messages: T[]): T[] {
 }
 
 /** Each message once, where it first comes. */
-export function uniqueMessages(messages: Message[]): Message[] {
-  return [...new Map(messages.map((message) => [message.messageId, message])).values()];
+export function uniqueMessages<T extends Message>(messages: T[]): T[] {
+  return uniqueBy(messages, (message) => message.messageId);
 }
 
 /** The name that a conversation is shown by, and can be typed as. */

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { uniqueBy } from '../../base/collections.ts';
 import { messageOf, usageError } from '../../base/errors.ts';
 import { unlessMissing, userFolder } from '../../base/private-files.ts';
 import type { Env } from '../../base/system.ts';
@@ -35,7 +36,7 @@ function isThere(path: string): boolean {
 /** A later file's entry replaces one of the same name, in whatever case. */
 function merged(tables: (Record<string, string> | undefined)[]): Map<string, string> {
   const entries = tables.flatMap((table) => Object.entries(table ?? {}));
-  return new Map(new Map(entries.map((entry) => [fold(entry[0]), entry])).values());
+  return new Map(uniqueBy(entries, ([name]) => fold(name)));
 }
 
 /** With no file and no limit, nothing more is loaded. */

@@ -1,5 +1,7 @@
+import { groupBy } from '../../base/collections.ts';
 import {
   compareInstants,
+  contains,
   fromMs,
   type Instant,
   isNewestFirst,
@@ -38,6 +40,16 @@ export function isIdleSince(conversation: Conversation, since: Instant): boolean
 /** The times of messages that would account for an activity. */
 export function around(activity: Instant): Required<Range> {
   return { since: activity - ACTIVITY_SLACK, until: activity + ACTIVITY_SLACK };
+}
+
+export const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
+
+/** The conversations whose last activity is none of these messages. */
+export function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
+  const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
+  return open.filter(
+    (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
+  );
 }
 
 export interface IdleSearch {

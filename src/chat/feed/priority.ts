@@ -1,8 +1,6 @@
-import { groupBy } from '../../base/collections.ts';
-import { contains, DAY_MS, HOUR_MS, toMs } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
-import { CONVERSATION_TYPES, type Conversation, type Message, timeOf } from '../../model/records.ts';
-import { activityOf, around } from './changes.ts';
+import { DAY_MS, HOUR_MS, toMs } from '../../base/time.ts';
+import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
+import { activityOf, windowOf, withoutShown } from './changes.ts';
 import { type FeedPosition, progressIn } from './position.ts';
 
 // Which conversations a poll reads, when it cannot read them all.
@@ -45,12 +43,9 @@ export function unaccountedFor(
   conversations: Conversation[],
   found: Message[],
 ): Conversation[] {
-  const foundIn = groupBy(found, (message) => conversationIdOf(message.messageId));
-  return conversations.filter((conversation) => {
-    const range = around(activityOf(conversation) ?? 0n);
-    const isFound = foundIn.get(conversation.conversationId)?.some((message) => contains(range, timeOf(message)));
-    return !isFound && !progressIn(position, conversation.conversationId).hasSeenWithin(range);
-  });
+  return withoutShown(conversations, found).filter(
+    (one) => !progressIn(position, one.conversationId).hasSeenWithin(windowOf(one)),
+  );
 }
 
 /** Those to read now: first where search misses something, which is noted in the position, then where apps write. */

@@ -7,7 +7,7 @@ import type { Pages } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
 import { historyListing } from '../history.ts';
 import { paginate } from '../paging/paginate.ts';
-import { markPlaceOf } from './own-marks.ts';
+import { markIdOf, markPlaceOf } from './own-marks.ts';
 import type { ReadState } from './read-state.ts';
 
 /** How far back a place is read beyond its first unread message, in search of one that is known to be read. */
@@ -48,7 +48,7 @@ async function readBack(
   unread: Message[],
   { enough = Number.POSITIVE_INFINITY, readSince }: BacklogOptions,
 ): Promise<ReadBack> {
-  const isHere = (message: Message): boolean => placeId(markPlaceOf(message)) === placeId(place);
+  const isHere = (message: Message): boolean => markIdOf(message) === placeId(place);
   const known = oldestFirst(unread.filter(isHere));
   let fetched: Message[] = [];
   let from: Instant | undefined;

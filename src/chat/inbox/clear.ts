@@ -10,7 +10,7 @@ import { wholeHistory } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
 import type { Backlog } from './backlog.ts';
 import type { Inbox } from './inbox.ts';
-import { markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markIdOf, OwnMarks } from './own-marks.ts';
 
 // The service can only mark a place read up to its latest message, and then move the mark back. Between those two calls
 // messages are marked read unseen, so the second is written down first and must not be given up lightly.
@@ -75,7 +75,7 @@ async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]]): Promise<Ma
     const shownIds = new Set(shown.map((message) => message.messageId));
     const first = others.find(
       (message) =>
-        placeId(markPlaceOf(message)) === placeId(place) &&
+        markIdOf(message) === placeId(place) &&
         timeOf(message) >= from - MICROSECOND &&
         !shownIds.has(message.messageId),
     );

@@ -12,6 +12,7 @@ import {
 } from '../../model/records.ts';
 import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
+import { withoutShown } from '../feed/changes.ts';
 import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
@@ -24,7 +25,7 @@ import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
 import { confirmed, ReadState } from './read-state.ts';
 import { UnreadList } from './unread-list.ts';
-import { findUnsearched, searchLastDay, withoutShown } from './unsearched.ts';
+import { findUnsearched, searchLastDay } from './unsearched.ts';
 
 export interface InboxScope {
   wheres: string[];

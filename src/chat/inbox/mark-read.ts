@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.ts';
 import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
 import { fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
@@ -9,7 +10,7 @@ import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../mark
 import { EVERYTHING } from '../paging/listing.ts';
 import { collect, collectWhole, paginate } from '../paging/paginate.ts';
 import { searchListing } from '../search/listing.ts';
-import { markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */
 const MOST_SPACES_READ = 50;
@@ -34,13 +35,11 @@ async function markWithThreads(
   const messages = (await Promise.all([findUnread(), ...toRead.map(latestPage)].map(orNone))).flat();
   chat.signal.throwIfAborted();
 
-  const all = [...new Map([...places, ...messages.map(markPlaceOf)].map((place) => [placeId(place), place])).values()];
+  const all = uniqueBy([...places, ...messages.map(markPlaceOf)], placeId);
   const result = await mark(chat, markReadCalls(all));
   // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
   const readTo = fromMs(chat.serverTimeOf(startedAt) - 2 * SECOND_MS);
-  const newest = new Map(
-    oldestFirst(messages).map((message) => [placeId(markPlaceOf(message)), timeOf(message) + MICROSECOND]),
-  );
+  const newest = new Map(oldestFirst(messages).map((message) => [markIdOf(message), timeOf(message) + MICROSECOND]));
   const marked = all.filter((place) => result.marked.includes(placeId(place)));
   await new OwnMarks(chat).note(
     marked.map((place) => ({

@@ -29,6 +29,8 @@ export function markPlaceOf({ messageId, threadId, threadedReply }: Message): Pl
   return { conversationId: conversationIdOf(messageId), threadId: (threadedReply && threadId) || undefined };
 }
 
+export const markIdOf = (message: Message): string => placeId(markPlaceOf(message));
+
 /** The read marks that chatmcp itself has set. No tool tells where a mark is, and search shows it only for people. */
 export class OwnMarks {
   readonly #file: CacheFile;

@@ -6,7 +6,7 @@ import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
 import { searchAmong } from '../search/listing.ts';
-import { markPlaceOf, OwnMarks } from './own-marks.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /**
  * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
@@ -79,7 +79,7 @@ export class ReadState {
   }
 
   #mayBeRead(message: Message): boolean {
-    const firstUnread = this.#firstUnread.get(placeId(markPlaceOf(message)));
+    const firstUnread = this.#firstUnread.get(markIdOf(message));
     return (
       message.sender?.userType !== 'APP' &&
       !this.#unread.has(message.messageId) &&
@@ -90,7 +90,7 @@ export class ReadState {
 
   #noteUnread(messages: Message[]): void {
     for (const message of messages) {
-      const id = placeId(markPlaceOf(message));
+      const id = markIdOf(message);
       this.#unread.add(message.messageId);
       if (timeOf(message) <= (this.#firstUnread.get(id) ?? timeOf(message))) this.#firstUnread.set(id, timeOf(message));
     }
@@ -112,12 +112,11 @@ export async function withoutRead(chat: ChatContext, messages: Message[]): Promi
   await findMe(chat);
   const state = new ReadState(chat, []);
   await state.check(messages);
-  const groups = groupBy(messages, (message) => placeId(markPlaceOf(message)));
+  const groups = groupBy(messages, markIdOf);
   const findBounds = async (): Promise<Map<string, Instant | undefined>> =>
     new Map([...groups].map(([id, group]) => [id, state.unreadFrom(markPlaceOf(group[0]), group)]));
   const bounds = await confirmed(state, findBounds);
   return messages.filter(
-    (message) =>
-      !state.isOwn(message) && contains({ since: bounds.get(placeId(markPlaceOf(message))) }, timeOf(message)),
+    (message) => !state.isOwn(message) && contains({ since: bounds.get(markIdOf(message)) }, timeOf(message)),
   );
 }

@@ -1,34 +1,13 @@
-import { groupBy } from '../../base/collections.ts';
-import {
-  compareInstants,
-  contains,
-  DAY_MS,
-  fromMs,
-  HOUR_MS,
-  type Instant,
-  isNewestFirst,
-  type Range,
-} from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { compareInstants, DAY_MS, fromMs, HOUR_MS, type Instant, isNewestFirst } from '../../base/time.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf, around } from '../feed/changes.ts';
+import { windowOf, withoutShown } from '../feed/changes.ts';
 import { collect } from '../paging/paginate.ts';
 import { SEARCH_PAGE, searchAll } from '../search/listing.ts';
 import { OwnMarks } from './own-marks.ts';
 
 type Searched = Page<Message> & { since: Instant };
-
-const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
-
-/** The conversations whose last activity is none of these messages. */
-export function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
-  const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
-  return open.filter(
-    (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
-  );
-}
 
 /** The first search that `findUnsearched` would make, for a caller that can make it before the conversations are listed. */
 export async function searchLastDay(chat: ChatContext, conversationTypes: string[] = []): Promise<Searched> {

@@ -2,13 +2,13 @@ import pLimit from 'p-limit';
 import { groupBy } from '../../base/collections.ts';
 import { type AppError, toAppError } from '../../base/errors.ts';
 import { DAY_MS, fromMs } from '../../base/time.ts';
-import { conversationIdOf, placeId } from '../../model/links.ts';
+import { conversationIdOf } from '../../model/links.ts';
 import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { type Backlog, backlogsOf, worthShowing } from '../inbox/backlog.ts';
 import { finishEarlierMarking, markShown } from '../inbox/clear.ts';
 import { markRead, unreadIn } from '../inbox/mark-read.ts';
-import { markPlaceOf } from '../inbox/own-marks.ts';
+import { markIdOf, markPlaceOf } from '../inbox/own-marks.ts';
 import { confirmed, ReadState } from '../inbox/read-state.ts';
 import { type MarkResult, moveMarksBack } from '../marks.ts';
 import { findMe } from '../names/people.ts';
@@ -78,7 +78,7 @@ export class Marking {
 
       const records = all.filter(({ messageId }) => seen.has(messageId));
       const result = await markShown(chat, { shown: { records }, backlogs, total: all.length });
-      for (const message of result.messages) this.#own.add(placeId(markPlaceOf(message)));
+      for (const message of result.messages) this.#own.add(markIdOf(message));
       this.#unread.remove([...result.messages, ...stale]);
       return { messages: result.messages, found: found.length, unsafe, error: errorOf(result) };
     });
@@ -90,7 +90,7 @@ export class Marking {
       const held = this.#held([conversationId]);
       const threads = held.flatMap((message) => markPlaceOf(message).threadId ?? []);
       const result = await markRead(this.#chat, [conversationId, ...new Set(threads)]);
-      const messages = held.filter((message) => result.marked.includes(placeId(markPlaceOf(message))));
+      const messages = held.filter((message) => result.marked.includes(markIdOf(message)));
       for (const id of result.marked) this.#own.add(id);
       this.#unread.remove(messages);
       if (result.marked.includes(conversationId)) this.#unread.unsearched.delete(conversationId);
@@ -101,7 +101,7 @@ export class Marking {
   /** Moves each of their marks back to before the first of them, and returns the ones that are unread again. */
   markUnread(messages: Message[]): Promise<Marked> {
     return this.#inTurn(async () => {
-      const groups = [...groupBy(oldestFirst(messages.toReversed()), (one) => placeId(markPlaceOf(one)))];
+      const groups = [...groupBy(oldestFirst(messages.toReversed()), markIdOf)];
       const marks = groups.map(([, [first]]) => ({ place: markPlaceOf(first), from: timeOf(first) }));
       const result = await moveMarksBack(this.#chat, marks);
       const unread = groups.flatMap(([id, some]) => (result.marked.includes(id) ? some : []));

@@ -5,7 +5,7 @@ import type { Ration } from '../feed/priority.ts';
 export type Poll = 'open' | 'all';
 type Attention = 'typing' | 'idle' | 'away';
 
-/** One request is earned in this time, and so many can be saved up. Eight hours then come to 950 at most. */
+/** One request is earned in this time, and so many can be saved up. Eight hours then come to about 950. */
 const MS_A_REQUEST = 36 * SECOND_MS;
 const MOST_SAVED = 150;
 const READS_WHEN_ASKED = 30;

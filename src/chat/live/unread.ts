@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { earliest, fromMs, toMs } from '../../base/time.ts';
-import { conversationIdOf, placeId } from '../../model/links.ts';
+import { conversationIdOf } from '../../model/links.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -13,7 +13,7 @@ import {
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY } from '../feed/changes.ts';
-import { markPlaceOf } from '../inbox/own-marks.ts';
+import { markIdOf } from '../inbox/own-marks.ts';
 import { UnreadList } from '../inbox/unread-list.ts';
 import { collect, collectWhole } from '../paging/paginate.ts';
 import { SEARCH_PAGE, type SearchParameters, searchAll } from '../search/listing.ts';
@@ -21,9 +21,7 @@ import { SEARCH_PAGE, type SearchParameters, searchAll } from '../search/listing
 /** More are fetched once these have been cleared. Mentions and direct messages are fetched besides. */
 const MOST_FETCHED = 500;
 const MOST_HELD = 5000;
-const CHATS = [CONVERSATION_TYPES.dm, CONVERSATION_TYPES.group];
-
-const markOf = (message: Message): string => placeId(markPlaceOf(message));
+export const CHATS = [CONVERSATION_TYPES.dm, CONVERSATION_TYPES.group];
 
 interface Summary {
   /** As an inbox shows them. */
@@ -79,10 +77,10 @@ export class Unread {
     const ids = new Set(open.map(({ conversationId }) => conversationId));
     const held = groupBy(
       [...this.#messages.values()].filter(({ conversationId }) => ids.has(conversationId)),
-      markOf,
+      markIdOf,
     );
     const firsts = new Map([...held].map(([mark, some]) => [mark, some.map(timeOf).reduce((a, b) => earliest(a, b))]));
-    return open.filter((message) => timeOf(message) > (firsts.get(markOf(message)) ?? timeOf(message)));
+    return open.filter((message) => timeOf(message) > (firsts.get(markIdOf(message)) ?? timeOf(message)));
   }
 
   add(messages: ShownMessage[], mentions: Message[] = []): void {
@@ -152,10 +150,10 @@ export class Unread {
     }
     const read = groupBy(
       missing.filter((one) => this.#searchable.has(one.conversationId)),
-      markOf,
+      markIdOf,
     );
     const isRead = (message: Message): boolean =>
-      Boolean(read.get(markOf(message))?.some((one) => timeOf(one) >= timeOf(message)));
+      Boolean(read.get(markIdOf(message))?.some((one) => timeOf(one) >= timeOf(message)));
     for (const { messageId } of held.filter((one) => !ids.has(one.messageId) && isRead(one)))
       this.#messages.delete(messageId);
     this.#summary = undefined;

@@ -2,19 +2,19 @@ import type { AppError } from '../../base/errors.ts';
 import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import {
-  CONVERSATION_TYPES,
   type Conversation,
   isDirectOrGroup,
   type Message,
   type ShownMessage,
   timeOf,
+  uniqueMessages,
 } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import { activityOf, INDEX_DELAY, latestFirst } from '../feed/changes.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
 import { wholeHistory } from '../history.ts';
-import { markPlaceOf } from '../inbox/own-marks.ts';
+import { markIdOf } from '../inbox/own-marks.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findUnsearched } from '../inbox/unsearched.ts';
 import { findMe } from '../names/people.ts';
@@ -25,7 +25,7 @@ import { Marking } from './marking.ts';
 import { Poller } from './poller.ts';
 import { Schedule } from './schedule.ts';
 import { Timeline } from './timeline.ts';
-import { Unread } from './unread.ts';
+import { CHATS, Unread } from './unread.ts';
 
 /** Conversations that were looked at stay loaded, with their latest messages. */
 const KEPT = { timelines: 20, messages: 300 };
@@ -177,13 +177,11 @@ export class Workspace {
 
   /** A message, and the loaded ones of others that follow it under the same read mark. */
   unreadFrom(message: ShownMessage): ShownMessage[] {
-    const mark = placeId(markPlaceOf(message));
+    const mark = markIdOf(message);
     const later = this.#allTimelines.flatMap(({ messages }) =>
-      messages.filter((one) => placeId(markPlaceOf(one)) === mark && timeOf(one) >= timeOf(message)),
+      messages.filter((one) => markIdOf(one) === mark && timeOf(one) >= timeOf(message)),
     );
-    return [...new Map([message, ...later].map((one) => [one.messageId, one])).values()].filter(
-      (one) => !this.#isOwn(one),
-    );
+    return uniqueMessages([message, ...later]).filter((one) => !this.#isOwn(one));
   }
 
   get #allTimelines(): Timeline[] {
@@ -251,7 +249,7 @@ export class Workspace {
     const isBlank = ({ conversationId: id }: Conversation): boolean =>
       members.isUnnamed(id) && !book.conversation(id).participants;
     if (this.conversations.slice(0, SEARCH_PAGE / 2).filter(isBlank).length < 2) return;
-    const parameters = { conversationTypes: [CONVERSATION_TYPES.dm, CONVERSATION_TYPES.group] };
+    const parameters = { conversationTypes: CHATS };
     book.noteMessages((await collect(searchAll(this.#chat, parameters, {}, { limit: SEARCH_PAGE }))).records);
   }
 

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.ts';
 import { type AppError, hasKind, messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
@@ -50,7 +51,7 @@ const withAddress = (people: Candidate[]): Candidate[] => people.filter(({ id })
 /** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
 async function currentConversations(chat: ChatContext, text: string): Promise<Conversation[]> {
   const { listed, found } = await chat.directory.lookUp([withoutHash(text)]);
-  return [...new Map([...listed, ...found].map((one) => [one.conversationId, one])).values()];
+  return uniqueBy([...listed, ...found], (one) => one.conversationId);
 }
 
 /** A label can come from a table whose names are not in the cache. This learns who is in the chats that it could mean. */

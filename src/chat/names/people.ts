@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.ts';
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
 import { entryNamed } from '../../model/names.ts';
@@ -20,7 +21,7 @@ export function personCandidates(chat: ChatContext): Candidate[] {
   const named = knownPeople(chat).flatMap(({ displayName, email, userId }) =>
     displayName ? { name: displayName, id: email ?? userId } : [],
   );
-  return [...new Map(named.map((one) => [one.id, one])).values()];
+  return uniqueBy(named, (one) => one.id);
 }
 
 /** The address in `ana@example.com`, `mailto:ana@example.com` or `Ana <ana@example.com>`. */

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.ts';
 import { compareInstants, type Instant, isNewestFirst, MICROSECOND } from '../../base/time.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ToolContext } from '../context.ts';
@@ -88,9 +89,9 @@ export async function gather<T>(
   const windows = await split(whole);
   if (windows) await whole.return(undefined);
   parts.push(...(await Promise.all((windows ?? [whole]).map(collectPartial))));
-  const byId = new Map(parts.flatMap(({ records }) => records).map((record) => [listing.idOf(record), record]));
+  const all = parts.flatMap(({ records }) => records);
   return {
-    records: [...byId.values()],
+    records: uniqueBy(all, listing.idOf),
     shortfall: parts.find((part) => part.shortfall)?.shortfall,
     failure: parts.find((part) => part.failure)?.failure,
   };

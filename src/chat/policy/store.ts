@@ -1,6 +1,7 @@
 import type { ArchiveStore, Found, Lookup } from '../../archive/store.ts';
+import { sendersOf } from '../../model/people.ts';
 import { anyOf, leaf } from '../../model/query/term.ts';
-import type { User } from '../../model/records.ts';
+import type { Message, User } from '../../model/records.ts';
 import type { Policy } from './policy.ts';
 
 /** An archive is asked whole queries, past the tools. So it is opened as if it held only what may be read. */
@@ -24,15 +25,10 @@ export function readableStore(store: ArchiveStore, policy: Policy): ArchiveStore
     }
   }
 
-  function findSenders(): User[] {
+  function* everyMessage(): Generator<Message> {
     const term = anyOf(ids.map((id) => leaf('in', id)));
     const all = { term, facts: {}, matches: () => true, conversationIds: new Set(ids), range: {}, isOldestFirst: true };
-    const found = new Map<string | undefined, User>();
-    for (const batch of store.messages.find(all)) {
-      for (const { sender } of batch.map(({ message }) => message))
-        if (sender) found.set(sender.userId, { ...found.get(sender.userId), ...sender });
-    }
-    return [...found.values()];
+    for (const batch of store.messages.find(all)) for (const { message } of batch) yield message;
   }
 
   return {
@@ -41,7 +37,7 @@ export function readableStore(store: ArchiveStore, policy: Policy): ArchiveStore
     messages: {
       find,
       senders() {
-        senders ??= findSenders();
+        senders ??= sendersOf(everyMessage());
         return senders;
       },
       close: () => store.messages.close(),

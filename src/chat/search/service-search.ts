@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.ts';
 import { holdsPart, withoutHash } from '../../model/names.ts';
 import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
@@ -24,7 +25,7 @@ async function spacesMatching(chat: ChatContext, term: Term): Promise<Conversati
     ...found,
   ];
   noteUnmatchedSpaces(chat, term, matches);
-  return [...new Map(matches.map((match) => [match.conversationId, match])).values()];
+  return uniqueBy(matches, (match) => match.conversationId);
 }
 
 /** The service may match only whole words, as they are spelt. Where the text is not that, it gets the names themselves. */

@@ -7,9 +7,8 @@ import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model
 import { parseTime } from '../../model/time-input.ts';
 import { type Page, SEARCH_OMITS, type Shortfall } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf, around, INDEX_DELAY } from '../feed/changes.ts';
+import { activityOf, INDEX_DELAY, windowOf, withoutShown } from '../feed/changes.ts';
 import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
-import { withoutShown } from '../inbox/unsearched.ts';
 import { findMeByMentions } from '../names/people.ts';
 import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
 import { collect, listingOf, paginate } from '../paging/paginate.ts';
@@ -94,7 +93,7 @@ class Survey {
     const open = (): Conversation[] => this.#unseen.filter((one) => one.conversationType === CONVERSATION_TYPES.dm);
     if (first.next && isListCut) this.#note(await this.#search(IN_DIRECT, { since: this.#since }), 'direct');
     for (let isWorthIt = Boolean(first.next) && !isListCut; isWorthIt && open().length > 2; ) {
-      const windows = open().map((one) => around(activityOf(one) ?? 0n));
+      const windows = open().map(windowOf);
       const since = windows.map((one) => one.since).reduce((a, b) => earliest(a, b));
       const page = await this.#search(
         IN_DIRECT,
