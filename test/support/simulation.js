@@ -16,12 +16,24 @@ export function dice(seed) {
   };
 }
 
-/** This machine's clock, at second 0 by the server's and `skewMs` ahead of it. The world then goes by the server's. */
-export function simulatedClock(world, skewMs = 0) {
+/**
+ * This machine's clock, at second 0 by the server's and `skewMs` ahead of it. The world then goes by the server's.
+ * In each of the `jumps`, given as `{ from, to, ms }` with the server's seconds, it is wrong by `ms` more.
+ */
+export function simulatedClock(world, skewMs = 0, jumps = []) {
   const clock = fakeClock(START_MS + skewMs);
   world.now = () => clock.ms - skewMs;
   clock.seconds = () => (world.now() - START_MS) / 1000;
+  clock.now = () => clock.ms + (jumps.find(({ from, to }) => clock.seconds() >= from && clock.seconds() < to)?.ms ?? 0);
   return clock;
+}
+
+/** For `simulatedClock`: perhaps a few times at which it is hours ahead or behind, between seconds 5 and `lastSecond`. */
+export function randomJumps({ between, chance, pick }, lastSecond) {
+  return Array.from({ length: chance(0.3) ? between(1, 4) : 0 }, () => {
+    const from = between(5, lastSecond);
+    return { from, to: from + pick([0.2, 3, 90]), ms: pick([8, 8, -8, 24 * 40]) * 3_600_000 };
+  });
 }
 
 /** Messages at these seconds, in conversations chosen by `placeAt`. In spaces, some are replies to earlier ones. */
@@ -43,12 +55,39 @@ export function traffic({ chance, pick }, seconds, placeAt, { apps = 0.25, repli
     });
 }
 
+/** One way in which each detail of the service may fall, among those that must change no result. */
+export function randomQuirks({ chance, pick }) {
+  return {
+    bounds: pick([undefined, 'inclusive', 'exclusive', 'start', 'end']),
+    precision: pick(['microseconds', 'milliseconds']),
+    roundsTimes: chance(0.5),
+    order: pick([undefined, 'swapped', 'oldest', 'relevance']),
+    shortPages: chance(0.2),
+    formatsBodies: chance(0.5),
+  };
+}
+
+/**
+ * For the world's `slip`: now and then an empty reply or a lost token, where `mayEmpty` allows the first. The same
+ * request never slips twice in a row, since a service that keeps to its story cannot be found out.
+ */
+export function randomSlips({ chance, pick }, odds, mayEmpty = () => true) {
+  const slipped = new Set();
+  return (tool, args) => {
+    const request = JSON.stringify([tool, args]);
+    if (slipped.delete(request) || !chance(odds)) return undefined;
+    slipped.add(request);
+    return pick(mayEmpty(tool, args) ? ['empty', 'tokenless'] : ['tokenless']);
+  };
+}
+
 /** A few conversations with messages at these seconds, under a random reading of every guess about the service. */
 export function randomWorld(roll, seconds) {
   const { between, chance, pick } = roll;
   const ids = [...Array.from({ length: between(1, 4) }, (_, index) => `S${index}`), ...(chance(0.6) ? ['D'] : [])];
   const messages = traffic(roll, seconds, () => pick(ids));
   const delays = new Map(messages.map((one) => [one, pick([0, 0, 2000, 40_000, 280_000, 1_500_000])]));
+  const storeDelays = new Map(messages.map((one) => [one, pick([0, 0, 1000, 5000])]));
   const undated = chance(0.1) ? { lastActiveTimestamp: undefined } : {};
   return new World({
     conversations: ids.map((id, index) => ({
@@ -61,9 +100,10 @@ export function randomWorld(roll, seconds) {
     quietReplies: chance(0.5),
     searchOmitsDirect: chance(0.4),
     searchSeesAll: chance(0.15),
-    bounds: pick([undefined, 'inclusive', 'exclusive']),
-    order: pick([undefined, undefined, 'oldest', 'relevance']),
-    shortPages: chance(0.2),
+    storeDelayMs: chance(0.5) ? (one) => storeDelays.get(one) ?? 0 : undefined,
+    earlyActivity: chance(0.5),
+    slip: chance(0.4) ? randomSlips(roll, 0.1) : undefined,
+    ...randomQuirks(roll),
   });
 }
 

@@ -1,16 +1,29 @@
 // A Chat to test against, with the blind spots of the real one. It shares no code with the product.
 import { createHash } from 'node:crypto';
 import { ANA, SAM } from '../data.js';
+import { formatted } from './bodies.js';
 import { conversationMatches, conversationsSearched, messageMatches } from './filters.js';
 import { FIELDS, PAGE_SIZES, SEARCH_FIELDS } from './schema.js';
 import { nanos, nanosOfMs, timestamp } from './time.js';
 
 const INVALID = 'Request contains an invalid argument.';
 const DAY = nanosOfMs(86_400_000);
+const PRECISIONS = { microseconds: 1_000n, milliseconds: 1_000_000n };
 
 const spaceOf = (id) => id.split('/').slice(0, 2).join('/');
 const hash = (text) => Buffer.from(text).reduce((sum, byte) => (sum * 48_271 + byte * 7919) % 1_000_003, 1);
 const newestFirst = (entries) => entries.sort((a, b) => (a.time < b.time ? 1 : a.time > b.time ? -1 : 0));
+
+const delayOf = (delayMs, message) => nanosOfMs(typeof delayMs === 'function' ? delayMs(message) : delayMs);
+
+/** Swaps about one pair of neighbours in ten, and always the same ones. */
+function swapNeighbours(entries) {
+  for (let at = 1; at < entries.length; at++) {
+    if (hash(entries[at].message.messageId) % 10 > 0) continue;
+    [entries[at - 1], entries[at]] = [entries[at], entries[at - 1]];
+    at++;
+  }
+}
 
 /** How many of the entries, which are newest first, are later than `time`. */
 function countAfter(entries, time) {
@@ -27,8 +40,14 @@ function countAfter(entries, time) {
  * A message exists from its createTime on, by `now()`. Search leaves out apps and the `muted` conversations, and finds a
  * message `indexDelayMs` after it was sent. Each other reading of what is known of the service is a quirk:
  *
- * - `bounds` of time: inclusive or exclusive. By default only search includes its start.
- * - `order` of search: oldest or relevance.
+ * - `bounds`: which ends of a period are included: inclusive (both), exclusive (neither), start or end. By default only
+ *   search includes its start.
+ * - `precision` of a time in a request: microseconds (the default) or milliseconds. It is cut, unless `roundsTimes`.
+ * - `storeDelayMs`: how long after its time a message can be listed, as a number or a function of the message. With
+ *   `earlyActivity`, its conversation's last activity does not wait for that.
+ * - `order` of search: oldest, relevance, or swapped (newest first, but for some neighbours).
+ * - `slip(tool, args)` may answer "empty", for a reply of `{}`, or "tokenless", for a full page that has lost its token.
+ * - `formatsBodies`: text comes escaped and wrapped, and not as it was sent.
  * - `searchOmitsDirect`, `searchSeesAll`.
  * - `quietReplies` do not move a conversation's last activity.
  * - `hasAttachment`: reject or ignore. `noGroups`: includeGroups is not implemented.
@@ -129,7 +148,9 @@ export class World {
       .filter((one) => conversationMatches(this, one, args))
       .map((one) => {
         const entries = this.#history(one.conversationId, undefined, this.quirks.quietReplies);
-        return { lastActiveTimestamp: entries[countAfter(entries, this.#nowNanos)]?.message.createTime, ...one };
+        let at = countAfter(entries, this.#nowNanos);
+        while (at < entries.length && !this.quirks.earlyActivity && !this.#isStored(entries[at])) at++;
+        return { lastActiveTimestamp: entries[at]?.message.createTime, ...one };
       });
     const page = this.#page('search_conversations', args, found);
     return this.quirks.noConversationTokens ? { conversations: page.conversations } : page;
@@ -150,24 +171,24 @@ export class World {
     );
 
     const now = this.#nowNanos;
-    const delayOf = (message) => nanosOfMs(typeof indexDelayMs === 'function' ? indexDelayMs(message) : indexDelayMs);
     let found = this.#between(entries, startTime, endTime, true);
     if (this.unindexed.size > 0 || found[0]?.time > now - DAY) {
       found = found.filter(
-        ({ message, time }) => !this.unindexed.has(message.messageId) && time + delayOf(message) <= now,
+        ({ message, time }) => !this.unindexed.has(message.messageId) && time + delayOf(indexDelayMs, message) <= now,
       );
     }
     if (order === 'oldest') found.reverse();
+    if (order === 'swapped') swapNeighbours(found);
     if (order === 'relevance') {
       for (const entry of found) entry.score ??= hash(entry.message.messageId);
       found.sort((a, b) => a.score - b.score);
     }
-    return this.#page('search_messages', args, found, ({ message }) => message);
+    return this.#page('search_messages', args, found, ({ message }) => this.#asListed(message));
   }
 
   list_messages(args) {
     const found = this.#between(this.#history(args.conversationId, args.threadId), args.startTime, args.endTime, false);
-    return this.#page('list_messages', args, found, ({ message }) => message);
+    return this.#page('list_messages', args, found, ({ message }) => this.#asListed(message));
   }
 
   list_memberships(args) {
@@ -191,7 +212,7 @@ export class World {
       ...(threadId && { threadedReply: true }),
     };
     this.add(message);
-    return { message };
+    return { message: this.#asListed(message) };
   }
 
   mark_as_read({ conversationIds = [], threadIds = [] }) {
@@ -210,7 +231,8 @@ export class World {
 
   mark_as_unread({ conversationId, threadId, lastReadTime }) {
     const id = threadId ?? conversationId;
-    if (nanos(lastReadTime) < (this.marks.get(id) ?? -1n)) this.marks.set(id, nanos(lastReadTime));
+    const time = this.#timeIn(lastReadTime);
+    if (time < (this.marks.get(id) ?? -1n)) this.marks.set(id, time);
     return {};
   }
 
@@ -253,28 +275,51 @@ export class World {
     );
   }
 
-  #between(entries, startTime, endTime, isSearch) {
-    const { bounds } = this.quirks;
-    const hasStart = bounds ? bounds === 'inclusive' : isSearch;
-    const end = endTime && nanos(endTime) - (bounds === 'inclusive' ? 0n : 1n);
-    const from = countAfter(entries, end !== undefined && end < this.#nowNanos ? end : this.#nowNanos);
-    return entries.slice(from, startTime && countAfter(entries, nanos(startTime) - (hasStart ? 1n : 0n)));
+  #asListed(message) {
+    if (!this.quirks.formatsBodies || !message.plaintextBody) return message;
+    return { ...message, plaintextBody: formatted(message.plaintextBody) };
   }
 
-  #page(name, { pageSize, pageToken, ...filters }, found, recordOf = (record) => record) {
+  #isStored({ message, time }) {
+    return time + delayOf(this.quirks.storeDelayMs ?? 0, message) <= this.#nowNanos;
+  }
+
+  /** A time in a request, as it is understood. */
+  #timeIn(text) {
+    const unit = PRECISIONS[this.quirks.precision ?? 'microseconds'];
+    return ((nanos(text) + (this.quirks.roundsTimes ? unit / 2n : 0n)) / unit) * unit;
+  }
+
+  #between(entries, startTime, endTime, isSearch) {
+    const { bounds = isSearch ? 'start' : 'exclusive', storeDelayMs } = this.quirks;
+    const includes = (which) => bounds === which || bounds === 'inclusive';
+    const after = startTime && this.#timeIn(startTime) - (includes('start') ? 1n : 0n);
+    const upTo = endTime && this.#timeIn(endTime) - (includes('end') ? 0n : 1n);
+    const from = countAfter(entries, upTo !== undefined && upTo < this.#nowNanos ? upTo : this.#nowNanos);
+    const found = entries.slice(from, startTime && countAfter(entries, after));
+    return storeDelayMs ? found.filter((entry) => this.#isStored(entry)) : found;
+  }
+
+  #page(name, args, found, recordOf = (record) => record) {
+    const { pageSize, pageToken, ...filters } = args;
     // A page token holds only with the same filters.
     const query = hash(JSON.stringify(filters));
     const [tokenQuery = query, offset = 0, turn = 0] = pageToken?.split('-').map(Number) ?? [];
     if (tokenQuery !== query) throw new Error(INVALID);
     const [usual, most] = PAGE_SIZES[name];
-    let size = Math.min(pageSize || usual, most);
+    const full = Math.min(pageSize || usual, most);
+    let size = full;
     if (this.quirks.shortPages && name !== 'search_conversations') {
       size = Math.round(size * [0, 0.4, 1, 1][createHash('sha256').update(`${query} ${turn}`).digest()[0] % 4]);
     }
     const records = found.slice(offset, offset + size).map(recordOf);
+    const slip = this.quirks.slip?.(name, args);
+    if (slip === 'empty') return {};
+    // A short page with no token is a true reply about a shorter list, which no client could tell.
+    const hasToken = found.length > offset + size && !(slip === 'tokenless' && records.length === full);
     return {
       ...(records.length > 0 && { [name.split('_')[1]]: records }),
-      ...(found.length > offset + size && { nextPageToken: `${query}-${offset + size}-${turn + 1}` }),
+      ...(hasToken && { nextPageToken: `${query}-${offset + size}-${turn + 1}` }),
     };
   }
 }
