@@ -7,11 +7,11 @@ import { Network } from '../base/network.ts';
 import { realClock } from '../base/system.ts';
 import { chooseEndpoint } from '../model/google.ts';
 import type { Identity, ToolResult, Tools } from '../model/tools.ts';
+import type { ToolContext } from '../service/context.ts';
 import { EndpointMemory } from '../service/endpoint-memory.ts';
 import { RequestBudget } from '../service/request-budget.ts';
 import type { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
-import type { ToolContext } from './context.ts';
 import { guardStore } from './guard.ts';
 import type { Policy } from './policy/policy.ts';
 import type { ClientSettings } from './settings.ts';
@@ -107,7 +107,12 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
     cacheKey: credentials.cacheKey,
     origin: link.endpoint.origin,
     serverClock: service.serverClock,
-    cache: openCache(settings.env, context.clock, credentials.cacheKey, cacheSourceOf(link.endpoint, context.policy)),
+    cache: openCache(
+      settings.env,
+      context.clock,
+      credentials.cacheKey,
+      cacheSourceOf(link.endpoint, settings.config?.policy),
+    ),
     close: () => link.close(),
   };
 }
@@ -125,7 +130,7 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
     const store = settings.archive
       ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
       : (await import('../archive/demo/store.ts')).openDemo(context.clock);
-    const archive = new Archive(await guardStore(store, context.policy), context.signal);
+    const archive = new Archive(await guardStore(store, settings.config?.policy), context.signal);
     return { ...offline(archiveTools(archive), store.owner), archive, close: async () => store.messages.close() };
   }
   try {
@@ -142,5 +147,6 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
 export function baseContext(settings: ClientSettings, signal: AbortSignal): Omit<ToolContext, 'tools'> {
   const { clock = realClock, notify = ignore, onWork = ignore } = settings;
   const limits = settings.archive || settings.demo ? { ...settings, concurrency: 1 } : settings;
-  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork, policy: settings.config?.policy };
+  const readable = settings.config?.policy?.rules.read;
+  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork, readable };
 }

@@ -10,11 +10,11 @@ import { type Check, failedCheck } from '../model/check.ts';
 import { isConversation } from '../model/record-shapes.ts';
 import type { ToolDescription } from '../model/records.ts';
 import { KNOWN_TOOLS } from '../model/tools.ts';
+import { allTools } from '../service/catalogue.ts';
+import type { ToolContext } from '../service/context.ts';
+import { pageOf } from '../service/page.ts';
 import type { Service } from '../service/service.ts';
 import { baseContext, ServiceLink } from './backend.ts';
-import { allTools } from './catalogue.ts';
-import type { ToolContext } from './context.ts';
-import { pageOf } from './paging/page.ts';
 import type { ClientSettings } from './settings.ts';
 
 const ESSENTIAL_TOOLS = ['search_conversations', 'search_messages', 'list_messages'];

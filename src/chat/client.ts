@@ -15,14 +15,18 @@ import {
   type ToolDescription,
 } from '../model/records.ts';
 import { bothOmits, type Omission, type Page, type Pages, type ToolCall, type ToolResult } from '../model/tools.ts';
+import type { ListOptions } from '../paging/listing.ts';
+import { LongTokens } from '../paging/long-tokens.ts';
+import { paginate } from '../paging/paginate.ts';
+import { findTool, toolListing } from '../service/catalogue.ts';
+import { findMessage, HISTORY_PAGE } from '../service/history.ts';
+import { ServerClock } from '../service/server-clock.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
-import { findTool, toolListing } from './catalogue.ts';
 import { loadConfig } from './config/config.ts';
 import type { ChatContext } from './context.ts';
 import type { Counted } from './count.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
-import { findMessage, HISTORY_PAGE } from './history.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
@@ -34,9 +38,6 @@ import { HandleBook } from './names/handle-book.ts';
 import { findLabels, labelConversations } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
-import type { ListOptions } from './paging/listing.ts';
-import { LongTokens } from './paging/long-tokens.ts';
-import { paginate } from './paging/paginate.ts';
 import { type ReadOptions, read } from './read.ts';
 import { type SearchOptions, searchMessages } from './search/search.ts';
 import type { Draft } from './send/send.ts';
@@ -77,7 +78,7 @@ export class Client {
     const stop = childOf(settings.signal ?? new AbortController().signal);
     const config = settings.config ?? (await loadConfig(settings.env));
     const base = baseContext({ ...settings, config }, stop.signal);
-    const backend = await openBackend(settings, base);
+    const backend = await openBackend({ ...settings, config }, base);
     const { identity, cache } = backend;
     const source = settings.archive ? 'archive' : settings.demo ? 'demo' : 'service';
     const isDryRun = Boolean(settings.dryRun);
@@ -86,17 +87,16 @@ export class Client {
       tools: guard(backend.tools, { source, isDryRun, policy: config.policy, demoWrites: settings.demoWrites }),
     };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
-    const serverTimeOf = (ms: number): number => ms + (backend.serverClock?.offsetMs ?? 0);
     // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
     const offline = { archive: settings.archive ? backend.archive : undefined, senders: backend.archive?.senders };
     return new Client(
       {
         ...context,
         ...offline,
+        policy: config.policy,
         source,
         origin: backend.origin ?? source,
-        serverNow: () => serverTimeOf(base.clock.now()),
-        serverTimeOf,
+        serverClock: backend.serverClock ?? new ServerClock(base.clock),
         identity,
         directory,
         handles: new HandleBook(settings.env, base.clock, backend.cacheKey ?? source),

@@ -4,15 +4,15 @@ import { chatUrl } from '../model/links.ts';
 import { holdsPart } from '../model/names.ts';
 import { type Conversation, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
+import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
+import { collect, listingOf, paginate } from '../paging/paginate.ts';
+import { type ConversationFilter, conversationListing } from '../service/conversations.ts';
+import { memberListing } from '../service/members.ts';
 import type { ChatContext } from './context.ts';
-import { type ConversationFilter, conversationListing } from './conversations.ts';
 import { latestFirst } from './feed/changes.ts';
-import { memberListing } from './members.ts';
 import { MOST_MEMBER_LISTS } from './names/members.ts';
 import { findLabels, resolveParticipant } from './names/people.ts';
 import { pagesAt } from './names/places.ts';
-import { EVERYTHING, type ListOptions } from './paging/listing.ts';
-import { collect, listingOf, paginate } from './paging/paginate.ts';
 
 // The lists of conversations and of members, as they are given out. What they show goes into the name book.
 

@@ -1,15 +1,17 @@
 import { type AppError, toAppError, usageError } from '../base/errors.ts';
 import { objectOf, textOf, withoutEmpty } from '../base/json.ts';
 import { excerpt } from '../base/secrets.ts';
-import { formatInstant, type Instant, MICROSECOND } from '../base/time.ts';
+import type { Instant } from '../base/time.ts';
 import { type Place, placeId } from '../model/links.ts';
 import { timeOf } from '../model/records.ts';
 import { parseTime } from '../model/time-input.ts';
 import type { ToolCall } from '../model/tools.ts';
 import { unreadable } from '../service/advice.ts';
-import type { ChatContext, ToolContext } from './context.ts';
+import { unreadFrom } from '../service/bounds.ts';
+import type { ToolContext } from '../service/context.ts';
+import { findMessage } from '../service/history.ts';
+import type { ChatContext } from './context.ts';
 import { CallRefused, DryRunStop } from './guard.ts';
-import { findMessage } from './history.ts';
 import { markPlaceOf, OwnMarks } from './inbox/own-marks.ts';
 import { resolvePlace } from './names/places.ts';
 
@@ -36,8 +38,10 @@ export function markReadCalls(places: Place[]): ToolCall[] {
 
 /** Leaves unread whatever was sent at `from` or later. */
 export function markUnreadCall({ conversationId, threadId }: Place, from: Instant): ToolCall {
-  const lastReadTime = formatInstant(from - MICROSECOND);
-  return { name: 'mark_as_unread', arguments: { ...(threadId ? { threadId } : { conversationId }), lastReadTime } };
+  return {
+    name: 'mark_as_unread',
+    arguments: { ...(threadId ? { threadId } : { conversationId }), ...unreadFrom(from) },
+  };
 }
 
 /** The IDs in a call, under the field of the reply that would list their failures. */
@@ -77,7 +81,7 @@ async function markOnce(context: ToolContext, call: ToolCall, earlier?: AppError
 }
 
 /** The first call goes alone, since whatever stops it, such as a refused approval, would stop them all. */
-export async function mark(context: ToolContext, calls: ToolCall[]): Promise<MarkResult> {
+export async function mark(context: ChatContext, calls: ToolCall[]): Promise<MarkResult> {
   // All or none.
   for (const call of calls) context.policy?.checkCall(call);
   const results: MarkResult[] = [];

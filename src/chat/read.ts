@@ -5,11 +5,11 @@ import { leaf } from '../model/query/term.ts';
 import { type Message, oldestFirst, timeOf } from '../model/records.ts';
 import { parseRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
+import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
+import { collectPartial, paginate } from '../paging/paginate.ts';
+import { historyListing } from '../service/history.ts';
 import type { ChatContext } from './context.ts';
-import { historyListing } from './history.ts';
 import { atPlace, pagesAt, resolvePlace } from './names/places.ts';
-import { EVERYTHING, type ListOptions } from './paging/listing.ts';
-import { collectPartial, paginate } from './paging/paginate.ts';
 
 export interface ReadOptions extends ListOptions {
   since?: string;
@@ -64,7 +64,7 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
   if (!options.follow) return;
 
   const last = options.unread ? undefined : records.at(-1);
-  const start = last ? timeOf(last) : fromMs(chat.serverTimeOf(startMs));
+  const start = last ? timeOf(last) : fromMs(chat.serverClock.timeOf(startMs));
   yield* (await import('./watch/watch.ts')).watchAfter(chat, place, records, start, {
     ...EVERYTHING,
     pageSize: options.pageSize,

@@ -3,9 +3,9 @@ import { conversationIdOf } from '../model/links.ts';
 import { isMessage } from '../model/record-shapes.ts';
 import type { Message } from '../model/records.ts';
 import type { ToolResult, Tools } from '../model/tools.ts';
-import type { ToolContext } from './context.ts';
-import { historyListing } from './history.ts';
-import { collectPartial, paginate } from './paging/paginate.ts';
+import { collectPartial, paginate } from '../paging/paginate.ts';
+import type { ToolContext } from '../service/context.ts';
+import { historyListing } from '../service/history.ts';
 
 const MOST_KEPT = 2000;
 /** For one page of results. Replies in further threads are shown without their first message. */

@@ -1,11 +1,11 @@
 import { childOf, DONE } from '../base/system.ts';
 import { count, grouped } from '../base/text.ts';
-import { collect } from '../chat/paging/paginate.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { type HitFinder, hitFinder } from '../model/query/hits.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
 import type { Page, Pages } from '../model/tools.ts';
 import { OMITTED } from '../output/words.ts';
+import { collect } from '../paging/paginate.ts';
 import { type Drawer, drawerOf } from './drawer.ts';
 import type { Drawn, Item, Scene, View } from './view.ts';
 

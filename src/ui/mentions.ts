@@ -1,9 +1,9 @@
 import type { AutocompleteItem, AutocompleteProvider } from '@earendil-works/pi-tui';
 import { safeLine } from '../base/safe-text.ts';
 import { startsWordOf } from '../base/text.ts';
-import { collect } from '../chat/paging/paginate.ts';
 import type { Place } from '../model/links.ts';
 import { memberOf } from '../model/records.ts';
+import { collect } from '../paging/paginate.ts';
 import type { Scene } from './view.ts';
 
 const MOST_MEMBERS = 300;

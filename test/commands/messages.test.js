@@ -49,7 +49,7 @@ test('every flag reaches its search parameter', async (t) => {
     conversationIncludesUser: 'users/102',
     spaceDisplayNames: ['ops'],
     conversationTypes: ['DIRECT_MESSAGE', 'NAMED_SPACE'],
-    startTime: '2026-03-01T08:00:00.123456789Z',
+    startTime: '2026-03-01T08:00:00.123Z',
     endTime: '2026-03-03T00:00:00Z',
   });
 });

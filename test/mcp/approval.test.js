@@ -78,7 +78,9 @@ test('a bare requestState is sent back, for three rounds at most', async (t) => 
   const { server, user } = await setUp(t);
   const pending = reply.result({ resultType: 'input_required', requestState: 'wait' });
   server.fail('search_conversations', (request) =>
-    server.requests.length < 3 ? pending(request) : reply.data({})(request),
+    server.requests.length < 3
+      ? pending(request)
+      : reply.data({ conversations: [{ conversationId: 'spaces/A' }] })(request),
   );
   assert.equal((await user.inProcess(['conversations'])).code, 0);
   assert.deepEqual(

@@ -14,9 +14,9 @@ const read = async (text, edge = 'since', now = NOW) => formatInstant(await pars
 test('--since today is right in Los Angeles at 18:00, and on the days that the clocks change', async (t) => {
   const { user } = await setUp(t);
   const days = [
-    ['2026-03-05T02:00:00Z', '2026-03-04T08:00:00Z', '2026-03-05T08:00:00Z'],
-    ['2026-03-09T01:00:00Z', '2026-03-08T08:00:00Z', '2026-03-09T07:00:00Z'],
-    ['2026-11-02T02:00:00Z', '2026-11-01T07:00:00Z', '2026-11-02T08:00:00Z'],
+    ['2026-03-05T02:00:00Z', '2026-03-04T07:59:59.999Z', '2026-03-05T08:00:00Z'],
+    ['2026-03-09T01:00:00Z', '2026-03-08T07:59:59.999Z', '2026-03-09T07:00:00Z'],
+    ['2026-11-02T02:00:00Z', '2026-11-01T06:59:59.999Z', '2026-11-02T08:00:00Z'],
   ];
   for (const [now, startTime, endTime] of days) {
     const result = await user.inProcess(['messages', '--since', 'today', '--until', 'today', '--dry-run'], {

@@ -6,12 +6,12 @@ import { type Instant, loadRange, parseInstant, type Range } from '../../base/ti
 import { leaf } from '../../model/query/term.ts';
 import { isDirectOrGroup, isWithheld, type Message, placeName, type Quote, timeOf } from '../../model/records.ts';
 import type { Shortfall } from '../../model/tools.ts';
+import { loadPosition, storePosition } from '../../paging/cursor.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { inWindows, type WindowOptions } from '../../paging/windows.ts';
+import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { findLabels } from '../names/people.ts';
-import { loadPosition, storePosition } from '../paging/cursor.ts';
-import { EVERYTHING } from '../paging/listing.ts';
-import { inWindows, type WindowOptions } from '../paging/windows.ts';
 import { changesIn, coveredBy, gapsLeft, isTopUp, withHeldQuote } from './latest-page.ts';
 import { emptyCopy, type Job } from './plan.ts';
 import { widest } from './scope.ts';

@@ -7,10 +7,10 @@ import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant 
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { FetchTotals } from '../../paging/cutting.ts';
 import { failsEverywhere } from '../../service/advice.ts';
 import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY, searchIdle } from '../feed/changes.ts';
-import { FetchTotals } from '../paging/cutting.ts';
 import { type Counts, fill } from './fill.ts';
 import { type Job, planJob } from './plan.ts';
 

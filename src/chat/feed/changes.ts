@@ -12,9 +12,9 @@ import {
 } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
-import type { ToolContext } from '../context.ts';
-import { Chain } from '../paging/chain.ts';
-import { searchListing } from '../search/listing.ts';
+import { Chain } from '../../paging/chain.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { searchListing } from '../../service/search.ts';
 
 // Which conversations hold something new. A conversation's last activity is the first sign. That every message moves
 // it is only a guess, so one search looks for messages in the conversations that seem idle.

@@ -16,8 +16,9 @@ import { conversationIdOf, type Place } from '../../model/links.ts';
 import { type Conversation, type Message, oldestFirst, placeName, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { failsEverywhere } from '../../service/advice.ts';
-import type { ChatContext, ToolContext } from '../context.ts';
-import { LARGEST_CONVERSATION_PAGE } from '../conversations.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { LARGEST_CONVERSATION_PAGE } from '../../service/conversations.ts';
+import type { ChatContext } from '../context.ts';
 import { activityOf, around, hasMoved, INDEX_DELAY, isIdleSince, searchIdle } from './changes.ts';
 import { FailedReads } from './failures.ts';
 import { type ForwardBatch, type ForwardOptions, mergeForward, readForward } from './forward.ts';
@@ -104,7 +105,7 @@ export class Feed {
       const progress = this.#progressOf(conversationIdOf(message.messageId));
       progress.seen.set(
         message.messageId,
-        message.createTime ? timeOf(message) : fromMs(this.#chat.serverNow() + DAY_MS),
+        message.createTime ? timeOf(message) : fromMs(this.#chat.serverClock.now() + DAY_MS),
       );
       progress.hasApps ||= message.sender?.userType === 'APP';
       if (this.#searched.has(message)) progress.isDue = true;
@@ -157,8 +158,8 @@ export class Feed {
 
   /** Returns the server's time just before the list was made. */
   async #list(signal: AbortSignal): Promise<Instant> {
-    const { directory, serverNow } = this.#chat;
-    const listedAt = fromMs(serverNow() - SECOND_MS);
+    const { directory, serverClock } = this.#chat;
+    const listedAt = fromMs(serverClock.now() - SECOND_MS);
     // The first poll can use the list that was just made to look a name up.
     const { records, shortfall } = await abortable(
       directory.refresh(undefined, this.#hasPolled ? 0 : SECOND_MS),
@@ -204,14 +205,14 @@ export class Feed {
   #toSweep(most: number): Conversation[] {
     if (most === 0) return [];
     const idle = this.#conversations.filter((one) => !this.#isDue(one));
-    return likeliestFirst(this.position, idle, this.#chat.serverNow()).slice(0, most);
+    return likeliestFirst(this.position, idle, this.#chat.serverClock.now()).slice(0, most);
   }
 
   /** Makes due the conversations in which a search finds something new, and returns what it found. */
   async #search(context: ToolContext, idle: Conversation[]): Promise<Message[]> {
     const { position } = this;
     const { includes, until } = this.#options;
-    const startedAt = fromMs(this.#chat.serverNow());
+    const startedAt = fromMs(this.#chat.serverClock.now());
     const listed = new Set(this.#conversations.map((one) => one.conversationId));
     const isNew = (message: Message): boolean => {
       const conversationId = conversationIdOf(message.messageId);
@@ -241,7 +242,7 @@ export class Feed {
     listedAt?: Instant,
   ): AsyncGenerator<ForwardBatch> {
     const { place, until } = this.#options;
-    const startedMs = this.#chat.serverNow();
+    const startedMs = this.#chat.serverClock.now();
     const ids = new Set(conversations.map((one) => one.conversationId));
     const sources = new Map<Conversation | undefined, AsyncIterator<ForwardBatch> | Iterator<ForwardBatch>>();
     for (const conversation of conversations) {

@@ -2,10 +2,10 @@ import { compareInstants, contains, type Instant, MICROSECOND, MILLISECOND, type
 import type { Place } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Shortfall } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
-import { HISTORY_PAGE, historyListing } from '../history.ts';
-import { EVERYTHING } from '../paging/listing.ts';
-import { paginate } from '../paging/paginate.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { paginate } from '../../paging/paginate.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 
 // The service pages only backwards, and a feed has to go forwards without first fetching all that there is.
 

@@ -4,9 +4,9 @@ import { contains, type Instant, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { Pages } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
-import { historyListing } from '../history.ts';
-import { paginate } from '../paging/paginate.ts';
+import { paginate } from '../../paging/paginate.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { historyListing } from '../../service/history.ts';
 import { markIdOf, markPlaceOf } from './own-marks.ts';
 import type { ReadState } from './read-state.ts';
 

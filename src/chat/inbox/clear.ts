@@ -5,8 +5,8 @@ import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SE
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { wholeHistory } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { wholeHistory } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
 import type { Backlog } from './backlog.ts';
 import type { Inbox } from './inbox.ts';

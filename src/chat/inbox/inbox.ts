@@ -11,16 +11,16 @@ import {
   uniqueMessages,
 } from '../../model/records.ts';
 import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
+import { idDigest, resume, resumeToken } from '../../paging/cursor.ts';
+import { cutsFor, gather } from '../../paging/gather.ts';
+import { EVERYTHING, type Listing, type ListOptions } from '../../paging/listing.ts';
+import { collectPartial, listingOf, type PartialPage, paginate } from '../../paging/paginate.ts';
+import { MESSAGE_FACTS } from '../../service/history.ts';
+import { type SearchParameters, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { withoutShown } from '../feed/changes.ts';
-import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-import { idDigest, resume, resumeToken } from '../paging/cursor.ts';
-import { cutsFor, gather } from '../paging/gather.ts';
-import { EVERYTHING, type Listing, type ListOptions } from '../paging/listing.ts';
-import { collectPartial, listingOf, type PartialPage, paginate } from '../paging/paginate.ts';
-import { type SearchParameters, searchListing } from '../search/listing.ts';
 import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
 import { confirmed, ReadState } from './read-state.ts';
@@ -111,7 +111,7 @@ async function readThrough(
   const state = new ReadState(chat, list.all, { forMarking: toMark });
   const { userId = '', email = '' } = chat.directory.book.me;
   const mentionsMe = mentionsAny([userId, email]);
-  const readSince = fromMs(chat.serverNow() - DAY_MS);
+  const readSince = fromMs(chat.serverClock.now() - DAY_MS);
   const read = new Set<string>();
   const backlogs: Backlog[] = [];
 

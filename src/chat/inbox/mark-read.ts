@@ -3,13 +3,13 @@ import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
 import { fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Conversation, isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { collect, collectWhole, paginate } from '../../paging/paginate.ts';
+import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
+import { searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { isIdleSince, latestFirst } from '../feed/changes.ts';
-import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
-import { EVERYTHING } from '../paging/listing.ts';
-import { collect, collectWhole, paginate } from '../paging/paginate.ts';
-import { searchListing } from '../search/listing.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */
@@ -38,7 +38,7 @@ async function markWithThreads(
   const all = uniqueBy([...places, ...messages.map(markPlaceOf)], placeId);
   const result = await mark(chat, markReadCalls(all));
   // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
-  const readTo = fromMs(chat.serverTimeOf(startedAt) - 2 * SECOND_MS);
+  const readTo = fromMs(chat.serverClock.timeOf(startedAt) - 2 * SECOND_MS);
   const newest = new Map(oldestFirst(messages).map((message) => [markIdOf(message), timeOf(message) + MICROSECOND]));
   const marked = all.filter((place) => result.marked.includes(placeId(place)));
   await new OwnMarks(chat).note(

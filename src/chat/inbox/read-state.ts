@@ -3,9 +3,9 @@ import { AppError } from '../../base/errors.ts';
 import { contains, type Instant, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { searchAmong } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
-import { searchAmong } from '../search/listing.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 
 /**

@@ -1,12 +1,12 @@
 import { contains, type Range } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
+import type { Listing, ListOptions } from '../../paging/listing.ts';
+import { collectWhole, listingOf } from '../../paging/paginate.ts';
+import { MESSAGE_FACTS } from '../../service/history.ts';
+import { searchAll } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
-import { MESSAGE_FACTS } from '../history.ts';
 import { findMe } from '../names/people.ts';
-import type { Listing, ListOptions } from '../paging/listing.ts';
-import { collectWhole, listingOf } from '../paging/paginate.ts';
-import { searchAll } from '../search/listing.ts';
 import { backlogsOf } from './backlog.ts';
 import { confirmed, ReadState } from './read-state.ts';
 

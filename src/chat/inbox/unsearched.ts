@@ -1,17 +1,17 @@
 import { compareInstants, DAY_MS, fromMs, HOUR_MS, type Instant, isNewestFirst } from '../../base/time.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { collect } from '../../paging/paginate.ts';
+import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { windowOf, withoutShown } from '../feed/changes.ts';
-import { collect } from '../paging/paginate.ts';
-import { SEARCH_PAGE, searchAll } from '../search/listing.ts';
 import { OwnMarks } from './own-marks.ts';
 
 type Searched = Page<Message> & { since: Instant };
 
 /** The first search that `findUnsearched` would make, for a caller that can make it before the conversations are listed. */
 export async function searchLastDay(chat: ChatContext, conversationTypes: string[] = []): Promise<Searched> {
-  const since = fromMs(chat.serverNow() - DAY_MS - HOUR_MS);
+  const since = fromMs(chat.serverClock.now() - DAY_MS - HOUR_MS);
   return { since, ...(await collect(searchAll(chat, { conversationTypes }, { since }, { limit: SEARCH_PAGE }))) };
 }
 
@@ -23,7 +23,7 @@ export async function findUnsearched(
   first?: Searched,
 ): Promise<Conversation[]> {
   const ownMarks = new OwnMarks(chat);
-  const dayAgo = fromMs(chat.serverNow() - DAY_MS);
+  const dayAgo = fromMs(chat.serverClock.now() - DAY_MS);
 
   const recent = conversations.filter((conversation) => {
     const { since } = windowOf(conversation);

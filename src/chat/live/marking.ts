@@ -4,6 +4,7 @@ import { type AppError, toAppError } from '../../base/errors.ts';
 import { DAY_MS, fromMs } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
+import { SEARCH_PAGE } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { type Backlog, backlogsOf, worthShowing } from '../inbox/backlog.ts';
 import { finishEarlierMarking, markShown } from '../inbox/clear.ts';
@@ -12,7 +13,6 @@ import { markIdOf, markPlaceOf } from '../inbox/own-marks.ts';
 import { confirmed, ReadState } from '../inbox/read-state.ts';
 import { type MarkResult, moveMarksBack } from '../marks.ts';
 import { findMe } from '../names/people.ts';
-import { SEARCH_PAGE } from '../search/listing.ts';
 import type { Unread } from './unread.ts';
 
 export interface Marked {
@@ -59,7 +59,7 @@ export class Marking {
       const chat = this.#chat;
       const touched = new Set([...seen].map(conversationIdOf));
       chat.policy?.check('write', ...conversationIds.filter((id) => touched.has(id)));
-      const startedAt = fromMs(chat.serverNow());
+      const startedAt = fromMs(chat.serverClock.now());
       const backlogs = await this.#backlogsIn(conversationIds);
       const all = backlogs.flatMap((backlog) => backlog.messages);
       const found = all.filter((message) => !this.#unread.has(message) && !seen.has(message.messageId));
@@ -125,7 +125,7 @@ export class Marking {
     ]);
     const found = groupBy(searched, ({ messageId }) => conversationIdOf(messageId));
     const state = new ReadState(chat, searched, { forMarking: true, trusted: this.#own });
-    const readSince = fromMs(chat.serverNow() - DAY_MS);
+    const readSince = fromMs(chat.serverClock.now() - DAY_MS);
 
     const backlogsOfOne = (conversationId: string): Promise<Backlog[]> => {
       // Search does not see every reply that has arrived here.

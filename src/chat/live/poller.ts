@@ -1,7 +1,7 @@
 import { AppError } from '../../base/errors.ts';
 import { childOf, DONE } from '../../base/system.ts';
 import { retryAfterMs } from '../../mcp/retry.ts';
-import type { ToolContext } from '../context.ts';
+import type { ToolContext } from '../../service/context.ts';
 import type { Poll, Schedule } from './schedule.ts';
 
 export interface Polls {

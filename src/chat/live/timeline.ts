@@ -2,11 +2,11 @@ import pLimit from 'p-limit';
 import { compareInstants, fromMs, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
+import { collectWhole, paginate } from '../../paging/paginate.ts';
+import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
-import { HISTORY_PAGE, historyListing } from '../history.ts';
-import { collectWhole, paginate } from '../paging/paginate.ts';
 import { neighboursOf } from '../search/neighbours.ts';
 
 const NEIGHBOURS = 20;
@@ -69,7 +69,7 @@ export class Timeline {
   /** For a thread all of whose messages are here already. */
   fill(messages: ShownMessage[]): void {
     this.#replace(messages, false, false);
-    this.#follow(this.#chat.serverNow());
+    this.#follow(this.#chat.serverClock.now());
   }
 
   loadEarlier(): Promise<void> {
@@ -89,7 +89,7 @@ export class Timeline {
     return this.#oneAtATime(async () => {
       const last = this.messages.at(-1);
       if (!last || !this.hasLater) return;
-      const startedMs = this.#chat.serverNow();
+      const startedMs = this.#chat.serverClock.now();
       const around = await neighboursOf(this.#chat, this.place, last, HISTORY_PAGE);
       const later = around.slice(around.findIndex(({ messageId }) => messageId === last.messageId) + 1);
       this.#merge(await this.#receive(later));
@@ -134,7 +134,7 @@ export class Timeline {
   }
 
   async #loadLatest(): Promise<void> {
-    const startedMs = this.#chat.serverNow();
+    const startedMs = this.#chat.serverClock.now();
     const listing = historyListing(this.#chat, this.place, {});
     const page = await collectWhole(paginate(this.#chat, listing, { limit: HISTORY_PAGE }));
     this.#replace(await this.#receive(oldestFirst(page.records)), Boolean(page.next), false);
@@ -150,7 +150,7 @@ export class Timeline {
       return;
     }
     this.#replace(around, at >= NEIGHBOURS, around.length - at > NEIGHBOURS);
-    this.#follow(this.#chat.serverNow());
+    this.#follow(this.#chat.serverClock.now());
   }
 
   #follow(loadedAtMs: number): void {

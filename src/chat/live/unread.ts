@@ -11,12 +11,12 @@ import {
   timeOf,
 } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { collect, collectWhole } from '../../paging/paginate.ts';
+import { SEARCH_PAGE, type SearchParameters, searchAll } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY } from '../feed/changes.ts';
 import { markIdOf } from '../inbox/own-marks.ts';
 import { UnreadList } from '../inbox/unread-list.ts';
-import { collect, collectWhole } from '../paging/paginate.ts';
-import { SEARCH_PAGE, type SearchParameters, searchAll } from '../search/listing.ts';
 
 /** More are fetched once these have been cleared. Mentions and direct messages are fetched besides. */
 const MOST_FETCHED = 500;
@@ -139,7 +139,7 @@ export class Unread {
   /** A person's message that search could see, and does not call unread, has been read. So has all before it. */
   async #dropRead(held: ShownMessage[], unread: Message[]): Promise<void> {
     const ids = new Set(unread.map(({ messageId }) => messageId));
-    const indexedBy = fromMs(this.#chat.serverNow()) - INDEX_DELAY;
+    const indexedBy = fromMs(this.#chat.serverClock.now()) - INDEX_DELAY;
     const missing = held.filter(
       (one) => !ids.has(one.messageId) && one.sender?.userType !== 'APP' && timeOf(one) < indexedBy,
     );

@@ -9,17 +9,17 @@ import {
   timeOf,
   uniqueMessages,
 } from '../../model/records.ts';
+import { collect } from '../../paging/paginate.ts';
+import { wholeHistory } from '../../service/history.ts';
+import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { activityOf, INDEX_DELAY, latestFirst } from '../feed/changes.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
-import { wholeHistory } from '../history.ts';
 import { markIdOf } from '../inbox/own-marks.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findUnsearched } from '../inbox/unsearched.ts';
 import { findMe } from '../names/people.ts';
-import { collect } from '../paging/paginate.ts';
-import { SEARCH_PAGE, searchAll } from '../search/listing.ts';
 import { type MessageFilter, mentionFilter } from '../search/local-filter.ts';
 import { Marking } from './marking.ts';
 import { Poller } from './poller.ts';
@@ -195,7 +195,7 @@ export class Workspace {
 
   /** When this client opened, by the server's clock. */
   get #since(): Instant {
-    return this.#feedStart ?? fromMs(this.#chat.serverTimeOf(this.#startMs));
+    return this.#feedStart ?? fromMs(this.#chat.serverClock.timeOf(this.#startMs));
   }
 
   #isOwn({ sender }: Message): boolean {

@@ -1,11 +1,11 @@
 import { AppError, asError, usageError } from '../../base/errors.ts';
 import { isOneOf } from '../../model/people.ts';
 import { CONVERSATION_TYPES, type Conversation, memberOf, placeName, type User } from '../../model/records.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { collectWhole, paginate } from '../../paging/paginate.ts';
+import { allConversations } from '../../service/conversations.ts';
+import { memberListing } from '../../service/members.ts';
 import type { ChatContext } from '../context.ts';
-import { allConversations } from '../conversations.ts';
-import { memberListing } from '../members.ts';
-import { EVERYTHING } from '../paging/listing.ts';
-import { collectWhole, paginate } from '../paging/paginate.ts';
 import type { NameBook } from './book.ts';
 import { chooseAmong, type Intent, notFound } from './matching.ts';
 import { findMe } from './people.ts';

@@ -2,9 +2,9 @@ import { DAY_MS, MINUTE_MS } from '../../base/time.ts';
 import { EVERYONE } from '../../model/people.ts';
 import { CONVERSATION_TYPES, isDirectOrGroup, type Message, memberOf, type User } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
-import { memberListing } from '../members.ts';
-import { paginate } from '../paging/paginate.ts';
+import { paginate } from '../../paging/paginate.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { memberListing } from '../../service/members.ts';
 import type { NameBook } from './book.ts';
 
 /** A look-up that failed is left alone for this long, unless the work depends on it. */

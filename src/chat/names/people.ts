@@ -5,9 +5,9 @@ import { entryNamed } from '../../model/names.ts';
 import { EVERYONE, ME, mentionedIn } from '../../model/people.ts';
 import { leaf } from '../../model/query/term.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
+import { collect, paginate } from '../../paging/paginate.ts';
+import { searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
-import { collect, paginate } from '../paging/paginate.ts';
-import { searchListing } from '../search/listing.ts';
 import type { KnownPerson } from './book.ts';
 import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
 

@@ -2,7 +2,7 @@ import { objectOf, withoutEmpty } from '../../base/json.ts';
 import { isConversation, isMessage } from '../../model/record-shapes.ts';
 import { isWithheld, type Message } from '../../model/records.ts';
 import type { ToolCall, ToolResult } from '../../model/tools.ts';
-import { pageOf } from '../paging/page.ts';
+import { pageOf } from '../../service/page.ts';
 
 type MayRead = (id: string) => boolean;
 

@@ -2,7 +2,7 @@ import { usageError } from '../../base/errors.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { APPS } from '../../model/people.ts';
 import { allOf, isLeaf, type Leaf, partsOf, required, type Term } from '../../model/query/term.ts';
-import type { SearchParameters } from './listing.ts';
+import type { SearchParameters } from '../../service/search.ts';
 
 // The service can only AND its filters together. A query becomes one such search, or one for each side of an OR.
 

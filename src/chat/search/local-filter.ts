@@ -5,12 +5,12 @@ import { isOneOf, ME, mentionedIn, mentionsAny } from '../../model/people.ts';
 import { matcher, scopeOf } from '../../model/query/match.ts';
 import { type Leaf, leavesOf, type Term, uses, type Verdict } from '../../model/query/term.ts';
 import { type Conversation, type Message, memberOf } from '../../model/records.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { collect, paginate } from '../../paging/paginate.ts';
+import { memberListing } from '../../service/members.ts';
+import { searchAmong, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
-import { memberListing } from '../members.ts';
 import { askWhoIAm, emailIn, findMe, findMeByMentions } from '../names/people.ts';
-import { EVERYTHING } from '../paging/listing.ts';
-import { collect, paginate } from '../paging/paginate.ts';
-import { searchAmong, searchListing } from './listing.ts';
 
 export type MessageFilter = (messages: Message[]) => Promise<Message[]>;
 

@@ -3,10 +3,10 @@ import { DAY_MS, fromMs, HOUR_MS, type Instant, MICROSECOND, MINUTE_MS, type Ran
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
+import { Chain } from '../../paging/chain.ts';
+import { collect, collectPartial, paginate } from '../../paging/paginate.ts';
+import { findMessage, historyListing, wholeHistory } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { findMessage, historyListing, wholeHistory } from '../history.ts';
-import { Chain } from '../paging/chain.ts';
-import { collect, collectPartial, paginate } from '../paging/paginate.ts';
 
 const NARROWING = 6n;
 /** For a space whose pace is not known. People answer within it, and seldom fill a page in it. */
@@ -39,7 +39,7 @@ class Neighbourhood {
     const time = timeOf(hit);
     const guess = this.#guessStep(time);
     const [latest, early] = await Promise.all([this.#latest, guess && this.#onePage({ until: time + guess })]);
-    this.#context.directory.book.notePace(this.#place, latest, this.#context.serverNow());
+    this.#context.directory.book.notePace(this.#place, latest, this.#context.serverClock.now());
     const step = this.#stepFor(latest.records);
     const covers = (page: Page<Message>): boolean =>
       !page.next || page.records.some((message) => timeOf(message) < time);
@@ -76,9 +76,9 @@ class Neighbourhood {
 
   /** For a hit that probably lies before the latest page: how far past it to ask at once, without waiting for that page. */
   #guessStep(time: Instant): Instant | undefined {
-    const { directory, serverNow } = this.#context;
+    const { directory, serverClock } = this.#context;
     const { pageSpanMs, quietPageStartMs, conversationType } = directory.book.conversation(this.#place.conversationId);
-    const ageMs = serverNow() - toMs(time);
+    const ageMs = serverClock.now() - toMs(time);
     if (this.#place.threadId || pageSpanMs === 0 || (quietPageStartMs && toMs(time) > quietPageStartMs))
       return undefined;
     if (pageSpanMs) return ageMs > pageSpanMs ? fromMs(pageSpanMs / 2) || undefined : undefined;

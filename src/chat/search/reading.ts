@@ -4,15 +4,15 @@ import { APPS, ME } from '../../model/people.ts';
 import { compile, describe, type Term, type Verdict } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message, timeOf } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
+import { isCursorOf } from '../../paging/cursor.ts';
+import type { Listing, ListOptions, PageRequest } from '../../paging/listing.ts';
+import { collect, paginate } from '../../paging/paginate.ts';
+import { prefetch } from '../../paging/prefetch.ts';
+import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../../service/history.ts';
+import { searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { isIdleSince, searchIdle } from '../feed/changes.ts';
-import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
 import { emailIn } from '../names/people.ts';
-import { isCursorOf } from '../paging/cursor.ts';
-import type { Listing, ListOptions, PageRequest } from '../paging/listing.ts';
-import { collect, paginate } from '../paging/paginate.ts';
-import { prefetch } from '../paging/prefetch.ts';
-import { searchListing } from './listing.ts';
 import { isInScope, messageFilter } from './local-filter.ts';
 import { noteUnmatchedSpaces, placedTerm, type Query } from './query.ts';
 
@@ -149,7 +149,7 @@ export async function* searchWithin(
     const [latestPage, started] = prefetch(reading, options, chat.signal);
     const [foundPage, startedSearch] = prefetch(search, options, chat.signal);
     const [latest, found] = await Promise.all([latestPage, foundPage]);
-    chat.directory.book.notePace(query.place, latest, chat.serverNow(), query.range);
+    chat.directory.book.notePace(query.place, latest, chat.serverClock.now(), query.range);
     // The service may match a word in more ways than we do.
     const hits = new Set(((await search.keep?.(found.records)) ?? found.records).map((message) => message.messageId));
     async function keep(messages: Message[]): Promise<Message[]> {

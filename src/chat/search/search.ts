@@ -5,10 +5,10 @@ import type { Filters } from '../../model/query/filters.ts';
 import { describe, soughtIn, uses } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
+import type { ListOptions } from '../../paging/listing.ts';
+import { paginate } from '../../paging/paginate.ts';
 import type { ChatContext } from '../context.ts';
 import { pagesAt } from '../names/places.ts';
-import type { ListOptions } from '../paging/listing.ts';
-import { paginate } from '../paging/paginate.ts';
 import { noteUnmatchedSpaces, placedTerm, type Query, resolveFilters } from './query.ts';
 import { serviceSearch } from './service-search.ts';
 

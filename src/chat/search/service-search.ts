@@ -3,13 +3,13 @@ import { holdsPart, withoutHash } from '../../model/names.ts';
 import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { isCursorOf } from '../../paging/cursor.ts';
+import type { Listing, ListOptions } from '../../paging/listing.ts';
+import { prefetch } from '../../paging/prefetch.ts';
+import { MOST_SEARCHED_APART, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop } from '../guard.ts';
-import { isCursorOf } from '../paging/cursor.ts';
-import type { Listing, ListOptions } from '../paging/listing.ts';
-import { prefetch } from '../paging/prefetch.ts';
 import { type Branch, branchesOf } from './branches.ts';
-import { MOST_SEARCHED_APART, searchListing } from './listing.ts';
 import { noteUnmatchedSpaces, placedTerm, type Query, spacesIn } from './query.ts';
 
 const SPACES_SEARCHED = 5;
@@ -78,7 +78,7 @@ async function listingFor(
   const [first, ...others] = listings as [Listing<Message>, ...Listing<Message>[]];
   if (others.length === 0) return first;
   if (chat.isDryRun) await showDryRun(chat, listings);
-  return (await import('../paging/union.ts')).unionOf(chat, [first, ...others]);
+  return (await import('../../paging/union.ts')).unionOf(chat, [first, ...others]);
 }
 
 /** The service searches only five matching spaces. A few more are cheap to search apart. */

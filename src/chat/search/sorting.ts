@@ -2,11 +2,11 @@ import { asError } from '../../base/errors.ts';
 import { isNewestFirst } from '../../base/time.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
-import { MESSAGE_FACTS } from '../history.ts';
-import { isCursorOf } from '../paging/cursor.ts';
-import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
-import { collect, listingOf, paginate } from '../paging/paginate.ts';
+import { isCursorOf } from '../../paging/cursor.ts';
+import { EVERYTHING, type ListOptions } from '../../paging/listing.ts';
+import { collect, listingOf, paginate } from '../../paging/paginate.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { MESSAGE_FACTS } from '../../service/history.ts';
 
 /** The service cannot sort. So every match is fetched, unless the first ones already come in the order asked for. */
 export async function* sorted(

@@ -8,9 +8,9 @@ import type { ChatContext } from '../context.ts';
 
 const MOST_KEPT = 200;
 
-export function recentPosts({ cache, serverNow }: ChatContext): Message[] {
+export function recentPosts({ cache, serverClock }: ChatContext): Message[] {
   const stored = listOf(cache('posts').read()).filter(isMessage);
-  return stored.filter((message) => timeOf(message) > fromMs(serverNow() - HOUR_MS));
+  return stored.filter((message) => timeOf(message) > fromMs(serverClock.now() - HOUR_MS));
 }
 
 export async function notePosts(chat: ChatContext, posted: Message[]): Promise<void> {

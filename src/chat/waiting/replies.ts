@@ -3,9 +3,9 @@ import { earliest, type Instant, isNewestFirst, latest, MICROSECOND, type Range 
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
-import { Chain } from '../paging/chain.ts';
-import { SEARCH_PAGE, type SearchParameters, searchListing } from '../search/listing.ts';
+import { Chain } from '../../paging/chain.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { SEARCH_PAGE, type SearchParameters, searchListing } from '../../service/search.ts';
 import type { Exchange } from './exchanges.ts';
 
 // Finds the latest reply in many threads. One search of all spaces is cheapest where little else was said, a search of

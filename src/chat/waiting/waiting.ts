@@ -6,13 +6,13 @@ import { allOf } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
 import { parseTime } from '../../model/time-input.ts';
 import { type Page, SEARCH_OMITS, type Shortfall } from '../../model/tools.ts';
+import { EVERYTHING, type ListOptions } from '../../paging/listing.ts';
+import { collect, listingOf, paginate } from '../../paging/paginate.ts';
+import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../../service/history.ts';
+import { SEARCH_PAGE, type SearchParameters, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { activityOf, INDEX_DELAY, windowOf, withoutShown } from '../feed/changes.ts';
-import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../history.ts';
 import { findMeByMentions } from '../names/people.ts';
-import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
-import { collect, listingOf, paginate } from '../paging/paginate.ts';
-import { SEARCH_PAGE, type SearchParameters, searchListing } from '../search/listing.ts';
 import { recentPosts } from '../send/recent-posts.ts';
 import { Exchanges, type WaitingMessage } from './exchanges.ts';
 import { findReplies, Sweep } from './replies.ts';
@@ -108,7 +108,7 @@ class Survey {
 
   /** Search finds a message only after a while, and an answer that was just given must count. */
   async #findUnindexed(): Promise<void> {
-    const recently = latest(this.#since, fromMs(this.#chat.serverNow()) - INDEX_DELAY) as Instant;
+    const recently = latest(this.#since, fromMs(this.#chat.serverClock.now()) - INDEX_DELAY) as Instant;
     const { involved } = this.exchanges;
     const due = this.#unseen.filter(
       (one) =>

@@ -9,10 +9,10 @@ import type { Filters } from '../../model/query/filters.ts';
 import { allOf, describe } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { type Page, SEARCH_OMITS } from '../../model/tools.ts';
+import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
-import { HISTORY_PAGE, historyListing } from '../history.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
@@ -89,7 +89,7 @@ async function openFeed(
   });
   if (!place) noteUnmatchedSpaces(chat, term, (await chat.directory.refresh(undefined)).records);
 
-  const serverStartMs = chat.serverTimeOf(startMs);
+  const serverStartMs = chat.serverClock.timeOf(startMs);
   const query = { ...(await resolveFilters({ ...chat, notify() {} }, filters, serverStartMs)), place };
   const { cursor } = options;
   const position = cursor?.load(await ownerOf(chat, query)) ?? startingAt(query.range.since ?? fromMs(serverStartMs));
@@ -127,7 +127,8 @@ async function* follow(
   }
 
   function msLeft(): number {
-    const untilMs = opened?.until === undefined ? Number.POSITIVE_INFINITY : toMs(opened.until) + 1 - chat.serverNow();
+    const untilMs =
+      opened?.until === undefined ? Number.POSITIVE_INFINITY : toMs(opened.until) + 1 - chat.serverClock.now();
     return Math.min(deadlineMs - clock.now(), untilMs);
   }
 

@@ -1,17 +1,18 @@
-import { hasKind } from '../../base/errors.ts';
-import { type JsonObject, withoutEmpty } from '../../base/json.ts';
-import { compareInstants, formatBound, MICROSECOND, type Range } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
-import { isMessage } from '../../model/record-shapes.ts';
-import { type Message, timeOf } from '../../model/records.ts';
-import type { TypedRange } from '../../model/time-input.ts';
-import type { CallOptions, Page } from '../../model/tools.ts';
-import { rejectsField } from '../../service/advice.ts';
-import type { ToolContext } from '../context.ts';
-import { MESSAGE_FACTS } from '../history.ts';
+import { hasKind } from '../base/errors.ts';
+import { type JsonObject, withoutEmpty } from '../base/json.ts';
+import { compareInstants, type Range } from '../base/time.ts';
+import { conversationIdOf } from '../model/links.ts';
+import { isMessage } from '../model/record-shapes.ts';
+import { type Message, timeOf } from '../model/records.ts';
+import type { TypedRange } from '../model/time-input.ts';
+import type { CallOptions, Page } from '../model/tools.ts';
 import { EVERYTHING, type Listing, type ListOptions, type PageRequest } from '../paging/listing.ts';
-import { pageOf } from '../paging/page.ts';
 import { collectWhole, paginate } from '../paging/paginate.ts';
+import { rejectsField } from './advice.ts';
+import { endingAt, startingAt } from './bounds.ts';
+import type { ToolContext } from './context.ts';
+import { MESSAGE_FACTS, within } from './history.ts';
+import { pageOf, withSureEnd } from './page.ts';
 
 export const SEARCH_PAGE = 100;
 /** For this many conversations, searching each costs less than paging past all the others. */
@@ -39,7 +40,7 @@ export function searchListing(
   purpose?: CallOptions['purpose'],
 ): Listing<Message> {
   let sendsAttachmentFilter = parameters.hasAttachment;
-  const readable = parameters.conversationId ? undefined : context.policy?.rules.read;
+  const readable = parameters.conversationId ? undefined : context.readable;
 
   async function fetch(request: PageRequest): Promise<Page<Message>> {
     const { source, token, size, signal } = request;
@@ -48,15 +49,19 @@ export function searchListing(
       ...parameters,
       ...(source && { conversationId: source, spaceDisplayNames: undefined }),
       hasAttachment,
-      startTime: formatBound(request.range.since),
-      endTime: formatBound(request.range.until),
+      ...startingAt(request.range.since),
+      ...endingAt(request.range.until),
     });
     const call = {
       name: 'search_messages',
       arguments: withoutEmpty({ searchParameters, pageSize: size, pageToken: token }),
     };
+    const ask = async (): Promise<Page<Message>> =>
+      pageOf(await context.tools.call(call, { signal, purpose }), 'messages', isMessage);
     try {
-      return pageOf(await context.tools.call(call, { signal, purpose }), 'messages', isMessage);
+      // Finding nothing is usual for a search, but not after a token has promised more.
+      const page = await withSureEnd(ask, { size, expectsRecords: token !== undefined });
+      return { ...page, records: within(request.range, page.records) };
     } catch (error) {
       // A policy may name a conversation that the user has left.
       if (source && readable?.includes(source) && hasKind(error, 'notFound')) return { records: [] };
@@ -94,7 +99,7 @@ export async function searchAmong(
   parameters: SearchParameters,
 ): Promise<Map<string, Message>> {
   const times = messages.map(timeOf).sort(compareInstants);
-  const range = { since: (times[0] ?? 0n) - MICROSECOND, until: (times.at(-1) ?? 0n) + MICROSECOND };
+  const range = { since: times[0] ?? 0n, until: (times.at(-1) ?? 0n) + 1n };
   const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
   const { records } = await collectWhole(
     searchAll(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range),

@@ -3,10 +3,10 @@ import { withoutEmpty } from '../base/json.ts';
 import { isConversation } from '../model/record-shapes.ts';
 import type { Conversation } from '../model/records.ts';
 import type { CallOptions, Page } from '../model/tools.ts';
+import { EVERYTHING, type Listing, type PageRequest } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
 import type { ToolContext } from './context.ts';
-import { EVERYTHING, type Listing, type PageRequest } from './paging/listing.ts';
-import { pageOf } from './paging/page.ts';
-import { collect, paginate } from './paging/paginate.ts';
+import { pageOf, withSureEnd } from './page.ts';
 
 export const LARGEST_CONVERSATION_PAGE = 1000;
 
@@ -26,9 +26,16 @@ export function conversationListing(
   // The service may give no page token however many there are, so a full page without one is never the whole list.
   async function fetch({ token, signal }: PageRequest, size: number): Promise<Page<Conversation>> {
     const args = withoutEmpty({ spaceNameQuery: query, participants, pageSize: size, pageToken: token });
-    const result = await context.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
-    const page = pageOf(result, 'conversations', isConversation);
-    if (token || page.next || page.records.length + (result.dropped ?? 0) < size) return page;
+    let dropped = 0;
+    async function ask(): Promise<Page<Conversation>> {
+      const result = await context.tools.call({ name: 'search_conversations', arguments: args }, { signal, purpose });
+      dropped = result.dropped ?? 0;
+      return pageOf(result, 'conversations', isConversation);
+    }
+    const isUnfiltered = !query && !participants?.length;
+    const isFirstPage = ({ records }: Page<Conversation>): boolean => !token && records.length > 0;
+    const page = await withSureEnd(ask, { size, expectsRecords: isUnfiltered || token !== undefined }, isFirstPage);
+    if (token || page.next || page.records.length + dropped < size) return page;
     if (size < LARGEST_CONVERSATION_PAGE) return fetch({ signal, size, range: {} }, LARGEST_CONVERSATION_PAGE);
     const shortfall = new AppError(
       'failure',

@@ -1,11 +1,10 @@
-import { childOf } from '../../base/system.ts';
-import type { Instant } from '../../base/time.ts';
-import type { Page, Shortfall } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
+import { childOf } from '../base/system.ts';
+import type { Instant } from '../base/time.ts';
+import type { Page, Shortfall } from '../model/tools.ts';
 import { Chain } from './chain.ts';
 import { idDigest, type PagingProgress } from './cursor.ts';
 import { type FetchTotals, MOST_PAGES_TO_REDO, type Piece, type Sample, WindowSplitter } from './cutting.ts';
-import type { Listing, Position } from './listing.ts';
+import type { Listing, PagingContext, Position } from './listing.ts';
 
 /** Records fetched ahead of the reader. It bounds memory, and the requests lost when a reader stops early. */
 const MOST_RECORDS_AHEAD = 20_000;
@@ -62,7 +61,7 @@ class Window<T> implements Sample {
  * It is replaced by smaller windows that cover all of it, and records that come a second time are dropped.
  */
 export async function* inWindows<T>(
-  context: ToolContext,
+  context: PagingContext,
   listing: Listing<T>,
   start: PagingProgress,
   { pageSize = listing.largestPage, totals, dropsRepeats }: WindowOptions,

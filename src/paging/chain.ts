@@ -1,11 +1,14 @@
-import { contains, latest, MICROSECOND, type Range } from '../../base/time.ts';
-import type { Page } from '../../model/tools.ts';
-import { unreadable } from '../../service/advice.ts';
+import { AppError } from '../base/errors.ts';
+import type { Range } from '../base/time.ts';
+import type { Page } from '../model/tools.ts';
 import type { Listing, Position } from './listing.ts';
 
 /** New messages push old ones onto the next page, so repeats are always recent ones. */
 const REMEMBERED_IDS = 5_000;
 const MOST_EMPTY_PAGES = 500;
+
+const endless = (why: string): AppError =>
+  new AppError('failure', `The service's list would never end: ${why}.`, 'Run the command again.');
 
 /** Follows one chain of page tokens. Every paged request goes through here. */
 export class Chain<T> {
@@ -29,10 +32,10 @@ export class Chain<T> {
     return this.#isDone ? undefined : { ...this.#start, token: this.#token };
   }
 
-  /** The next page, less repeats and whatever lies outside the window. It may be empty and not the last. */
+  /** The next page, less repeats. It may be empty and not the last. */
   async advance(size: number, signal: AbortSignal): Promise<Page<T>> {
-    if (this.#tokens.has(this.#token)) throw unreadable('a page token came round again, so the list would never end');
-    if (this.#emptyPages >= MOST_EMPTY_PAGES) throw unreadable(`${MOST_EMPTY_PAGES} pages in a row held nothing new`);
+    if (this.#tokens.has(this.#token)) throw endless('a page token came round again');
+    if (this.#emptyPages >= MOST_EMPTY_PAGES) throw endless(`${MOST_EMPTY_PAGES} pages in a row held nothing new`);
     const { source } = this.#start;
     const page = await this.#listing.fetch({ range: this.#rangeToAsk(), token: this.#token, source, size, signal });
 
@@ -41,23 +44,13 @@ export class Chain<T> {
     this.#isDone = page.next === undefined;
     const fresh = page.records.filter((record) => this.#isNew(record));
     this.#emptyPages = fresh.length > 0 ? 0 : this.#emptyPages + 1;
-    return { ...page, records: fresh.filter((record) => this.#isInWindow(record)) };
+    return { ...page, records: fresh };
   }
 
-  /** A hair wider than the window, which is then right whether or not the service includes its bounds. */
   #rangeToAsk(): Range {
     const { range = {} } = this.#listing;
-    const { since, until } = this.#start.window ?? {};
-    return {
-      since: latest(range.since, since === undefined ? undefined : since - MICROSECOND),
-      until: until ?? range.until,
-    };
-  }
-
-  #isInWindow(record: T): boolean {
-    const { window } = this.#start;
-    const time = window && this.#listing.timeOf?.(record);
-    return !window || time === undefined || contains(window, time);
+    const { window = {} } = this.#start;
+    return { since: window.since ?? range.since, until: window.until ?? range.until };
   }
 
   #isNew(record: T): boolean {

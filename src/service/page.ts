@@ -1,7 +1,7 @@
-import type { JsonObject } from '../../base/json.ts';
-import type { Shape } from '../../model/record-shapes.ts';
-import type { Page, ToolResult } from '../../model/tools.ts';
-import { unreadable } from '../../service/advice.ts';
+import type { JsonObject } from '../base/json.ts';
+import type { Shape } from '../model/record-shapes.ts';
+import type { Page, ToolResult } from '../model/tools.ts';
+import { unreadable } from './advice.ts';
 
 const PAGE_FIELDS = ['nextPageToken', 'nextCursor', 'omittedContent', 'groupMemberships'];
 
@@ -21,4 +21,21 @@ export function pageOf<T>({ data, shortfall }: ToolResult, key: string, isRecord
   if (!(key in data) && next === undefined && looksMisplaced(data))
     throw unreadable(`it holds something other than ${key}`);
   return { records, next, shortfall };
+}
+
+/**
+ * Asks a second time if a list ends in a doubtful way: with a full page, which may have lost its token, or with an
+ * empty reply where `expectsRecords`. A short page with no token looks like every true end, and is believed. So is
+ * a page that `isSettled` by other evidence.
+ */
+export async function withSureEnd<T>(
+  ask: () => Promise<Page<T>>,
+  { size, expectsRecords }: { size: number; expectsRecords: boolean },
+  isSettled: (page: Page<T>) => boolean = () => false,
+): Promise<Page<T>> {
+  const first = await ask();
+  const isDoubtful = first.records.length === 0 ? expectsRecords : first.records.length >= size;
+  if (first.next !== undefined || first.shortfall || isSettled(first) || !isDoubtful) return first;
+  const second = await ask();
+  return second.next !== undefined || second.records.length >= first.records.length ? second : first;
 }

@@ -1,4 +1,4 @@
-import type { Page } from '../../model/tools.ts';
+import type { Page } from '../model/tools.ts';
 import { pageSizeFor } from './in-order.ts';
 import type { Listing, ListOptions, PageRequest } from './listing.ts';
 

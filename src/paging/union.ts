@@ -1,8 +1,7 @@
-import { type Instant, isNewestFirst } from '../../base/time.ts';
-import type { Page } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
+import { type Instant, isNewestFirst } from '../base/time.ts';
+import type { Page } from '../model/tools.ts';
 import { idDigest } from './cursor.ts';
-import type { Listing, PageRequest } from './listing.ts';
+import type { Listing, PageRequest, PagingContext } from './listing.ts';
 import { paginate } from './paginate.ts';
 
 /** A merge that is under way, and the records that it gave out which could still come from another listing. */
@@ -13,7 +12,7 @@ interface Merge<T> {
 }
 
 /** Listings that may share records, as one: they are fetched side by side, merged by time, and give each record once. */
-export function unionOf<T>(context: ToolContext, listings: [Listing<T>, ...Listing<T>[]]): Listing<T> {
+export function unionOf<T>(context: PagingContext, listings: [Listing<T>, ...Listing<T>[]]): Listing<T> {
   const [{ idOf, timeOf, largestPage, range }] = listings;
   const query = listings.map((listing) => listing.query);
   const parts = listings.flatMap((listing) => (listing.sources ?? [undefined]).map((source) => ({ listing, source })));

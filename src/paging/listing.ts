@@ -1,7 +1,18 @@
-import type { Instant, Range } from '../../base/time.ts';
-import type { Counting } from '../../model/counts.ts';
-import type { TypedRange } from '../../model/time-input.ts';
-import type { Page } from '../../model/tools.ts';
+import type { Instant, Range } from '../base/time.ts';
+import type { Counting } from '../model/counts.ts';
+import type { TypedRange } from '../model/time-input.ts';
+import type { Page } from '../model/tools.ts';
+
+/** How many requests may be made at once, and how many are left in all. */
+export interface Allowance {
+  readonly concurrency: number;
+  readonly remaining: number;
+}
+
+export interface PagingContext {
+  budget: Allowance;
+  signal: AbortSignal;
+}
 
 export interface PageRequest {
   range: Range;
@@ -13,6 +24,7 @@ export interface PageRequest {
 
 /** A paged tool, with the arguments of one query. */
 export interface Listing<T> {
+  /** Gives no record from outside the request's range. */
   fetch(request: PageRequest): Promise<Page<T>>;
   largestPage: number;
   idOf(record: T): string;

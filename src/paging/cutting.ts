@@ -1,5 +1,5 @@
-import { compareInstants, type Instant, isNewestFirst, latest, MICROSECOND, type Range } from '../../base/time.ts';
-import type { RequestBudget } from '../../service/request-budget.ts';
+import { compareInstants, type Instant, isNewestFirst, latest, MICROSECOND, type Range } from '../base/time.ts';
+import type { Allowance } from './listing.ts';
 
 // Where to cut a window of time. Nothing here can change the results, only how many requests and round trips they take.
 // A cut wastes the pages that the window had fetched, and about half a page for each new window. The numbers come from
@@ -54,7 +54,7 @@ export class FetchTotals {
 const span = (newer: Instant | undefined, older: Instant | undefined): number => Number((newer ?? 0n) - (older ?? 0n));
 
 export class WindowSplitter {
-  readonly #budget: RequestBudget;
+  readonly #budget: Allowance;
   readonly #range: Range;
   readonly #pageSize: number;
   readonly #totals: FetchTotals;
@@ -62,7 +62,7 @@ export class WindowSplitter {
   #pagesSeen = 0;
   #silences = 0;
 
-  constructor(budget: RequestBudget, range: Range, pageSize: number, totals = new FetchTotals()) {
+  constructor(budget: Allowance, range: Range, pageSize: number, totals = new FetchTotals()) {
     this.#budget = budget;
     this.#range = range;
     this.#pageSize = pageSize;

@@ -1,9 +1,8 @@
-import { asError } from '../../base/errors.ts';
-import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
+import { asError } from '../base/errors.ts';
+import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from '../model/tools.ts';
 import { type PagingProgress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
-import type { Listing, ListOptions } from './listing.ts';
+import type { Listing, ListOptions, PagingContext } from './listing.ts';
 
 function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingProgress & { listing: Listing<T> } {
   if (pageToken) return resume(listing, pageToken);
@@ -13,7 +12,7 @@ function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingPro
 
 /** The records of a listing, a page at a time. Each page says how to go on from it. */
 export async function* paginate<T>(
-  context: ToolContext,
+  context: PagingContext,
   query: Listing<T>,
   options: ListOptions,
 ): AsyncGenerator<Page<T>> {

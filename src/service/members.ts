@@ -1,10 +1,10 @@
 import { isObject, type JsonObject, listOf, withoutEmpty } from '../base/json.ts';
 import { isMembership } from '../model/record-shapes.ts';
 import type { CallOptions, Page } from '../model/tools.ts';
-import { rejectsField, unreadable } from '../service/advice.ts';
+import type { Listing, PageRequest } from '../paging/listing.ts';
+import { rejectsField, unreadable } from './advice.ts';
 import type { ToolContext } from './context.ts';
-import type { Listing, PageRequest } from './paging/listing.ts';
-import { pageOf } from './paging/page.ts';
+import { pageOf, withSureEnd } from './page.ts';
 
 function groupsIn({ groupMemberships }: JsonObject): JsonObject[] {
   if (!Array.isArray(groupMemberships ?? [])) throw unreadable('its groups are not a list');
@@ -22,10 +22,13 @@ export function memberListing(
   async function fetch(request: PageRequest): Promise<Page<JsonObject>> {
     const { token, size, signal } = request;
     const args = withoutEmpty({ conversationId, includeGroups, pageSize: size, pageToken: token });
-    try {
+    async function ask(): Promise<Page<JsonObject>> {
       const result = await context.tools.call({ name: 'list_memberships', arguments: args }, { signal, purpose });
       const page = pageOf(result, 'memberships', isMembership);
       return { ...page, records: [...page.records, ...groupsIn(result.data)] };
+    }
+    try {
+      return await withSureEnd(ask, { size, expectsRecords: true });
     } catch (error) {
       if (!args.includeGroups || !rejectsField(error, /include_?groups/i)) throw error;
       includeGroups = false;

@@ -1,7 +1,7 @@
-import { usageError } from '../../base/errors.ts';
-import { type JsonObject, listOf, objectOf, parseJson, textOf } from '../../base/json.ts';
-import { digest } from '../../base/text.ts';
-import { loadRange, type Range, type StoredRange, storeRange } from '../../base/time.ts';
+import { usageError } from '../base/errors.ts';
+import { type JsonObject, listOf, objectOf, parseJson, textOf } from '../base/json.ts';
+import { digest } from '../base/text.ts';
+import { loadRange, type Range, type StoredRange, storeRange } from '../base/time.ts';
 import type { Listing, Position } from './listing.ts';
 
 const PREFIX = 'chatmcp1.';

@@ -2,10 +2,10 @@ import { AppError } from '../base/errors.ts';
 import { markedParams } from '../mcp/param-headers.ts';
 import { isToolDescription } from '../model/record-shapes.ts';
 import type { ToolDescription } from '../model/records.ts';
+import { EVERYTHING, type Listing } from '../paging/listing.ts';
+import { collect, paginate } from '../paging/paginate.ts';
 import type { ToolContext } from './context.ts';
-import { EVERYTHING, type Listing } from './paging/listing.ts';
-import { pageOf } from './paging/page.ts';
-import { collect, paginate } from './paging/paginate.ts';
+import { pageOf } from './page.ts';
 
 export function toolListing(context: ToolContext): Listing<ToolDescription> {
   function isUsable({ name, inputSchema }: ToolDescription): boolean {

@@ -1,4 +1,4 @@
-import type { Page, Shortfall } from '../../model/tools.ts';
+import type { Page, Shortfall } from '../model/tools.ts';
 import { Chain } from './chain.ts';
 import { idDigest, type PagingProgress, resumeToken } from './cursor.ts';
 import type { Listing, ListOptions, Position } from './listing.ts';

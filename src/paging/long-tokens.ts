@@ -1,7 +1,7 @@
-import type { Cache } from '../../base/cache.ts';
-import { usageError } from '../../base/errors.ts';
-import { textOf } from '../../base/json.ts';
-import { digest } from '../../base/text.ts';
+import type { Cache } from '../base/cache.ts';
+import { usageError } from '../base/errors.ts';
+import { textOf } from '../base/json.ts';
+import { digest } from '../base/text.ts';
 
 /** A token has to fit on any command line. */
 const LONGEST_TOKEN = 8000;

@@ -1,7 +1,7 @@
-import { uniqueBy } from '../../base/collections.ts';
-import { compareInstants, type Instant, isNewestFirst, MICROSECOND } from '../../base/time.ts';
-import type { Page } from '../../model/tools.ts';
-import type { ToolContext } from '../context.ts';
+import { uniqueBy } from '../base/collections.ts';
+import { compareInstants, type Instant, isNewestFirst, MICROSECOND } from '../base/time.ts';
+import type { Page } from '../model/tools.ts';
+import type { PagingContext } from './listing.ts';
 import { EVERYTHING, type Listing } from './listing.ts';
 import { collectPartial, type PartialPage, paginate } from './paginate.ts';
 
@@ -35,7 +35,7 @@ function guessCuts(times: Instant[], pageSize: number): Instant[] {
 
 /** A whole listing, in no order, in few round trips. `known` are cuts from an earlier time, the latest first. */
 export async function gather<T>(
-  context: ToolContext,
+  context: PagingContext,
   listing: Listing<T>,
   pageSize?: number,
   known: Instant[] = [],
