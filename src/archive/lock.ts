@@ -2,7 +2,7 @@ import { statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { AppError } from '../base/errors.ts';
 import type { Lock } from '../base/lock.ts';
-import { isSqliteError, openDatabase } from './sqlite.ts';
+import { isSqliteError, openDatabase } from '../store/sqlite.ts';
 
 const LOCK = '.lock';
 

@@ -1,5 +1,5 @@
 import { type Countable, type Grouping, QUARTER_HOUR_MS } from '../../model/counts.ts';
-import type { Database } from '../sqlite.ts';
+import type { Database } from '../../store/sqlite.ts';
 import { SLOTS } from './database.ts';
 import type { Known } from './expression.ts';
 import { TOKENS } from './pieces.ts';

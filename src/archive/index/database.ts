@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { PRIVATE_FILE, PRIVATE_FOLDER, readIfPresent } from '../../base/private-files.ts';
 import { VERSION } from '../../base/version.ts';
+import { type Database, openDatabase } from '../../store/sqlite.ts';
 import { MessageFile, stampOf, type Tally } from '../message-file.ts';
-import { type Database, openDatabase } from '../sqlite.ts';
 
 /** Raise the number when the tables, the tokens or the reading of a body change. Any other index is built anew. */
 const LAYOUT = `2 ${VERSION}`;

@@ -1,7 +1,7 @@
 import { inSteps, type Worksite } from '../../base/system.ts';
 import { grouped } from '../../base/text.ts';
+import { type Database, isSqliteError } from '../../store/sqlite.ts';
 import { LineChanged, type MessageFile } from '../message-file.ts';
-import { type Database, isSqliteError } from '../sqlite.ts';
 import { checkSeal, deleteIndex, IndexOutdated, openIndexDatabase } from './database.ts';
 import { IndexSearch, type NamedFile } from './search.ts';
 import { staleFiles } from './stale.ts';

@@ -2,8 +2,8 @@ import { compareInstants, contains, type Instant, toMs } from '../../base/time.t
 import type { Counting } from '../../model/counts.ts';
 import { type Message, timeOf, type User } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import type { Database } from '../../store/sqlite.ts';
 import { type MessageFile, StoredLine, type Tally } from '../message-file.ts';
-import type { Database } from '../sqlite.ts';
 import type { Found, Lookup, MessageSource } from '../store.ts';
 import { countRows, type Rows } from './count.ts';
 import { aboutIndex, type IndexedFile, indexedFiles, indexedSenders, SLOTS } from './database.ts';

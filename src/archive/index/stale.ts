@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
+import type { Database } from '../../store/sqlite.ts';
 import { pathsOf } from '../format.ts';
 import { type MessageFile, stampOf } from '../message-file.ts';
-import type { Database } from '../sqlite.ts';
 import { aboutIndex, IndexOutdated, indexedFiles } from './database.ts';
 
 /** The files that have changed since they were indexed, and about how many bytes there are to add. */

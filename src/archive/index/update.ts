@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { AppError } from '../../base/errors.ts';
 import type { Message } from '../../model/records.ts';
+import type { Database } from '../../store/sqlite.ts';
 import { type Line, type MessageFile, messageIn, stampOf } from '../message-file.ts';
-import type { Database } from '../sqlite.ts';
 import { type IndexedFile, indexedFiles, indexedSenders, SLOTS } from './database.ts';
 import { TOKENS } from './pieces.ts';
 import { staleFiles } from './stale.ts';

@@ -1,4 +1,4 @@
-import type { Database } from '../sqlite.ts';
+import type { Database } from '../../store/sqlite.ts';
 
 const NEWLINE = 0x0a;
 

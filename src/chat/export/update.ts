@@ -7,7 +7,6 @@ import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant 
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import { FetchTotals } from '../../paging/cutting.ts';
 import { failsEverywhere } from '../../service/advice.ts';
 import type { ChatContext } from '../context.ts';
 import { INDEX_DELAY, searchIdle } from '../feed/changes.ts';
@@ -57,7 +56,6 @@ export async function exportConversations(
   const ids = new Set(conversations.map((conversation) => conversation.conversationId));
   const unfinished = new Set(manifest.unfinished.filter((id) => !ids.has(id)));
   const result: ExportResult = { failed: [] };
-  const totals = new FetchTotals();
   const plan = (some: Conversation[]): Job[] =>
     some.flatMap((one) => planJob(writer, one, options.since, { refresh, mayReadAll: !chat.policy?.rules.read }) ?? []);
 
@@ -66,7 +64,7 @@ export async function exportConversations(
     try {
       if (result.error) return;
       const heldBack = await fill(
-        { chat, writer, held, paging: { totals, pageSize: options.pageSize }, counts: progress },
+        { chat, writer, held, paging: { pageSize: options.pageSize }, counts: progress },
         job,
       );
       if (heldBack) return void result.failed.push({ conversation, error: asError(heldBack) });
@@ -75,8 +73,6 @@ export async function exportConversations(
     } catch (error) {
       if (failsEverywhere(error)) result.error ??= toAppError(error);
       else result.failed.push({ conversation, error: toAppError(error) });
-    } finally {
-      totals.lanesTaken--;
     }
   }
 
@@ -84,7 +80,6 @@ export async function exportConversations(
     for (const { conversation, slot } of jobs) if (slot === 'copy') unfinished.add(conversation.conversationId);
     await writer.saveManifest({ unfinished: [...unfinished] });
     progress.due += jobs.length;
-    totals.lanesTaken += jobs.length;
     // Work that an earlier run left comes first, so that a small --max-requests gets there in the end.
     const isTopUp = ({ state }: Job): number =>
       Number(writer.states.get(state.conversationId)?.copy.missing.length === 0);

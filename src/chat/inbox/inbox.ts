@@ -1,6 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import { listOf, objectOf, textOf } from '../../base/json.ts';
-import { DAY_MS, formatInstant, fromMs, isNewestFirst, parseInstant } from '../../base/time.ts';
+import { DAY_MS, fromMs } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { mentionsAny } from '../../model/people.ts';
 import {
@@ -12,7 +11,6 @@ import {
 } from '../../model/records.ts';
 import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import { idDigest, resume, resumeToken } from '../../paging/cursor.ts';
-import { cutsFor, gather } from '../../paging/gather.ts';
 import { EVERYTHING, type Listing, type ListOptions } from '../../paging/listing.ts';
 import { collectPartial, listingOf, type PartialPage, paginate } from '../../paging/paginate.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
@@ -59,22 +57,6 @@ function unreadSearch(chat: ChatContext, places: Place[], parameters: SearchPara
   if (places.length === 0) return listing;
   const sources = [...new Set(places.map((place) => place.conversationId))];
   return { ...listing, sources, keep: (messages) => messages.filter((message) => isWithin(places, message)) };
-}
-
-/** An inbox changes little from one run to the next, so where its pages ended last time says where to cut it. */
-async function gatherUnread(
-  chat: ChatContext,
-  listing: Listing<Message>,
-  pageSize?: number,
-): Promise<PartialPage<Message>> {
-  const file = chat.cache('cuts');
-  const [query, stored] = [JSON.stringify(listing.query), objectOf(file.read())];
-  const known =
-    stored.query === query && !pageSize ? listOf(stored.cuts).flatMap((cut) => parseInstant(textOf(cut)) ?? []) : [];
-  const result = await gather(chat, listing, pageSize, isNewestFirst(known) ? known : []);
-  const cuts = result.failure || listing.sources ? [] : cutsFor(listing, result.records);
-  if (cuts.length + known.length > 0) await file.write({ query, cuts: cuts.map(formatInstant) });
-  return result;
 }
 
 const resolveAll = (chat: ChatContext, wheres: string[]): Promise<Place[]> =>
@@ -163,11 +145,13 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   function onError(error: unknown): undefined {
     failure ??= error;
   }
-  const search = (parameters: SearchParameters): Listing<Message> =>
-    unreadSearch(chat, places, { conversationTypes: types, ...parameters });
+  function findAll(parameters: SearchParameters): Promise<PartialPage<Message>> {
+    const search = unreadSearch(chat, places, { conversationTypes: types, ...parameters });
+    return collectPartial(paginate(chat, search, { ...EVERYTHING, pageSize: options.pageSize }));
+  }
   const [unread, mentions, listed, recent] = await Promise.all([
-    gatherUnread(chat, search({}), options.pageSize),
-    collectPartial(paginate(chat, search({ mentionsMe: true }), { ...EVERYTHING, pageSize: options.pageSize })),
+    findAll({}),
+    findAll({ mentionsMe: true }),
     directory.refresh(undefined).catch(onError),
     places.length === 0 && !chat.isDryRun ? searchLastDay(chat, types).catch(onError) : undefined,
   ]);
