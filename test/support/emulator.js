@@ -1,8 +1,8 @@
 // The real program on a pseudo-terminal, with xterm.js as the screen.
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 
@@ -15,6 +15,32 @@ export const KEYS = {
 };
 
 export const paste = (text) => `\x1b[200~${text}\x1b[201~`;
+
+/** Empty once the process has gone. */
+function aboutProcess(pid, file) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** The IDs of what a process has started, and of what those have. Parents come first. */
+function descendantsOf(root) {
+  const all = readdirSync('/proc').map(Number).filter(Boolean);
+  const parents = new Map(all.map((pid) => [pid, Number(/^PPid:\s+(\d+)/m.exec(aboutProcess(pid, 'status'))?.[1])]));
+  const family = [root];
+  for (const parent of family) family.push(...all.filter((pid) => parents.get(pid) === parent));
+  return family.slice(1);
+}
+
+function kill(pid) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}
 
 /** Runs a shell command. `t` ends it with the test. */
 export async function openTerminal(t, user, command, { columns = 100, rows = 30, env, limitMs } = {}) {
@@ -45,9 +71,7 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
     },
     /** Of the program, and not of the shell around it. */
     get pid() {
-      return Number(
-        execFileSync('pgrep', ['--newest', '--terminal', device().replace('/dev/', ''), '--full', 'chatmcp.js']),
-      );
+      return descendantsOf(child.pid).findLast((pid) => aboutProcess(pid, 'cmdline').includes('chatmcp.js\0'));
     },
     write: (data) => child.stdin.write(data),
     /** Resolves once a pattern is on the screen, or a test holds. */
@@ -100,9 +124,14 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
     pending = '';
   });
   // Left to notice that its terminal has gone, the program would write into a home that is being removed.
-  user.beforeRemoving = () =>
-    child.exitCode === null && spawnSync('pkill', ['-KILL', '--terminal', device().replace('/dev/', '')]);
-  t.after(() => child.kill('SIGKILL'));
+  function end() {
+    // The ID of a child that has ended may be another process's by now.
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    for (const pid of descendantsOf(child.pid)) kill(pid);
+    child.kill('SIGKILL');
+  }
+  user.beforeRemoving = end;
+  t.after(end);
   await screen.until(() => screen.raw !== '');
   return screen;
 }
