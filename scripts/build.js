@@ -48,6 +48,14 @@ const speed = {
       return { contents };
     });
 
+    // Each step of undo is a whole copy of the draft, and 1,000 copies of one with many lines take 350 MB.
+    onLoad({ filter: /pi-tui.dist.undo-stack\.js$/ }, ({ path }) => {
+      const source = readFileSync(path, 'utf8');
+      const contents = source.replace('UNDO_STACK_LIMIT = 1000', 'UNDO_STACK_LIMIT = 50');
+      if (contents === source) throw new Error('pi-tui has changed: check whether it still needs this.');
+      return { contents };
+    });
+
     // Only what is used of pi-tui is bundled. Its native helper, for the clipboard and modifier keys, is not.
     onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, importer, resolveDir }) => {
       if (!importer.includes('pi-tui')) return undefined;

@@ -43,13 +43,20 @@ export function widthOf(styled: string): number {
 export function charactersOf(text: string): string[] {
   if (!JOINS.test(text)) return [...text];
   segmenter ??= new Intl.Segmenter();
-  const characters: string[] = [];
-  for (let start = 0; start < text.length; ) {
-    const piece = Array.from(segmenter.segment(text.slice(start, start + SEGMENTED_AT_ONCE)), ({ segment }) => segment);
+  return Array.from(segmentsOf(segmenter, text), ({ segment }) => segment);
+}
+
+/** What the segmenter gives, in time and memory that are in proportion to the text. */
+export function* segmentsOf(by: Intl.Segmenter, text: string): Iterable<Intl.SegmentData> {
+  for (let index = 0; index < text.length; ) {
+    const cut = index + SEGMENTED_AT_ONCE;
+    const end = (text.codePointAt(cut - 1) ?? 0) > 0xffff ? cut + 1 : cut;
+    const piece = [...by.segment(text.slice(index, end))];
     // The last one may have been cut in two.
-    if (start + SEGMENTED_AT_ONCE < text.length && piece.length > 1) piece.pop();
-    for (const character of piece) start += character.length;
-    characters.push(...piece);
+    if (end < text.length && piece.length > 1) piece.pop();
+    for (const { segment, isWordLike } of piece) {
+      yield { segment, index, input: text, isWordLike };
+      index += segment.length;
+    }
   }
-  return characters;
 }
