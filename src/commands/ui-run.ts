@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { AppError, usageError } from '../base/errors.ts';
+import { LARGEST_MESSAGE } from '../chat/send/size.ts';
 import { App } from '../ui/app.ts';
-import { edit, editorOf, keepDraft } from './shared/drafts.ts';
+import { draftsFolder, edit, editorOf, keepDraft, newDraftPath } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
@@ -11,9 +12,11 @@ async function editText(run: Run, text: string): Promise<string> {
   const path = await keepDraft(run, text);
   if (!(await edit(run, editor, path)))
     throw new AppError('failure', `The editor failed. What it saved is in ${path}`, '');
-  const edited = await readInput(run, path);
+  const edited = (await readInput(run, path)).trimEnd();
+  if (Buffer.byteLength(edited) > LARGEST_MESSAGE)
+    throw usageError(`That is too long for a message, so the draft is as it was. What you saved is in ${path}`, '');
   rmSync(path, { force: true });
-  return edited.trimEnd();
+  return edited;
 }
 
 export async function showUi(run: Run, where: string, intervalMs: number | undefined): Promise<void> {
@@ -50,6 +53,10 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
       const { hasBrowser, openBrowser } = await import('../auth/browser.ts');
       return !flags.demo && hasBrowser(env) && openBrowser(url, env);
     },
-    rescue: async (text, place) => diagnostics.say(`Your draft for ${place} is kept in ${await keepDraft(run, text)}`),
+    draftsFolder: draftsFolder(run),
+    newDraftPath: () => newDraftPath(run),
+    onUnsent(place, text, path) {
+      diagnostics.say(`Your draft for ${place} ${path ? `is kept in ${path}` : `could not be saved:\n${text}`}`);
+    },
   });
 }

@@ -1,20 +1,24 @@
 import { compositeTuiLine } from '@earendil-works/pi-tui';
 import type { Choice, Question } from '../base/approval.ts';
-import { AppError, hasKind } from '../base/errors.ts';
-import { safeLine } from '../base/safe-text.ts';
+import { AppError, hasKind, usageError } from '../base/errors.ts';
 import { abortable, type Clock } from '../base/system.ts';
-import { count } from '../base/text.ts';
+import { count, grouped } from '../base/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
 import type { Client } from '../chat/client.ts';
+import { withoutEscapes } from '../chat/send/compose.ts';
 import type { ClientEvents } from '../chat/settings.ts';
+import { line, span } from '../model/body/rich-text.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
 import { senderSpans, threadSpans } from '../output/render/message.ts';
 import { Painter } from '../output/render/painter.ts';
 import type { Terminal } from '../output/terminal.ts';
-import { Composer } from './composer.ts';
+import { Composer, type Draft } from './composer.ts';
 import { Controls, type Surroundings } from './controls.ts';
-import { ApprovalDialog, type Dialog, framed } from './dialogs.ts';
-import { nameOf, splitEscape } from './keys.ts';
+import { ApprovalDialog, type Dialog, framed, strayText } from './dialogs.ts';
+import { DraftFiles, unsentText } from './draft-files.ts';
+import type { Field } from './field.ts';
+import type { Paste } from './keyboard.ts';
+import { isPaste, nameOf, splitEscape } from './keys.ts';
 import { renderPanes } from './layout.ts';
 import { Navigator } from './navigator.ts';
 import { Screen } from './screen.ts';
@@ -29,6 +33,8 @@ const REQUESTS_AT_START = 14;
 const SUMMARY_WIDTH = 40;
 const RETRY_AFTER_MS = 10 * SECOND_MS;
 const LABELS_AT_A_TIME = 20;
+const HOW_TO_PASTE = 'To paste a message, first press r or i.';
+const APPROVAL_WAITS = 'Google Chat waits for your approval. Esc shows the question.';
 
 export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
   terminal: Terminal;
@@ -42,8 +48,10 @@ export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
   open(events: Partial<ClientEvents>): Promise<Client>;
   /** The terminal has been given back. The program may still have to finish a marking. */
   onClosed(isMarking: boolean): void;
-  /** Gets each text that was not sent, if the program ends without having asked about them. */
-  rescue(text: string, where: string): Promise<void>;
+  draftsFolder: string;
+  newDraftPath(): string;
+  /** Gets each text that was not sent, if the program ends without having asked about them. No path, if it has no file. */
+  onUnsent(where: string, text: string, path: string | undefined): void;
 }
 
 /** The full-screen client: it joins the parts, gives each key to one of them, and draws them. */
@@ -53,10 +61,13 @@ export class App {
   readonly #scene: Scene;
   readonly #navigator: Navigator;
   readonly #composer: Composer;
+  readonly #draftFiles: DraftFiles;
   readonly #searchBox: SearchBox;
   readonly #controls: Controls;
-  /** The last is on top. */
+  /** Those that a key has opened. The last is on top. */
   readonly #dialogs: Dialog[] = [];
+  /** These come unasked, so they wait while anything else has the keys. */
+  readonly #approvals: ApprovalDialog[] = [];
   #end: (outcome: { error?: unknown; discards?: boolean }) => void = () => {};
   #hasTyped = false;
   #isOver = false;
@@ -66,7 +77,13 @@ export class App {
   private constructor(settings: AppSettings, parts: Pick<Scene, 'client' | 'workspace' | 'status'>) {
     const { terminal, clock, signal } = settings;
     this.#settings = settings;
-    this.#screen = new Screen(terminal.hasLinks);
+    const lastWords = `chatmcp has crashed or was killed. Any drafts are in ${settings.draftsFolder}`;
+    this.#screen = new Screen(terminal.hasLinks, lastWords, {
+      focus: (hasFocus) => parts.workspace.noteAttention(hasFocus),
+      key: (data) => this.#onKey(data),
+      paste: (paste) => this.#onPaste(paste),
+      isPaste: (keys) => isPaste(keys, Boolean(this.#field)),
+    });
     this.#scene = {
       ...parts,
       terminal,
@@ -76,6 +93,7 @@ export class App {
     };
     this.#navigator = new Navigator(this.#scene, settings.searches);
     this.#composer = new Composer(this.#scene, this.#screen.tui);
+    this.#draftFiles = new DraftFiles(settings.newDraftPath);
     this.#searchBox = new SearchBox(this.#scene, this.#navigator);
     this.#controls = new Controls(this.#scene, this.#navigator, this.#composer, this.#searchBox, {
       ask: (dialog) => this.#dialogs.push(dialog),
@@ -110,8 +128,8 @@ export class App {
   }
 
   async #run(): Promise<void> {
-    const { signal, where, rescue } = this.#settings;
-    const { client, workspace } = this.#scene;
+    const { signal, where } = this.#settings;
+    const { workspace } = this.#scene;
     const ended = new Promise<{ error?: unknown; discards?: boolean }>((resolve) => {
       this.#end = resolve;
     });
@@ -121,7 +139,7 @@ export class App {
     // A terminal that is gone can be neither read nor restored.
     process.stdin.on('error', fail).on('end', quitSignal);
     try {
-      this.#show();
+      this.#screen.show({ render: (width) => this.#render(width, this.#screen.rows), invalidate() {} });
       workspace.run().catch(fail);
       if (where) this.#openAtStart(where).catch(fail);
       const { error, discards } = await abortable(ended, signal).catch((reason) => ({
@@ -129,17 +147,26 @@ export class App {
         discards: false,
       }));
       this.#screen.stop();
-      for (const { outbox, text, place } of discards ? [] : this.#composer.unsent)
-        await rescue([...outbox, text].filter(Boolean).join('\n'), placeName(place.conversationId, client.labels));
+      await this.#leaveDrafts(discards ? [] : this.#composer.unsent);
       if (error) throw error;
     } finally {
       this.#screen.stop();
       this.#isOver = true;
       clearTimeout(this.#ageTimer);
-      for (const dialog of this.#dialogs) dialog.cancel?.();
+      for (const dialog of this.#approvals) dialog.cancel();
       this.#settings.onClosed(workspace.marking.isBusy);
       await workspace.marking.settled();
       process.off('uncaughtException', fail).off('SIGQUIT', quitSignal);
+    }
+  }
+
+  async #leaveDrafts(drafts: Draft[]): Promise<void> {
+    // Copies, since a send that is still on its way changes its draft.
+    const left = drafts.map((draft) => ({ ...draft, outbox: [...draft.outbox] }));
+    await this.#draftFiles.save(left);
+    for (const draft of left) {
+      const where = placeName(draft.place.conversationId, this.#scene.client.labels);
+      this.#settings.onUnsent(where, unsentText(draft), this.#draftFiles.pathOf(draft));
     }
   }
 
@@ -147,12 +174,12 @@ export class App {
   async #openAtStart(where: string): Promise<void> {
     const { clock, signal } = this.#settings;
     const navigator = this.#navigator;
-    const { list } = navigator;
+    navigator.isOpening = true;
     for (;;) {
       const place = await this.#scene.client.place(where).catch((error: unknown) => {
         if (!hasKind(error, 'temporary')) throw error;
       });
-      if (navigator.main !== list) return;
+      if (!navigator.isOpening) return;
       if (place) {
         navigator.openPlace(place);
         return this.#changed();
@@ -161,33 +188,49 @@ export class App {
     }
   }
 
-  #show(): void {
+  /** The dialog that has the keys. */
+  get #dialog(): Dialog | undefined {
+    const isTyping = this.#composer.draft || this.#searchBox.isOpen;
+    return this.#dialogs.at(-1) ?? (isTyping ? undefined : this.#approvals[0]);
+  }
+
+  /** The field that has the keys. */
+  get #field(): Field | undefined {
+    if (this.#dialog) return this.#dialog.field;
+    if (this.#composer.draft) return this.#composer;
+    return this.#searchBox.isOpen ? this.#searchBox : undefined;
+  }
+
+  #onKey(data: string): void {
     const { workspace, status } = this.#scene;
-    const isWriting = (): boolean => Boolean(this.#composer.draft) && this.#dialogs.length === 0;
-    this.#screen.show(
-      { render: (width) => this.#render(width, this.#screen.rows), invalidate() {} },
-      {
-        focus: (hasFocus) => workspace.noteAttention(hasFocus),
-        key: (data) => {
-          this.#hasTyped = true;
-          workspace.noteAttention(true);
-          status.noteKey();
-          for (const part of splitEscape(data, isWriting())) this.#key(nameOf(part), part);
-        },
-        // Anywhere else it is dropped, as its letters would be commands.
-        paste: (text) => {
-          const dialog = this.#dialogs.at(-1);
-          if (dialog) dialog.paste?.(safeLine(text));
-          else if (this.#composer.draft) this.#composer.insert(text);
-          else if (this.#searchBox.isOpen) this.#searchBox.paste(safeLine(text));
-          else status.say('To paste a message, first press r or i.');
-        },
-      },
-    );
+    this.#hasTyped = true;
+    workspace.noteAttention(true);
+    status.noteKey();
+    // In a field, only Esc by itself is Esc.
+    for (const key of this.#field ? [data] : splitEscape(data)) this.#key(nameOf(key), key);
+    this.#screen.redraw();
+  }
+
+  #onPaste({ text: pasted, droppedBytes, isMarked }: Paste): void {
+    const { status } = this.#scene;
+    // With no marks it may as well be fast typing, of which more is to come.
+    if (!isMarked && !this.#field) this.#dialogs.push(strayText(HOW_TO_PASTE));
+    const field = this.#field;
+    const text = droppedBytes > 0 ? pasted : withoutEscapes(pasted);
+    const bytes = Buffer.byteLength(text) + droppedBytes;
+    if (!field) status.say(HOW_TO_PASTE);
+    else if (bytes <= field.room) field.paste(text);
+    else {
+      const room = grouped(Math.max(0, field.room));
+      status.fail(
+        usageError(`Too long to paste: ${count(bytes, 'byte')}, with room for ${room}. Nothing was added.`, ''),
+      );
+    }
+    this.#screen.redraw();
   }
 
   #key(name: string, data: string): void {
-    const dialog = this.#dialogs.at(-1);
+    const dialog = this.#dialog;
     if (name === 'ctrl+z') this.#screen.suspend();
     else if (name === 'ctrl+l') this.#screen.repaint();
     else if (name === 'ctrl+c' && dialog?.title === 'Quit') this.#end({});
@@ -197,17 +240,18 @@ export class App {
   }
 
   #dismiss(dialog: Dialog): void {
-    if (this.#dialogs.includes(dialog)) this.#dialogs.splice(this.#dialogs.indexOf(dialog), 1);
+    for (const list of [this.#dialogs, this.#approvals] as Dialog[][])
+      if (list.includes(dialog)) list.splice(list.indexOf(dialog), 1);
     this.#screen.redraw();
   }
 
   #approve(question: Question, signal: AbortSignal): Promise<Choice> {
-    let dialog: Dialog;
+    let dialog: ApprovalDialog;
     const answer = new Promise<Choice>((resolve, reject) => {
       const unanswered = new AppError('approval', 'The approval got no answer, so nothing was done.', '');
       dialog = new ApprovalDialog(question, (choice) => (choice ? resolve(choice) : reject(unanswered)));
       if (this.#isOver) reject(unanswered);
-      else this.#dialogs.push(dialog);
+      else this.#approvals.push(dialog);
     });
     this.#screen.redraw();
     return abortable(answer, signal).finally(() => this.#dismiss(dialog));
@@ -234,16 +278,19 @@ export class App {
   }
 
   #render(width: number, height: number): string[] {
+    void this.#draftFiles.save(this.#composer.unsent);
     if (width < SMALLEST.width || height < SMALLEST.height) return ['Too small'];
     const { painter, client, workspace, status, now } = this.#scene;
     const { source } = this.#settings;
-    const dialog = this.#dialogs.at(-1);
+    const dialog = this.#dialog;
+    const waiting = this.#approvals.length > 0 && this.#field ? [line(span(APPROVAL_WAITS, 'bad', 'strong'))] : [];
     const { reply, write } = this.#controls.targets;
     const updatedMs = workspace.isLive ? this.#navigator.active.view.updatedMs : undefined;
     const facts = { source, requests: source ? undefined : client.requestsMade, ageMs: updatedMs && now() - updatedMs };
     const bottom = [
       ...this.#composer.render(width, [reply ?? [], write ?? []].flat()),
       ...this.#searchBox.render(width),
+      ...painter.indented(waiting, ' ', width),
       ...status.render(painter, width, {
         ...facts,
         hints: this.#hints,
@@ -265,8 +312,8 @@ export class App {
     const boxWidth = width < WIDEST_DIALOG + 4 ? width : WIDEST_DIALOG;
     const box = framed(painter, dialog, boxWidth, height);
     const [top, left] = [Math.max(0, Math.floor((height - box.length) / 3)), (width - boxWidth) >> 1];
-    return lines.map((line, row) =>
-      box[row - top] ? compositeTuiLine(line, box[row - top] ?? '', left, boxWidth, width) : line,
+    return lines.map((text, row) =>
+      box[row - top] ? compositeTuiLine(text, box[row - top] ?? '', left, boxWidth, width) : text,
     );
   }
 

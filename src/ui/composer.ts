@@ -2,15 +2,17 @@ import { Editor, type TUI } from '@earendil-works/pi-tui';
 import { type AppError, toAppError } from '../base/errors.ts';
 import { safeText } from '../base/safe-text.ts';
 import { withoutEscapes } from '../chat/send/compose.ts';
+import { LARGEST_MESSAGE } from '../chat/send/size.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { type Place, placeId } from '../model/links.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
 import { threadSpans } from '../output/render/message.ts';
+import type { Field } from './field.ts';
 import { MentionCompleter } from './mentions.ts';
 import { editorTheme, fitted, rule } from './text.ts';
 import type { Scene } from './view.ts';
 
-const KEYS = 'Enter sends · Ctrl-J new line · Ctrl-G editor · Esc back';
+const KEYS = 'Enter sends · Ctrl-J new line · Ctrl-G editor · Esc leaves';
 const MOST_PROBLEM_LINES = 3;
 
 export interface Draft {
@@ -40,13 +42,13 @@ class LabelledEditor extends Editor {
 }
 
 /** The drafts, one for each conversation and thread, and the editor for the one that is open. */
-export class Composer {
+export class Composer implements Field {
   readonly #scene: Scene;
   readonly #tui: TUI;
   readonly #drafts = new Map<string, Draft>();
   readonly #sending = new Set<Promise<void>>();
   readonly #completer: MentionCompleter;
-  #open: { draft: Draft; editor: LabelledEditor; staysOpen: boolean } | undefined;
+  #open: { draft: Draft; editor: LabelledEditor } | undefined;
 
   constructor(scene: Scene, tui: TUI) {
     this.#scene = scene;
@@ -56,6 +58,10 @@ export class Composer {
 
   get draft(): Draft | undefined {
     return this.#open?.draft;
+  }
+
+  get room(): number {
+    return LARGEST_MESSAGE - Buffer.byteLength(this.draft?.text ?? '');
   }
 
   get isCompleting(): boolean {
@@ -77,8 +83,8 @@ export class Composer {
     return [...this.#drafts.values()].filter(({ text, outbox }) => text.trim() || outbox.length > 0);
   }
 
-  /** The target is fixed from here on, whatever arrives. */
-  open(place: Place, about: ShownMessage | undefined, staysOpen: boolean): void {
+  /** The target is fixed from here on, whatever arrives, and the editor stays until `close`. */
+  open(place: Place, about: ShownMessage | undefined): void {
     const { painter, client, background } = this.#scene;
     const draft: Draft = this.#drafts.get(placeId(place)) ?? {
       place,
@@ -101,7 +107,7 @@ export class Composer {
       if (!draft.text && draft.problem?.kind === 'unknownOutcome') draft.problem = undefined;
     };
     editor.setAutocompleteProvider(this.#completer.providerFor(draft));
-    this.#open = { draft, editor, staysOpen };
+    this.#open = { draft, editor };
     // Said at once, so that nobody writes a text in vain. The editor stays, or that text would be taken for keys.
     background(
       client.checkRecipients({ where: placeId(place), mentions: [] }).catch((error: unknown) => {
@@ -118,8 +124,8 @@ export class Composer {
     this.#open?.editor.handleInput(data);
   }
 
-  insert(text: string): void {
-    this.#open?.editor.insertTextAtCursor(safeText(withoutEscapes(text)));
+  paste(text: string): void {
+    this.#open?.editor.insertTextAtCursor(safeText(text));
   }
 
   setText(draft: Draft, text: string): void {
@@ -128,12 +134,11 @@ export class Composer {
   }
 
   send(): void {
-    const { draft, staysOpen } = this.#open ?? {};
+    const { draft } = this;
     if (!draft?.text.trim()) return;
     draft.outbox.push(draft.text);
     draft.problem = undefined;
     this.setText(draft, '');
-    if (!staysOpen) this.close();
     this.#scene.status.say('Sending…');
     if (draft.outbox.length > 1) return;
     const sending: Promise<void> = this.#deliver(draft).finally(() => this.#sending.delete(sending));
@@ -144,7 +149,7 @@ export class Composer {
   /** Opens the draft that failed, if there is one. */
   reopenFailed(): void {
     const draft = this.#failed;
-    if (draft) this.open(draft.place, draft.about, false);
+    if (draft) this.open(draft.place, draft.about);
   }
 
   /** A draft that failed, wherever it is for. Then the editor, or else the draft for these places. */
@@ -174,7 +179,9 @@ export class Composer {
         workspace.notePosted(await client.send({ where: placeId(place), text: outbox[0], mentions: [], inline }));
       status.say(`Sent to ${place.threadId ? 'the thread in ' : ''}${placeName(place.conversationId, client.labels)}.`);
     } catch (error) {
-      this.setText(draft, [...outbox.splice(0), ...(draft.text ? [draft.text] : [])].join('\n'));
+      // In an open editor, whatever is typed next begins a line of its own.
+      const later = draft.text || draft === this.draft ? [draft.text] : [];
+      this.setText(draft, [...outbox.splice(0), ...later].join('\n'));
       draft.problem = toAppError(error);
       status.say('');
     }

@@ -1,7 +1,7 @@
 import { count } from '../base/text.ts';
 import { chatUrl, type Place } from '../model/links.ts';
 import type { Composer } from './composer.ts';
-import { confirmation, type Dialog, keyHelp, Switcher } from './dialogs.ts';
+import { confirmation, confirmationOver, type Dialog, keyHelp, Switcher, strayText } from './dialogs.ts';
 import { type Action, actionOf, HELP, NEW_LINE } from './keys.ts';
 import { Marker } from './marker.ts';
 import type { Navigator } from './navigator.ts';
@@ -44,7 +44,8 @@ export class Controls {
 
   /** Where `r` and `i` would write. */
   get targets(): { reply?: Place; write?: Place } {
-    const { conversationId, active, thread, focus } = this.#navigator;
+    const { conversationId, active, thread, focus, isOpening } = this.#navigator;
+    if (isOpening) return {};
     const message = focus === 'sidebar' ? undefined : active.selected?.message;
     const inThread = focus === 'thread' ? thread?.view.timeline.place : undefined;
     return {
@@ -55,6 +56,11 @@ export class Controls {
 
   key(name: string, data: string): void {
     const action = actionOf(name);
+    // Whoever goes on must not have the program end, or ask about it, in the middle of a word.
+    if (this.#isQuitting && (action !== 'quit' || this.#composer.draft || this.#searchBox.isOpen)) {
+      this.#isQuitting = false;
+      this.#scene.status.say('Not quitting.');
+    }
     if (this.#composer.draft) this.#whileWriting(name, data);
     else if (this.#searchBox.isOpen) this.#searchBox.key(name, data);
     else if (action) this.#actions[action]();
@@ -72,7 +78,7 @@ export class Controls {
     this.#isQuitting = false;
     const { length } = unsent;
     const question = `You have ${count(length, 'draft')} that ${length === 1 ? 'is' : 'are'} not sent. Quit and discard?`;
-    if (length > 0) this.#around.ask(confirmation('Quit', question, this.#around.quit));
+    if (length > 0) this.#confirm('Quit', question, this.#around.quit);
     else this.#around.quit();
   }
 
@@ -117,6 +123,13 @@ export class Controls {
     quit: () => this.quit(),
   };
 
+  #confirm(title: string, text: string, onYes: () => void): void {
+    const composer = this.#composer;
+    this.#around.ask(
+      composer.draft ? confirmationOver(composer, title, text, onYes) : confirmation(title, text, onYes),
+    );
+  }
+
   get #isInSidebar(): boolean {
     return this.#navigator.focus === 'sidebar';
   }
@@ -158,23 +171,23 @@ export class Controls {
     );
   }
 
-  /** A reply goes back to the messages, for the next one. Writing in a conversation goes on, as a chat does. */
   #write(kind: 'reply' | 'write'): boolean {
     const place = this.targets[kind];
     if (!place) {
-      this.#scene.status.say(kind === 'reply' ? 'Select a message to reply to.' : 'Open a conversation to write in.');
+      const missing = kind === 'reply' ? 'No message is selected to reply to.' : 'No conversation is open to write in.';
+      this.#around.ask(strayText(this.#navigator.isOpening ? 'The conversation has not opened yet.' : missing));
       return false;
     }
     const about = this.#navigator.active.selected?.message;
     if (kind === 'write' && place.conversationId !== this.#navigator.conversation?.view.timeline.place.conversationId)
       this.#navigator.openPlace(place);
-    this.#composer.open(place, about, kind === 'write');
+    this.#composer.open(place, about);
     return true;
   }
 
   #whileWriting(name: string, data: string): void {
     const composer = this.#composer;
-    if (NEW_LINE.includes(name)) composer.insert('\n');
+    if (NEW_LINE.includes(name)) composer.paste('\n');
     else if (name === 'ctrl+g') this.#edit();
     else if (composer.isCompleting || (name !== 'enter' && name !== 'escape')) composer.type(data);
     else if (name === 'escape') composer.close();
@@ -182,10 +195,8 @@ export class Controls {
       this.#scene.status.say('Looking up the members. Pick one, or type a space to mention nobody.');
     else if (composer.draft?.problem?.kind !== 'unknownOutcome') this.#send();
     else
-      this.#around.ask(
-        confirmation('Send it again?', 'It may have been sent already, and would then appear twice.', () =>
-          this.#send(),
-        ),
+      this.#confirm('Send it again?', 'It may have been sent already, and would then appear twice.', () =>
+        this.#send(),
       );
   }
 

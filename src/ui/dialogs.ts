@@ -1,9 +1,11 @@
-import { fuzzyFilter, Input } from '@earendil-works/pi-tui';
+import { fuzzyFilter } from '@earendil-works/pi-tui';
 import type { Choice, Question } from '../base/approval.ts';
 import { foldAccents } from '../base/text.ts';
 import { parseBody } from '../model/body/body.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import type { Painter } from '../output/render/painter.ts';
+import { type Field, LineField } from './field.ts';
+import { isCharacter } from './keys.ts';
 import { broken, fitted, gutter } from './text.ts';
 
 /** Keys count only after the dialog has been up for this long with no text being typed. */
@@ -16,9 +18,8 @@ export interface Dialog {
   render(painter: Painter, width: number, height: number): string[];
   /** True when it is over. */
   key(name: string, data: string): boolean;
-  paste?(text: string): void;
-  /** The program is ending. */
-  cancel?(): void;
+  /** Where text goes, if it takes any. */
+  readonly field?: Field;
 }
 
 export function framed(painter: Painter, dialog: Dialog, width: number, height: number): string[] {
@@ -49,6 +50,8 @@ export class ApprovalDialog implements Dialog {
   #selected: number | undefined;
   #scroll = 0;
   #readyMs: number | undefined;
+  /** Once text has been typed, a digit may be more of it. */
+  #takesNumbers = true;
 
   constructor(question: Question, answer: (choice: Choice | undefined) => void) {
     this.#question = question;
@@ -58,13 +61,14 @@ export class ApprovalDialog implements Dialog {
   render(painter: Painter, width: number, height: number): string[] {
     const { message = '', title, choices } = this.#question;
     this.#readyMs ??= Date.now() + SETTLING_MS;
+    const how = this.#takesNumbers ? 'A number or the arrows' : 'The arrows';
     const below = [
       ...(title ? [painter.paint([span(title, 'strong')])] : []),
       ...choices.map(
         ({ label }, index) =>
           `${gutter(painter, index === this.#selected, true)} ${painter.paint([span(`${index + 1}. ${label}`)])}`,
       ),
-      painter.paint([span('A number or the arrows, then Enter. Esc cancels.', 'faint')]),
+      painter.paint([span(`${how}, then Enter. Esc cancels.`, 'faint')]),
     ];
     const text = broken(
       painter.indented(
@@ -79,6 +83,7 @@ export class ApprovalDialog implements Dialog {
     return [...shown, '', ...below];
   }
 
+  /** The program is ending. */
   cancel(): void {
     this.#answer(undefined);
   }
@@ -94,9 +99,10 @@ export class ApprovalDialog implements Dialog {
       return true;
     } else if (isReady && step)
       this.#selected = ((this.#selected ?? (step > 0 ? -1 : 0)) + step + choices.length) % choices.length;
-    else if (isReady && /^[1-9]$/.test(name) && choices[Number(name) - 1]) this.#selected = Number(name) - 1;
-    else if (name.length === 1 || name === 'space') {
+    else if (isReady && this.#takesNumbers && choices[Number(name) - 1]) this.#selected = Number(name) - 1;
+    else if (isCharacter(name)) {
       // Whoever types text has not noticed the dialog.
+      this.#takesNumbers &&= /\d/.test(name);
       [this.#selected, this.#readyMs] = [undefined, this.#readyMs && Date.now() + SETTLING_MS];
     }
     return false;
@@ -112,6 +118,40 @@ export function confirmation(title: string, text: string, onYes: () => void): Di
     key(name) {
       if (name === 'y') onYes();
       return ['y', 'n', 'escape'].includes(name);
+    },
+  };
+}
+
+/** A question to someone who is writing. No letter answers it, since it may be their next word's. */
+export function confirmationOver(editor: Field, title: string, text: string, onYes: () => void): Dialog {
+  return {
+    title,
+    field: editor,
+    render: (painter, width) =>
+      painter.indented(
+        [line(span(text)), line(), line(span('Ctrl-Y yes · Esc, or typing on, no', 'faint'))],
+        '',
+        width,
+      ),
+    key(name) {
+      if (name === 'ctrl+y') onYes();
+      else if (isCharacter(name)) editor.paste(name === 'space' ? ' ' : name);
+      return true;
+    },
+  };
+}
+
+/** Catches text that has nowhere to go, and whatever follows it up to Esc, so that none of it runs as keys. */
+export function strayText(reason: string): Dialog & { field: Field } {
+  const field = new LineField({ prompt: '› ' });
+  const advice = line(span('What you type here is not sent. Esc goes back.', 'faint'));
+  return {
+    title: 'Nowhere to write',
+    field,
+    render: (painter, width) => [...painter.indented([line(span(reason)), advice], '', width), ...field.render(width)],
+    key(name, data) {
+      field.handleInput(data);
+      return name === 'escape';
     },
   };
 }
@@ -143,15 +183,15 @@ export interface Options<T> {
 }
 
 /** Picks by a fuzzy name. */
-export class Switcher<T> implements Dialog {
+export class Switcher<T> implements Dialog, Field {
   readonly title = 'Go to';
   readonly #options: Options<T>;
-  readonly #input = new Input({ prompt: '› ' });
+  readonly field: Field = this;
+  readonly #input = new LineField({ prompt: '› ' });
   #selected = 0;
 
   constructor(options: Options<T>) {
     this.#options = options;
-    this.#input.focused = true;
   }
 
   render(painter: Painter, width: number, height: number): string[] {
@@ -173,14 +213,23 @@ export class Switcher<T> implements Dialog {
     if (name === 'enter' && chosen) this.#options.choose(chosen);
     if (name === 'escape' || name === 'enter') return name === 'escape' || Boolean(chosen);
     if (!step) this.#input.handleInput(data);
-    const { length } = this.#matches;
-    this.#selected = step ? Math.max(0, Math.min(length - 1, this.#selected + step)) : 0;
-    if (length === 0) this.#options.onNoMatch();
+    this.#select(step ? this.#selected + step : 0);
     return false;
   }
 
+  get room(): number {
+    return this.#input.room;
+  }
+
   paste(text: string): void {
-    for (const character of text) this.key('', character);
+    this.#input.paste(text);
+    this.#select(0);
+  }
+
+  #select(index: number): void {
+    const { length } = this.#matches;
+    this.#selected = Math.max(0, Math.min(length - 1, index));
+    if (length === 0) this.#options.onNoMatch();
   }
 
   get #matches(): T[] {

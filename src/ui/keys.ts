@@ -52,14 +52,20 @@ export const HELP: [keys: string, effect: string][] = [
   ['q', 'Quit'],
   ['', ''],
   ['While writing', ''],
-  ['Enter', 'Send'],
+  ['Enter', 'Send, and go on writing'],
   ['Ctrl-J  Alt-Enter', 'New line'],
   ['@', 'Mention a member'],
   ['Ctrl-G', 'Write in $EDITOR'],
-  ['Esc', 'Keep it as a draft'],
+  ['Esc', 'Leave the editor, keeping the draft'],
 ];
 
 export const NEW_LINE = ['ctrl+j', 'alt+enter', 'shift+enter'];
+
+/** After one of these, the keys are text. */
+const OPENS_FIELD: Action[] = ['reply', 'write', 'editor', 'search', 'switch'];
+/** Nobody types two lines within one read, or this many characters. */
+const SEVERAL_LINES = /[^\r\n]{2}[\r\n]+[^\r\n]{2}|[\r\n][^\r\n]+[\r\n]+[^\r\n]/;
+const MOST_TYPED_AT_ONCE = 256;
 
 export function actionOf(name: string): Action | undefined {
   return (Object.keys(BINDINGS) as Action[]).find((action) => BINDINGS[action].includes(name));
@@ -72,8 +78,26 @@ export function nameOf(data: string): string {
   return character === ' ' ? 'space' : (character ?? parseKey(data) ?? '');
 }
 
-/** Esc and a key in quick succession arrive as Alt with that key. The editor has a use for a few of those. */
-export function splitEscape(data: string, isWriting: boolean): string[] {
-  const isAlt = /^\x1b[\x1b -~]$/.test(data) && !(isWriting && 'bdfy'.includes(data.charAt(1)));
-  return isAlt ? [...data] : [data];
+/** Whether a key writes something. */
+export function isCharacter(name: string): boolean {
+  return name === 'space' || /^.$/u.test(name);
+}
+
+/** Esc and a key in quick succession arrive as Alt with that key. The panes have no use for Alt. */
+export function splitEscape(data: string): string[] {
+  return /^\x1b[\x1b -~]$/.test(data) ? [...data] : [data];
+}
+
+/** Whether the keys of one read are pasted text, from a terminal that does not mark it. */
+export function isPaste(keys: string[], isTyping: boolean): boolean {
+  const plain = keys.filter((key) => /^[^\0-\b\v\f\x0e-\x1f\x7f]/.test(key));
+  if (SEVERAL_LINES.test(plain.join(''))) return true;
+  if (isTyping) return plain.length > MOST_TYPED_AT_ONCE;
+  // Keys that are typed ahead all mean something, up to one that opens a field.
+  for (const name of plain.length > 1 ? keys.flatMap(splitEscape).map(nameOf) : []) {
+    const action = actionOf(name);
+    if (action && OPENS_FIELD.includes(action)) return plain.length > MOST_TYPED_AT_ONCE;
+    if (!action && isCharacter(name)) return true;
+  }
+  return false;
 }

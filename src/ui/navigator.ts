@@ -20,6 +20,8 @@ export class Navigator {
   list: Pane;
   conversation: Pane<TimelineView> | undefined;
   thread: Pane<TimelineView> | undefined;
+  /** Whether the place named at the start is still awaited. Until then, the inbox is not what the user means. */
+  isOpening = false;
   /** What has been seen in the open conversation, its closed threads included. */
   #seenHere = new Set<string>();
   readonly #scene: Scene;
@@ -210,6 +212,7 @@ export class Navigator {
   }
 
   #closeConversation(): void {
+    this.isOpening = false;
     [this.conversation, this.thread, this.#seenHere] = [undefined, undefined, new Set()];
     this.#noteOpen();
   }

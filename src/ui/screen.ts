@@ -1,55 +1,91 @@
 import { type Component, isKeyRelease, ProcessTerminal, setCapabilities, TuiAltScreen } from '@earendil-works/pi-tui';
 import { safeLine } from '../base/safe-text.ts';
+import { Keyboard, type Receiver } from './keyboard.ts';
+import { segmentInPieces } from './segmenters.ts';
+import { startWatchdog } from './watchdog.ts';
 
 /** Reports of focus, and the terminal's stack of titles. */
 const MODES = { on: '\x1b[?1004h\x1b[22;0t', off: '\x1b[?1004l\x1b[23;0t' };
+/** Ends a frame, and undoes the library's modes: pastes, two keyboard protocols, wrapping, the screen and the cursor. */
+const LIBRARY_MODES_OFF = '\x1b[?2026l\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?7h\x1b[?1049l\x1b[?25h';
 const FOCUS: Record<string, boolean> = { '\x1b[I': true, '\x1b[O': false };
-const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
-/** Nobody types two lines within one read. A terminal that does not mark its pastes sends them so. */
-const UNMARKED_PASTE = /[^\r\n]{2}[\r\n]+[^\r\n]{2}/;
-const PASTE_GAP_MS = 50;
+/** The library looks at these: plain characters, and the keys and replies of the keyboard protocol that it arranges. */
+const FOR_THE_LIBRARY = /^[^\x1b]|^\x1b\[[\d:;?]*[cu]$/;
 
-export interface Input {
-  key(data: string): void;
-  paste(text: string): void;
+export interface Input extends Receiver {
   focus(hasFocus: boolean): void;
 }
 
-/** Hands all input to one receiver. The library would keep some keys, and the reports of focus, for itself. */
+/**
+ * Hands all input to one receiver. The library would keep some keys, and the reports of focus, for itself. It would
+ * also find an Esc in a sequence that comes in two reads, or with Alt.
+ */
 class DirectTerminal extends ProcessTerminal {
-  receive: (data: string) => void = () => {};
+  readonly #input: Input;
+  readonly #keyboard: Keyboard;
+  #library: ((key: string) => void) | undefined;
+
+  constructor(input: Input) {
+    super();
+    this.#input = input;
+    this.#keyboard = new Keyboard({ ...input, key: (key) => this.#route(key) });
+  }
 
   override start(_onInput: unknown, onResize: () => void): void {
-    super.start((data) => this.receive(data), onResize);
+    super.start((key) => this.#receive(key), onResize);
+    this.#library = process.stdin.listeners('data').at(-1) as (key: string) => void;
+    process.stdin.on('data', this.#read).off('data', this.#library);
+  }
+
+  override stop(): void {
+    this.#library = undefined;
+    this.#keyboard.reset();
+    process.stdin.off('data', this.#read);
+    super.stop();
+  }
+
+  readonly #read = (chunk: string): void => this.#keyboard.read(chunk);
+
+  #route(key: string): void {
+    // An earlier key of the same read may have given the terminal away.
+    if (!this.#library) return;
+    if (FOR_THE_LIBRARY.test(key)) this.#library(key);
+    else this.#receive(key);
+  }
+
+  #receive(key: string): void {
+    if (key in FOCUS) this.#input.focus(FOCUS[key] === true);
+    else if (!isKeyRelease(key)) this.#input.key(key);
   }
 }
 
 /** The terminal, for as long as the program has it. */
 export class Screen {
   readonly tui: TuiAltScreen;
-  readonly #terminal = new DirectTerminal();
-  #input: Input | undefined;
+  readonly #terminal: DirectTerminal;
+  readonly #lastWords: string;
+  #stopWatchdog = (): void => {};
   #isOn = false;
   #isDue = false;
   #title = '';
-  #pasteUntilMs = 0;
-  #pasted: string | undefined;
 
-  constructor(hasLinks: boolean) {
+  /** `lastWords` are left on the terminal if the process dies while it has it. */
+  constructor(hasLinks: boolean, lastWords: string, input: Input) {
+    this.#lastWords = `${LIBRARY_MODES_OFF}${MODES.off}\r\n${safeLine(lastWords)}\r\n`;
+    segmentInPieces();
+    this.#terminal = new DirectTerminal(input);
     // Left to find these out, the library would run tmux and question the terminal.
     setCapabilities({ images: null, trueColor: false, hyperlinks: hasLinks });
     // Without the mouse, the terminal's own selecting and its links keep working.
     this.tui = new TuiAltScreen(this.#terminal, true, undefined, { mouse: false });
     this.tui.setSuspendSignalHandler(() => this.suspend());
-    this.#terminal.receive = (data) => this.#receive(data);
   }
 
   get rows(): number {
     return this.#terminal.rows;
   }
 
-  show(root: Component, input: Input): void {
-    this.#input = input;
+  show(root: Component): void {
     this.tui.setLayoutRoot(root);
     this.#start();
   }
@@ -72,7 +108,6 @@ export class Screen {
   stop(): void {
     if (!this.#isOn) return;
     this.#isOn = false;
-    process.stdin.off('data', this.#noteChunk);
     process.off('exit', this.#resetModes);
     this.#resetModes();
     this.tui.stop({ preserveScreen: true });
@@ -109,34 +144,15 @@ export class Screen {
   #start(): void {
     this.#isOn = true;
     this.#title = '';
+    this.#stopWatchdog = startWatchdog(this.#lastWords);
     this.#terminal.write(MODES.on);
     process.on('exit', this.#resetModes);
-    process.stdin.prependListener('data', this.#noteChunk);
     this.tui.start();
     this.tui.renderNow(true);
   }
 
-  readonly #resetModes = (): void => this.#terminal.write(MODES.off);
-
-  /** Sees each read before the library cuts it into keys. */
-  readonly #noteChunk = (chunk: string): void => {
-    if (chunk.includes('\x1b') || (Date.now() >= this.#pasteUntilMs && !UNMARKED_PASTE.test(chunk))) return;
-    this.#pasteUntilMs = Date.now() + PASTE_GAP_MS;
-    this.#pasted = '';
-    process.nextTick(() => {
-      const text = this.#pasted;
-      this.#pasted = undefined;
-      if (text) this.#input?.paste(text);
-      this.redraw();
-    });
+  readonly #resetModes = (): void => {
+    this.#stopWatchdog();
+    this.#terminal.write(MODES.off);
   };
-
-  #receive(data: string): void {
-    const pasted = PASTE.exec(data)?.[1];
-    if (pasted !== undefined) this.#input?.paste(pasted);
-    else if (this.#pasted !== undefined) this.#pasted += data;
-    else if (data in FOCUS) this.#input?.focus(FOCUS[data] === true);
-    else if (!isKeyRelease(data)) this.#input?.key(data);
-    this.redraw();
-  }
 }

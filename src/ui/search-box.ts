@@ -1,21 +1,24 @@
-import { Input } from '@earendil-works/pi-tui';
+import { type Field, LineField } from './field.ts';
 import { ResultsView } from './list-views.ts';
 import type { Navigator } from './navigator.ts';
 import { Pane } from './pane.ts';
 import type { Scene } from './view.ts';
 
 /** The line for a query. An export is searched at each key, and the service only on Enter, since that takes requests. */
-export class SearchBox {
+export class SearchBox implements Field {
   isOpen = false;
   readonly #scene: Scene;
   readonly #navigator: Navigator;
-  readonly #input = new Input({ prompt: ' / ' });
+  readonly #input = new LineField({ prompt: ' / ' });
   #latest: ResultsView | undefined;
 
   constructor(scene: Scene, navigator: Navigator) {
     this.#scene = scene;
     this.#navigator = navigator;
-    this.#input.focused = true;
+  }
+
+  get room(): number {
+    return this.#input.room;
   }
 
   open(): void {
@@ -36,7 +39,7 @@ export class SearchBox {
   }
 
   paste(text: string): void {
-    this.#input.handleInput(`\x1b[200~${text}\x1b[201~`);
+    this.#input.paste(text);
     if (!this.#scene.workspace.isLive) this.#search();
   }
 

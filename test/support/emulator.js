@@ -90,7 +90,8 @@ export async function openTerminal(t, user, command, { columns = 100, rows = 30,
     async press(...keys) {
       for (const key of keys) {
         const answered = once(child.stdout, 'data');
-        screen.write(key);
+        // Esc goes as in the kitty protocol. A plain one needs a pause after it, which another frame could cut short.
+        screen.write(key === KEYS.escape ? '\x1b[27u' : key);
         await Promise.race([answered, done]);
         await new Promise((resolve) => terminal.write('', resolve));
       }

@@ -34,7 +34,8 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
         (...request) => pick(faults)(...request),
       );
       world.add(said('Q', 'late', 0, 'came during the faults'));
-      screen.write(KEYS.enter);
+      await screen.press(KEYS.enter, KEYS.escape);
+      await screen.until(() => !/Enter sends/.test(screen.text));
       for (let turn = 0; turn < 12; turn++) {
         await sleep(80);
         screen.write(pick(['n', 'n', 'm', 'j', 'k', 'h', 'l', KEYS.ctrl('r')]));

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { unlessMissing } from '../../src/base/private-files.ts';
 import { setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, space } from '../support/data.js';
 import { openTerminal } from '../support/emulator.js';
@@ -7,6 +9,13 @@ export const said = (where, id, secondsAgo, plaintextBody, fields) =>
   message(where, id, (Date.now() - START_MS) / 1000 - secondsAgo, { plaintextBody, ...fields });
 
 export const unreadIn = (world) => world.unread.map(({ messageId }) => messageId.split('.').at(-1)).sort();
+
+/** The texts in the drafts folder. Files come and go there while the program runs. */
+export function draftsOf(user) {
+  const path = (...name) => user.path('config', 'chatmcp', 'drafts', ...name);
+  const names = (unlessMissing(() => readdirSync(path())) ?? []).filter((name) => name.endsWith('.md'));
+  return names.flatMap((name) => unlessMissing(() => readFileSync(path(name), 'utf8')) ?? []);
+}
 
 /** A morning's worth. What is over an hour old is read. */
 export const morning = () => ({

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { assertFails, CHATMCP, needsTerminal, setUp } from '../support/cli.js';
 import { ANA, space } from '../support/data.js';
 import { KEYS, openTerminal } from '../support/emulator.js';
-import { morning, openUi, said } from './rig.js';
+import { draftsOf, morning, openUi, said } from './rig.js';
 
 const { enter, escape: back, ctrl } = KEYS;
 
@@ -124,8 +124,47 @@ for (const [way, [code, leave]] of Object.entries(WAYS_OUT)) {
     assertRestored(screen);
     assert.equal(readFileSync(user.path('after'), 'utf8'), readFileSync(user.path('before'), 'utf8'));
     assert.equal(screen.text.includes('made-up crash'), way === 'a crash');
+    assert.doesNotMatch(screen.raw, /has crashed/);
   });
 }
+
+const CRASHES = {
+  'an exception': "throw new Error('made-up crash')",
+  'a rejected promise': "Promise.reject(new Error('made-up crash'))",
+  'running out of memory': 'for (const all = []; ; ) all.push(Array(1e6).fill(0))',
+  'kill -9': "process.kill(process.pid, 'SIGKILL')",
+};
+
+for (const [way, code] of Object.entries(CRASHES)) {
+  test(`the terminal is restored and the draft kept after ${way}`, needsTerminal, async (t) => {
+    const { user } = await setUp(t, morning());
+    writeFileSync(user.path('crash.cjs'), `process.on('SIGUSR2', () => { ${code}; });`);
+    const program = 'NODE_OPTIONS="-r ./crash.cjs --max-old-space-size=64" chatmcp ui';
+    const screen = await openTerminal(t, user, `ulimit -c 0; stty -g > before; ${program}; read _; stty -g > after`);
+    await screen.until(/can you deploy/);
+    await screen.press('r', 'precious words');
+    await screen.until(() => draftsOf(user).includes('precious words'));
+    process.kill(screen.pid, 'SIGUSR2');
+    await screen.until(/draft.* in \/.*drafts/);
+    screen.write('\n');
+    await screen.ended();
+    assertRestored(screen);
+    assert.equal(readFileSync(user.path('after'), 'utf8'), readFileSync(user.path('before'), 'utf8'));
+    assert.deepEqual(draftsOf(user), ['precious words']);
+  });
+}
+
+test('a draft that cannot be saved is printed at the end', needsTerminal, async (t) => {
+  function before({ user }) {
+    user.configure('');
+    writeFileSync(user.path('config', 'chatmcp', 'drafts'), 'not a folder');
+  }
+  const { screen } = await openUi(t, { before });
+  await screen.press('r', 'precious words');
+  process.kill(screen.pid, 'SIGTERM');
+  assert.equal(await screen.ended(), 143);
+  assert.match(screen.text, /draft for Ops could not be saved:\s+precious words/);
+});
 
 test('Ctrl-Z gives the terminal back, and fg draws the screen again', needsTerminal, async (t) => {
   const { user } = await setUp(t, morning());

@@ -181,17 +181,17 @@ test('an export is browsed with no request, and its results follow each key', ne
   assert.deepEqual([await screen.quit(), server.requests], [0, []]);
 });
 
-test("three replies and the demo's inbox cleared take at most 15 keys", needsTerminal, async (t) => {
+test("three replies and the demo's inbox cleared take at most 18 keys", needsTerminal, async (t) => {
   const { user } = await setUp(t);
   const screen = await openTerminal(t, user, 'chatmcp --demo ui', { columns: 100, rows: 30 });
   await screen.until(/Inbox {2}30 unread/);
   let keys = 0;
   for (const move of [[], ['j'], ['j']]) {
-    await screen.press(...move, 'r', 'On it', enter);
+    await screen.press(...move, 'r', 'On it', enter, back);
     await screen.until(() => /You replied/.test(screen.selected));
-    keys += move.length + 2;
+    keys += move.length + 3;
   }
-  for (; keys < 15 && !/Nothing is unread/.test(screen.text); keys++) {
+  for (; keys < 18 && !/Nothing is unread/.test(screen.text); keys++) {
     const [heading] = screen.lines;
     await screen.press('m');
     await screen.until(() => screen.lines[0] !== heading && !/Marking/.test(screen.text));

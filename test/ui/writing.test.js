@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { filesIn, needsTerminal } from '../support/cli.js';
+import { needsTerminal } from '../support/cli.js';
 import { KEYS, paste } from '../support/emulator.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
-import { morning, openUi, said, unreadIn } from './rig.js';
+import { draftsOf, morning, openUi, said, unreadIn } from './rig.js';
 
 const { enter, escape: back, down, ctrl } = KEYS;
 const sent = (server) => server.calls('send_message');
@@ -28,7 +28,7 @@ test('a reply says where it will go, has lines and mentions, and goes there', ne
     },
   ]);
 
-  await screen.press('j', 'r');
+  await screen.press(back, 'j', 'r');
   await screen.until(/To DM: Ana Silva/);
   await screen.press('sure', enter);
   await screen.until(/Sent to DM: Ana Silva/);
@@ -48,21 +48,20 @@ test('a paste never sends, and is never taken for keys', needsTerminal, async (t
   await screen.press(paste('mrhello\rq'));
   await screen.until(/first press r or i/);
   await screen.press('error: db down\rmore lines\r');
-  await sleep(100);
-  await screen.press('i', paste('one\r\x1b[31mtwo\x1b[0m\r'));
+  await screen.until(/Nowhere to write/);
+  await screen.press(back, 'i', paste('one\r\x1b[31mtwo\x1b[0m\r'));
   await screen.until(/ one *\n two/);
   // As from a terminal that does not mark its pastes.
   await screen.press('three\rfour\r');
   await screen.until(/ one *\n two *\n three *\n four/);
   assert.deepEqual([sent(server), unreadIn(world).length], [[], 5]);
-  await sleep(100);
   await screen.press(enter);
   await screen.until(/Sent to Ops/);
   assert.deepEqual(sent(server), [{ conversationId: 'spaces/A', messageText: 'one  \ntwo  \nthree  \nfour' }]);
 });
 
 test('each place keeps its draft, and quitting with one asks first', needsTerminal, async (t) => {
-  const { server, screen } = await openUi(t);
+  const { server, user, screen } = await openUi(t);
   await screen.press('r', 'for ops', back, 'j', 'r', 'for ana', back, 'k');
   await screen.until(/Draft: Reply in Ops.*\n for ops/);
   await screen.press('q');
@@ -70,8 +69,8 @@ test('each place keeps its draft, and quitting with one asks first', needsTermin
   await screen.press(enter, 'n', 'r', ' too', enter);
   await screen.until(/Sent to/);
   assert.equal(sent(server)[0].messageText, 'for ops too');
-  await screen.press('q', 'y');
-  assert.deepEqual([await screen.ended(), sent(server).length], [0, 1]);
+  await screen.press(back, 'q', 'y');
+  assert.deepEqual([await screen.ended(), sent(server).length, draftsOf(user)], [0, 1, []]);
 });
 
 test('Ctrl-G writes in $EDITOR, and sends nothing by itself', needsTerminal, async (t) => {
@@ -82,7 +81,8 @@ test('Ctrl-G writes in $EDITOR, and sends nothing by itself', needsTerminal, asy
   await screen.until(() => screen.terminal.buffer.active.type === 'normal');
   screen.write('and ended\r');
   await screen.until(/Reply in Ops.*\n begun and ended/);
-  assert.deepEqual([sent(server), filesIn(user.path('config', 'chatmcp', 'drafts'))], [[], []]);
+  await screen.until(() => draftsOf(user).join() === 'begun and ended');
+  assert.deepEqual(sent(server), []);
 });
 
 test(
@@ -92,33 +92,37 @@ test(
     const { server, world, screen } = await openUi(t, { args: '--interval 0.2' });
     server.fail('send_message', reply.error('Google Chat app not found'), 1);
     await screen.press('r', 'precious words', enter);
-    await screen.until(/precious words *\n Not sent\./);
+    await screen.until(/precious words *\n.*\n.*\n Not sent\./);
 
     server.fail('send_message', reply.after(reply.drop()), 1);
-    await screen.press('j', 'e', enter);
-    await screen.until(/precious words *\n It may or may not have been sent/);
-    await screen.press('e', enter);
+    await screen.press(back, 'j', 'e', enter);
+    await screen.until(/precious words[^│]*\n It may or may not have been sent/);
+    await screen.press(enter);
     await screen.until(/Send it again\?/);
-    await screen.press(enter, 'n');
+    await screen.press('y', 'es');
+    await screen.until(/precious words[^│]*\n yes/);
     const polls = server.requests.length;
     await screen.until(() => server.requests.length > polls + 2);
     assert.equal(world.messages.filter(({ plaintextBody }) => plaintextBody === 'precious words').length, 1);
     assert.deepEqual([sent(server).length, sent(server)[1].threadId], [2, 'spaces/A/threads/ask']);
+    await screen.press(enter, ctrl('y'));
+    await screen.until(/Sent to/);
   },
 );
 
 test('an approval has no choice preselected, so keys typed ahead cannot answer it', needsTerminal, async (t) => {
   const { server, screen } = await openUi(t, { contents: { ...morning(), needsApproval: ['send_message'] } });
-  await screen.press('r', 'hello', enter);
+  await screen.press('r', 'hello', enter, back);
   await screen.until(/asks for your approval.*Allow chatmcp to do this.*1\. Allow once.*3\. Do not allow/s);
-  screen.write('\r\rsee you at 1\r');
+  await screen.press(enter, ...'see you at ');
   await sleep(600);
-  await screen.press(enter);
+  await screen.press('1', enter);
   assert.deepEqual([sent(server).length, screen.selected], [1, '']);
+  await sleep(600);
   await screen.press(back);
   await screen.until(/hello *\n Not sent.*got no answer/);
 
-  await screen.press('e', enter);
+  await screen.press('e', enter, back);
   await screen.until(/asks for your approval/);
   await sleep(600);
   await screen.press(down, enter);
@@ -156,7 +160,7 @@ test('an expired sign-in shows in the status line, and a draft outlasts even a k
   process.kill(screen.pid, 'SIGTERM');
   assert.equal(await screen.ended(), 143);
   assert.match(screen.text, /Your draft for Ops is kept in/);
-  assert.equal(readFileSync(filesIn(user.path('config', 'chatmcp', 'drafts'))[0], 'utf8'), 'not yet sent');
+  assert.deepEqual(draftsOf(user), ['not yet sent']);
 });
 
 test('the policy holds', needsTerminal, async (t) => {
@@ -166,7 +170,7 @@ test('the policy holds', needsTerminal, async (t) => {
   await screen.until(/allowed news/);
   await screen.press('m');
   await screen.until(/policy does not allow writing to spaces\/A/);
-  await screen.press('r', 'no', enter, '/', 'lunch OR minute', enter);
+  await screen.press('r', 'no', enter, back, '/', 'lunch OR minute', enter);
   await screen.until(/No messages found.*policy allows reading only/s);
   assert.match(screen.text, /Not sent.*policy does not allow/);
   assert.doesNotMatch(screen.raw, /Dev|lunch\?|lunch again|got a minute/);

@@ -9,10 +9,16 @@ import type { Run } from './run.ts';
 
 let kept = 0;
 
+export const draftsFolder = ({ system: { env } }: Run): string => join(userFolder('config', env), 'drafts');
+
+export function newDraftPath(run: Run): string {
+  const stamp = new Date(run.system.clock.now()).toISOString().replace(/\D/g, '').slice(0, 14);
+  return join(draftsFolder(run), `${stamp}-${process.pid}-${++kept}.md`);
+}
+
 /** Writes a text to a private file that outlives the run, and returns its path. */
-export async function keepDraft({ system: { env, clock } }: Run, text: string): Promise<string> {
-  const stamp = new Date(clock.now()).toISOString().replace(/\D/g, '').slice(0, 14);
-  const path = join(userFolder('config', env), 'drafts', `${stamp}-${process.pid}-${++kept}.md`);
+export async function keepDraft(run: Run, text: string): Promise<string> {
+  const path = newDraftPath(run);
   await writePrivateFile(path, text);
   return path;
 }
