@@ -14,7 +14,9 @@ interface Flags extends SearchFlags, ListFlags {
 }
 
 function seeMore({ unread, conversation, since }: Flags): string {
-  if (unread) return `for those, run: chatmcp ${conversation ? `read ${shellWord(conversation)} --unread` : 'inbox'}`;
+  if (unread && conversation?.length === 1)
+    return `for those, run: chatmcp read ${shellWord(conversation[0] as string)} --unread`;
+  if (unread) return 'for those, run: chatmcp inbox';
   return `for those, add: --thorough${conversation || since ? '' : ' --since 7d'}`;
 }
 

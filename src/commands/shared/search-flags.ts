@@ -4,6 +4,7 @@ import type { Filters } from '../../model/query/filters.ts';
 import { addTimeFlags, beforeParsingFlags, once, repeated, text, typeOption } from './flags.ts';
 
 export interface SearchFlags extends Filters {
+  conversation?: string[];
   keyword?: string[];
   regex?: string[];
   space?: string[];
@@ -38,7 +39,7 @@ export function addSearchFlags(command: Command): Command {
       'only messages that match this RE2 regular expression, ignoring case; repeatable',
       patterns,
     )
-    .option('--in, --conversation <where>', 'only messages in this conversation or thread', once)
+    .option('--in, --conversation <where>', 'only messages in this conversation or thread; repeatable', repeated)
     .option('--not-in <where>', 'exclude this conversation or thread; repeatable', repeated)
     .option('--space <name>', 'only spaces whose name contains this; repeatable', repeated)
     .option('--from, --sender <person>', 'only messages from this person, or "apps" for any Chat app', once)

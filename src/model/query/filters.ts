@@ -13,7 +13,8 @@ export interface Filters {
   /** Words that are never syntax. */
   keywords?: string[];
   patterns?: string[];
-  conversation?: string;
+  /** A match lies in any of them. */
+  conversation?: string | string[];
   notIn?: string[];
   spaces?: string[];
   sender?: string;
@@ -60,7 +61,7 @@ export function termOf(filters: Filters, searches: ReadonlyMap<string, string> =
     values === true ? [leaf(kind)] : [values || []].flat().map((value) => leaf(kind, value));
   const either = (leaves: Leaf[]): Term[] => (leaves.length > 0 ? [anyOf(leaves)] : []);
   return allOf([
-    ...each('in', filters.conversation),
+    ...either(each('in', filters.conversation)),
     parse(query.join(' '), []),
     ...each('word', keywords),
     ...each('regex', patterns),

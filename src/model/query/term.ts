@@ -51,7 +51,8 @@ export function without(term: Term, leaves: Term[]): Term {
 }
 
 export function leavesOf(term: Term): Leaf[] {
-  return isLeaf(term) ? [term] : term.kind === 'not' ? leavesOf(term.term) : term.terms.flatMap(leavesOf);
+  if (isLeaf(term)) return [term];
+  return term.kind === 'not' ? leavesOf(term.term) : term.terms.flatMap(leavesOf);
 }
 
 export function uses(term: Term, ...kinds: Leaf['kind'][]): boolean {
@@ -62,6 +63,17 @@ export function uses(term: Term, ...kinds: Leaf['kind'][]): boolean {
 export function soughtIn(term: Term, isNegated = false): Leaf[] {
   if (isLeaf(term)) return isNegated ? [] : [term];
   return term.kind === 'not' ? soughtIn(term.term, !isNegated) : term.terms.flatMap((one) => soughtIn(one, isNegated));
+}
+
+/** The `in` values of which every match meets at least one. Undefined if a match can lie anywhere. */
+export function placesNamedBy(term: Term, isNegated = false): string[] | undefined {
+  if (isLeaf(term)) return term.kind === 'in' && !isNegated ? [term.value] : undefined;
+  if (term.kind === 'not') return placesNamedBy(term.term, !isNegated);
+  const confined = term.terms.map((one) => placesNamedBy(one, isNegated)).filter((places) => places !== undefined);
+  // Where a match meets every part, any one part confines it. The one with the fewest places is the least to read.
+  const meetsEveryPart = term.kind === (isNegated ? 'or' : 'and');
+  if (meetsEveryPart) return confined.toSorted((a, b) => a.length - b.length)[0];
+  return confined.length === term.terms.length ? [...new Set(confined.flat())] : undefined;
 }
 
 export function mapLeaves(term: Term, change: (leaf: Leaf) => Term): Term {
