@@ -2,7 +2,7 @@ import type { ConversationState, Copy } from '../../archive/format.ts';
 import type { ExportWriter, Slot } from '../../archive/writer.ts';
 import { formatBound, fromMs, type Instant, latest, parseInstant, SECOND_MS } from '../../base/time.ts';
 import type { Conversation } from '../../model/records.ts';
-import { hasMoved } from '../feed/changes.ts';
+import { hasMoved } from '../../sync/activity.ts';
 import { isTopUp } from './latest-page.ts';
 import { widest } from './scope.ts';
 

@@ -5,8 +5,8 @@ import { count } from '../../base/text.ts';
 import { earliest, formatBound, type Instant, parseInstant } from '../../base/time.ts';
 import { type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { activityOf } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf } from '../feed/changes.ts';
 import { resolvePlace } from '../names/places.ts';
 
 /** What one command line asks for. */

@@ -8,8 +8,8 @@ import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { failsEverywhere } from '../../service/advice.ts';
+import { INDEX_DELAY, searchIdle } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { INDEX_DELAY, searchIdle } from '../feed/changes.ts';
 import { type Counts, fill } from './fill.ts';
 import { type Job, planJob } from './plan.ts';
 

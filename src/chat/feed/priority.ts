@@ -1,6 +1,6 @@
 import { DAY_MS, HOUR_MS, toMs } from '../../base/time.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
-import { activityOf, windowOf, withoutShown } from './changes.ts';
+import { activityOf, windowOf, withoutShown } from '../../sync/activity.ts';
 import { type FeedPosition, progressIn } from './position.ts';
 
 // Which conversations a poll reads, when it cannot read them all.

@@ -15,8 +15,8 @@ import { EVERYTHING, type Listing, type ListOptions } from '../../paging/listing
 import { collectPartial, listingOf, type PartialPage, paginate } from '../../paging/paginate.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 import { type SearchParameters, searchListing } from '../../service/search.ts';
+import { withoutShown } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { withoutShown } from '../feed/changes.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';

@@ -7,8 +7,8 @@ import { EVERYTHING } from '../../paging/listing.ts';
 import { collect, collectWhole, paginate } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import { searchListing } from '../../service/search.ts';
+import { isIdleSince, latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { isIdleSince, latestFirst } from '../feed/changes.ts';
 import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 

@@ -3,8 +3,8 @@ import { type Conversation, type Message, timeOf } from '../../model/records.ts'
 import type { Page } from '../../model/tools.ts';
 import { collect } from '../../paging/paginate.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
+import { windowOf, withoutShown } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { windowOf, withoutShown } from '../feed/changes.ts';
 import { OwnMarks } from './own-marks.ts';
 
 type Searched = Page<Message> & { since: Instant };

@@ -13,8 +13,8 @@ import {
 import type { Page } from '../../model/tools.ts';
 import { collect, collectWhole } from '../../paging/paginate.ts';
 import { SEARCH_PAGE, type SearchParameters, searchAll } from '../../service/search.ts';
+import { INDEX_DELAY } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { INDEX_DELAY } from '../feed/changes.ts';
 import { markIdOf } from '../inbox/own-marks.ts';
 import { UnreadList } from '../inbox/unread-list.ts';
 

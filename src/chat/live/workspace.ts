@@ -12,8 +12,8 @@ import {
 import { collect } from '../../paging/paginate.ts';
 import { wholeHistory } from '../../service/history.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
+import { activityOf, INDEX_DELAY, latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { activityOf, INDEX_DELAY, latestFirst } from '../feed/changes.ts';
 import { Feed } from '../feed/feed.ts';
 import { startingAt } from '../feed/position.ts';
 import { markIdOf } from '../inbox/own-marks.ts';

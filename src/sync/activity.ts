@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections.ts';
+import { groupBy } from '../base/collections.ts';
 import {
   compareInstants,
   contains,
@@ -9,12 +9,12 @@ import {
   MINUTE_MS,
   parseInstant,
   type Range,
-} from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
-import { type Conversation, type Message, timeOf } from '../../model/records.ts';
-import { Chain } from '../../paging/chain.ts';
-import type { ToolContext } from '../../service/context.ts';
-import { searchListing } from '../../service/search.ts';
+} from '../base/time.ts';
+import { conversationIdOf } from '../model/links.ts';
+import { type Conversation, type Message, timeOf } from '../model/records.ts';
+import { Chain } from '../paging/chain.ts';
+import type { ToolContext } from '../service/context.ts';
+import { searchListing } from '../service/search.ts';
 
 // Which conversations hold something new. A conversation's last activity is the first sign. That every message moves
 // it is only a guess, so one search looks for messages in the conversations that seem idle.
