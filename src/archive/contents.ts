@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
-import { isObject, type JsonObject, objectOf, parseJson } from '../base/json.ts';
+import { objectOf, parseJson } from '../base/json.ts';
 import { namesIn, readIfPresent } from '../base/private-files.ts';
+import { boolean, list, number, oneOf, optional, record, text } from '../base/shape.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { isConversation } from '../model/record-shapes.ts';
 import type { Conversation } from '../model/records.ts';
@@ -28,38 +29,50 @@ export interface Contents {
   damaged: { path: string; conversationId?: string; isHarmless?: boolean }[];
 }
 
-function readManifest(folder: string, name: string): Manifest | undefined {
-  const manifest = objectOf(parseJson(readIfPresent(join(folder, name)) ?? ''));
-  if (typeof manifest.format === 'number' && manifest.format > FORMAT)
-    throw usageError(
-      `${folder} is an export in format ${manifest.format}, newer than this chatmcp.`,
-      'Update chatmcp.',
-    );
-  return manifest.format === FORMAT && Array.isArray(manifest.unfinished)
-    ? (manifest as unknown as Manifest)
-    : undefined;
-}
+const isManifest = record<Manifest>({
+  format: oneOf(FORMAT),
+  account: optional(text),
+  userId: optional(text),
+  scope: optional(record({ conversations: optional(list(text)), since: optional(text) })),
+  listed: boolean,
+  unfinished: list(text),
+  checkedTo: optional(text),
+  refresh: optional(text),
+});
 
-function isCopy(value: unknown): value is Copy & JsonObject {
-  return (
-    isObject(value) &&
-    typeof value.bytes === 'number' &&
-    typeof value.count === 'number' &&
-    Array.isArray(value.missing)
-  );
+const isCopy = record<Copy>({
+  bytes: number,
+  count: number,
+  since: optional(text),
+  newest: optional(text),
+  activity: optional(text),
+  missing: list(record({ since: optional(text), until: optional(text), token: optional(text) })),
+  removed: optional(number),
+  withheld: optional(number),
+  refresh: optional(text),
+});
+
+const isState = record<Omit<ConversationState, 'name'>>({
+  conversationId: text,
+  copy: isCopy,
+  draft: optional(isCopy),
+  transcriptBytes: optional(number),
+});
+
+function readManifest(folder: string, name: string): Manifest | undefined {
+  const manifest = parseJson(readIfPresent(join(folder, name)) ?? '');
+  const { format } = objectOf(manifest);
+  if (number(format) && format > FORMAT)
+    throw usageError(`${folder} is an export in format ${format}, newer than this chatmcp.`, 'Update chatmcp.');
+  return isManifest(manifest) ? manifest : undefined;
 }
 
 export function readState(folder: string, name: string): ConversationState | undefined {
   const paths = pathsOf(folder, name);
-  const { conversationId, copy, draft, transcriptBytes } = objectOf(parseJson(readIfPresent(paths.state) ?? ''));
-  if (typeof conversationId !== 'string' || !isCopy(copy)) return undefined;
-  const state = {
-    conversationId,
-    name,
-    copy,
-    transcriptBytes: typeof transcriptBytes === 'number' ? transcriptBytes : undefined,
-  };
-  if (!isCopy(draft)) return state;
+  const stored = parseJson(readIfPresent(paths.state) ?? '');
+  if (!isState(stored)) return undefined;
+  const { draft, ...state } = { ...stored, name };
+  if (!draft) return state;
   // Release 0.1.0 could die between moving a whole draft into place and recording that it did.
   const wasMoved =
     draft.missing.length === 0 && !existsSync(paths.draft) && MessageFile.sizeOf(paths.copy) === draft.bytes;

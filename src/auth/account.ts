@@ -1,4 +1,5 @@
 import type { Network } from '../base/network.ts';
+import { either, list, nonEmptyText, number, oneOf, optional, record, text } from '../base/shape.ts';
 import type { Clock, Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
 import { missingScopes, WRITE_SCOPES } from '../model/google.ts';
@@ -35,6 +36,31 @@ export interface Account {
   quotaProject?: string;
   accessToken?: AccessToken;
 }
+
+export const isClient = record<OAuthClient>({
+  clientId: nonEmptyText,
+  clientSecret: optional(text),
+  authUri: nonEmptyText,
+  tokenUri: nonEmptyText,
+});
+
+export const isAccount = record<Account>({
+  email: nonEmptyText,
+  userId: optional(text),
+  origin: nonEmptyText,
+  grant: either(
+    record({ kind: oneOf('login', 'authorized_user'), client: isClient, refreshToken: nonEmptyText }),
+    record({
+      kind: oneOf('service_account'),
+      tokenUri: nonEmptyText,
+      clientEmail: nonEmptyText,
+      privateKey: nonEmptyText,
+    }),
+  ),
+  scopes: list(text),
+  quotaProject: optional(text),
+  accessToken: optional(record({ value: text, expiresAt: optional(number) })),
+});
 
 export const SOURCES: Record<Grant['kind'], string> = {
   login: 'browser sign-in',

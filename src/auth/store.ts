@@ -1,32 +1,18 @@
 import { accessSync, constants, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { AppError, messageOf } from '../base/errors.ts';
-import { isObject, objectOf, parseJson, textOf } from '../base/json.ts';
+import { objectOf, parseJson, textOf } from '../base/json.ts';
 import { makePrivateFolder, namesIn, readIfPresent, userFolder, writePrivateJson } from '../base/private-files.ts';
 import { keepSecret } from '../base/secrets.ts';
 import type { Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
-import { type Account, type OAuthClient, secretsOf } from './account.ts';
+import { type Account, isAccount, isClient, type OAuthClient, secretsOf } from './account.ts';
 
 const FORMAT = 1;
 
 interface Settings {
   active?: string;
   client?: OAuthClient;
-}
-
-function isClient(value: unknown): value is OAuthClient {
-  return isObject(value) && [value.clientId, value.authUri, value.tokenUri].every(textOf);
-}
-
-function isAccount(value: unknown): value is Account {
-  const { email, origin, scopes, grant } = objectOf(value);
-  const { kind, client, refreshToken, tokenUri, clientEmail, privateKey } = objectOf(grant);
-  const hasGrant =
-    kind === 'service_account'
-      ? [tokenUri, clientEmail, privateKey].every(textOf)
-      : (kind === 'login' || kind === 'authorized_user') && isClient(client) && Boolean(textOf(refreshToken));
-  return hasGrant && [email, origin].every(textOf) && Array.isArray(scopes);
 }
 
 /** The accounts on this machine, a private file each, and which of them is active. */

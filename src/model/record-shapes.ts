@@ -1,56 +1,52 @@
 import { isObject, type JsonObject } from '../base/json.ts';
+import { list, matching, nonEmptyText, optional, record, type Shape, text } from '../base/shape.ts';
 import { isTimestamp } from '../base/time.ts';
 import type { Conversation, Message, ToolDescription, User } from './records.ts';
 
-/** Checks the fields that we read. Any other field may hold anything. */
-export type Shape<T> = (value: unknown) => value is T;
-type Check = (value: unknown) => boolean;
+export type { Shape };
 
-const text: Check = (value) => typeof value === 'string';
-const scalar: Check = (value) => typeof value !== 'object';
-const time: Check = (value) => typeof value === 'string' && (value === '' || isTimestamp(value));
+// Only the fields that we read are checked. Any other field may hold anything.
 
-function list(item: Check): Check {
-  return (value) => Array.isArray(value) && value.every(item);
-}
+const maybeText = optional(text);
+const maybeTime = optional((value): value is string => text(value) && (value === '' || isTimestamp(value)));
+/** For enums, numbers and flags, which the service may write as text or not. */
+const maybeScalar = optional((value): value is never => typeof value !== 'object');
 
-function record<T>(optional: Record<string, Check>, required?: [field: string, pattern: RegExp]): Shape<T> {
-  const checks = Object.entries(optional);
-  return (value): value is T => {
-    if (!isObject(value)) return false;
-    if (required && !(text(value[required[0]]) && required[1].test(value[required[0]] as string))) return false;
-    return checks.every(([field, check]) => value[field] === undefined || value[field] === null || check(value[field]));
-  };
-}
+const attachments = optional(list(record({ filename: maybeText, mimeType: maybeText, driveFileId: maybeText })));
 
-const attachments = list(record({ filename: text, mimeType: text, driveFileId: text }));
+export const isUser = record<User>({
+  userId: maybeText,
+  displayName: maybeText,
+  email: maybeText,
+  userType: maybeScalar,
+});
 
-export const isUser: Shape<User> = record({ userId: text, displayName: text, email: text, userType: scalar });
-
-export const isMessage: Shape<Message> = record(
-  {
-    threadId: text,
-    plaintextBody: text,
-    sender: isUser,
-    createTime: time,
-    threadedReply: scalar,
-    attachments,
-    reactionSummaries: list(record({ emoji: text, count: scalar })),
-    quotedMessageMetadata: record({
-      sender: text,
-      plaintextBody: text,
+export const isMessage = record<Message>({
+  messageId: matching(/^spaces\/[^/]+\/./),
+  threadId: maybeText,
+  plaintextBody: maybeText,
+  sender: optional(isUser),
+  createTime: maybeTime,
+  threadedReply: maybeScalar,
+  attachments,
+  reactionSummaries: optional(list(record({ emoji: maybeText, count: maybeScalar }))),
+  quotedMessageMetadata: optional(
+    record({
+      sender: maybeText,
+      plaintextBody: maybeText,
       attachments,
-      forwardedMetadata: record({ conversationId: text, conversationDisplayName: text }),
+      forwardedMetadata: optional(record({ conversationId: maybeText, conversationDisplayName: maybeText })),
     }),
-  },
-  ['messageId', /^spaces\/[^/]+\/./],
-);
+  ),
+});
 
-export const isConversation: Shape<Conversation> = record(
-  { displayName: text, conversationType: scalar, lastActiveTimestamp: time },
-  ['conversationId', /^spaces\/./],
-);
+export const isConversation = record<Conversation>({
+  conversationId: matching(/^spaces\/./),
+  displayName: maybeText,
+  conversationType: maybeScalar,
+  lastActiveTimestamp: maybeTime,
+});
 
 export const isMembership: Shape<JsonObject> = isObject;
 
-export const isToolDescription: Shape<ToolDescription> = record({}, ['name', /./]);
+export const isToolDescription = record<ToolDescription>({ name: nonEmptyText });

@@ -1,5 +1,5 @@
 import type { CacheFile } from '../base/cache.ts';
-import { objectOf } from '../base/json.ts';
+import { dictionary, list, number, oneOf, optional, record, text } from '../base/shape.ts';
 import type { Clock } from '../base/system.ts';
 import { DAY_MS } from '../base/time.ts';
 import type { Dialect } from '../mcp/dialect.ts';
@@ -11,6 +11,12 @@ interface Learnt {
   marked?: Record<string, MarkedParam[]>;
 }
 
+const isLearnt = record<Learnt>({
+  atMs: number,
+  dialect: optional(oneOf('plain', 'current')),
+  marked: optional(dictionary(list(record({ header: text, path: list(text) })))),
+});
+
 /** What an endpoint needs beyond the usual request. It is forgotten after a day, since the service changes. */
 export class EndpointMemory {
   readonly #file: CacheFile;
@@ -21,11 +27,12 @@ export class EndpointMemory {
   constructor(file: CacheFile, clock: Clock) {
     this.#file = file;
     this.#clock = clock;
-    this.#learnt = objectOf(file.read());
+    const stored = file.read();
+    this.#learnt = isLearnt(stored) ? stored : {};
   }
 
   get dialect(): Dialect {
-    return this.#current.dialect === 'plain' ? 'plain' : 'current';
+    return this.#current.dialect ?? 'current';
   }
 
   set dialect(dialect: Dialect) {
@@ -33,9 +40,8 @@ export class EndpointMemory {
   }
 
   markedParams(tool: string): MarkedParam[] | undefined {
-    const params = this.#current.marked?.[tool];
-    const isWhole = Array.isArray(params) && params.every((param) => Array.isArray(objectOf(param).path));
-    return isWhole ? params : undefined;
+    const marked = this.#current.marked ?? {};
+    return Object.hasOwn(marked, tool) ? marked[tool] : undefined;
   }
 
   noteMarkedParams(tool: string, params: MarkedParam[]): void {

@@ -1,8 +1,7 @@
 import { CACHE_LIFETIME_MS, type Cache } from '../../base/cache.ts';
-import { objectOf } from '../../base/json.ts';
+import { list, matching, number, oneOf, optional, record, text } from '../../base/shape.ts';
 import type { Clock } from '../../base/system.ts';
-import { isConversation, isUser } from '../../model/record-shapes.ts';
-import type { BookContents } from './book.ts';
+import type { BookContents, KnownConversation, KnownPerson } from './book.ts';
 
 const FORMAT = 1;
 
@@ -11,17 +10,22 @@ export interface NameStore {
   save(contents: BookContents): Promise<unknown>;
 }
 
-function isContents(value: unknown): value is BookContents {
-  const { format, createdAt, conversations, people } = objectOf(value);
-  return (
-    format === FORMAT &&
-    typeof createdAt === 'number' &&
-    Array.isArray(conversations) &&
-    conversations.every((entry) => isConversation(entry) && Array.isArray(objectOf(entry).userIds ?? [])) &&
-    Array.isArray(people) &&
-    people.every(isUser)
-  );
-}
+const isContents = record<BookContents & { format: number }>({
+  format: oneOf(FORMAT),
+  createdAt: number,
+  listedAt: optional(number),
+  myUserId: optional(text),
+  likelyMyUserId: optional(text),
+  conversations: list(
+    record<KnownConversation>({
+      conversationId: matching(/^spaces\/./),
+      displayName: optional(text),
+      userIds: optional(list(text)),
+      directWith: optional(text),
+    }),
+  ),
+  people: list(record<KnownPerson>({ userId: text, displayName: optional(text), email: optional(text) })),
+});
 
 export function nameCache(cache: Cache, clock: Clock): NameStore {
   const file = cache('names');
