@@ -86,7 +86,7 @@ function defineProgram(program: Command, run: Run, firstWord: string, writeOut: 
     });
   addGlobalFlags(program, run.flags);
   // A shell runs `completion` whenever it starts, and should not complain each time.
-  program.hook('preAction', (_, command) => (command.name() === 'completion' ? undefined : run.prepare()));
+  program.hook('preAction', (_, command) => (command.name() === 'completion' ? undefined : run.prepare(command)));
   withExamples(
     program,
     'chatmcp --demo inbox',

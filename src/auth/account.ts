@@ -73,6 +73,12 @@ export function secretsOf({ grant, accessToken }: Pick<Account, 'grant' | 'acces
   return [...own, accessToken?.value];
 }
 
+/** An OAuth client's ID begins with its project's number, and a service account's address has its project's ID. */
+export function projectOf(grant: Grant): string {
+  if (grant.kind === 'service_account') return /@([^.]+)\.iam\./.exec(grant.clientEmail)?.[1] ?? grant.clientEmail;
+  return /^\d+/.exec(grant.client.clientId)?.[0] ?? grant.client.clientId;
+}
+
 export function canWrite({ scopes }: Pick<Account, 'scopes'>): boolean {
   return missingScopes(WRITE_SCOPES, scopes).length < WRITE_SCOPES.length;
 }
@@ -95,6 +101,8 @@ export interface Credentials {
   /** Empty for a ready token, which names no account. */
   identity: Identity;
   quotaProject?: string;
+  /** The Cloud project that the credentials come from. A ready token does not say. */
+  ownProject?: string;
   /** Keeps one user's cached names apart from another's. */
   cacheKey: string;
   token(): Promise<string>;

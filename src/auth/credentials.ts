@@ -3,7 +3,7 @@ import { keepSecret } from '../base/secrets.ts';
 import type { Env } from '../base/system.ts';
 import { shellWord } from '../base/text.ts';
 import { MINUTE_MS } from '../base/time.ts';
-import { type Account, type AuthContext, type Credentials, loginCommand } from './account.ts';
+import { type Account, type AuthContext, type Credentials, loginCommand, projectOf } from './account.ts';
 import { AccountStore } from './store.ts';
 
 /** Long enough for a request to arrive, and for a clock that is a little out. */
@@ -56,6 +56,7 @@ export class AccountCredentials implements Credentials {
   account: Account;
   readonly identity: Credentials['identity'];
   readonly quotaProject: string | undefined;
+  readonly ownProject: string;
   readonly cacheKey: string;
   readonly #context: AuthContext;
   readonly #store: AccountStore;
@@ -69,6 +70,7 @@ export class AccountCredentials implements Credentials {
     this.account = this.#store.load(email);
     this.identity = { email, userId: this.account.userId };
     this.quotaProject = this.account.quotaProject;
+    this.ownProject = projectOf(this.account.grant);
     this.cacheKey = cacheKeyOf({ email });
   }
 

@@ -4,7 +4,7 @@ import { openCredentials } from '../auth/credentials.ts';
 import { type Cache, memoryCache, openCache } from '../base/cache.ts';
 import { AppError } from '../base/errors.ts';
 import { Network } from '../base/network.ts';
-import { realClock } from '../base/system.ts';
+import { type Clock, realClock } from '../base/system.ts';
 import { chooseEndpoint } from '../model/google.ts';
 import type { Identity, ToolResult, Tools } from '../model/tools.ts';
 import type { ToolContext } from '../service/context.ts';
@@ -12,13 +12,18 @@ import { EndpointMemory } from '../service/endpoint-memory.ts';
 import { RequestBudget } from '../service/request-budget.ts';
 import type { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
+import { Ledger, type LedgerFiles, ledgerFiles } from '../store/ledger.ts';
 import { guardStore } from './guard.ts';
 import type { Policy } from './policy/policy.ts';
 import type { ClientSettings } from './settings.ts';
 
+/** The tools, and the counts of their requests. */
+type CountedTools = Pick<ToolContext, 'tools' | 'budget' | 'ledger'>;
+/** The part of a context that needs no sign-in. */
+type BaseContext = Omit<ToolContext, keyof CountedTools>;
+
 /** Where a client's answers come from. */
-export interface Backend {
-  tools: Tools;
+export interface Backend extends CountedTools {
   identity: Identity;
   cache: Cache;
   /** The account or token that the cache belongs to. */
@@ -39,24 +44,27 @@ async function nobodyToAsk(): Promise<never> {
   );
 }
 
+function openCounts(settings: ClientSettings, clock: Clock, files?: LedgerFiles): Omit<CountedTools, 'tools'> {
+  const ledger = new Ledger(clock, { daily: settings.config?.dailyQuota, command: settings.command }, files);
+  return { ledger, budget: new RequestBudget(settings, clock, ledger) };
+}
+
 /** All that it takes to reach the service, apart from credentials. */
 export class ServiceLink {
   readonly endpoint: URL;
   readonly auth: AuthContext;
   readonly memory: EndpointMemory;
   readonly #settings: ClientSettings;
-  readonly #budget: RequestBudget;
 
-  constructor(settings: ClientSettings, { budget, clock, signal, notify }: Omit<ToolContext, 'tools'>) {
+  constructor(settings: ClientSettings, { clock, signal, notify }: BaseContext) {
     const { env } = settings;
     this.#settings = settings;
-    this.#budget = budget;
     this.endpoint = chooseEndpoint(settings.endpoint, env);
     this.auth = { env, clock, signal, notify, network: new Network(env, settings.timeoutMs) };
     this.memory = new EndpointMemory(openCache(env, clock, 'everyone', this.endpoint.href)('endpoints'), clock);
   }
 
-  service(credentials: Credentials | undefined): Service {
+  connect(credentials: Credentials | undefined): CountedTools & { tools: Service } {
     const {
       quotaProject = credentials?.quotaProject,
       trace = ignore,
@@ -64,17 +72,22 @@ export class ServiceLink {
       approver = nobodyToAsk,
     } = this.#settings;
     const { endpoint, memory } = this;
-    return new Service({
+    const { env, clock } = this.auth;
+    // Ready tokens name no project and change every hour, so they share one ledger.
+    const files = ledgerFiles(env, clock, endpoint, quotaProject ?? credentials?.ownProject);
+    const counts = openCounts(this.#settings, clock, files);
+    const tools = new Service({
       ...this.auth,
       endpoint,
       memory,
-      budget: this.#budget,
+      ...counts,
       credentials,
       quotaProject,
       trace,
       onWait,
       approver,
     });
+    return { ...counts, tools };
   }
 
   async close(): Promise<void> {
@@ -90,10 +103,10 @@ export function cacheSourceOf(endpoint: URL, policy: Policy | undefined): string
   return readable ? `${endpoint.href} ${readable.toSorted()}` : endpoint.href;
 }
 
-function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Backend {
+function serviceBackend(settings: ClientSettings, context: BaseContext): Backend {
   const link = new ServiceLink(settings, context);
   const credentials = openCredentials(link.auth, settings.account, link.endpoint);
-  const service = link.service(credentials);
+  const { tools: service, budget, ledger } = link.connect(credentials);
   function announced(result: Promise<ToolResult>): Promise<ToolResult> {
     settings.onRequest?.(result);
     return result;
@@ -103,6 +116,8 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
       call: (call, options) => announced(service.call(call, options)),
       catalogue: (cursor, options) => announced(service.catalogue(cursor, options)),
     },
+    budget,
+    ledger,
     identity: credentials.identity,
     cacheKey: credentials.cacheKey,
     origin: link.endpoint.origin,
@@ -117,11 +132,12 @@ function serviceBackend(settings: ClientSettings, context: Omit<ToolContext, 'to
   };
 }
 
-function offline(tools: Tools, identity: Identity): Backend {
-  return { tools, identity, cache: memoryCache(), close: async () => {} };
+function offline(settings: ClientSettings, clock: Clock, tools: Tools, identity: Identity): Backend {
+  const counts = openCounts({ ...settings, concurrency: 1, isBulk: false }, clock);
+  return { ...counts, tools, identity, cache: memoryCache(), close: async () => {} };
 }
 
-export async function openBackend(settings: ClientSettings, context: Omit<ToolContext, 'tools'>): Promise<Backend> {
+export async function openBackend(settings: ClientSettings, context: BaseContext): Promise<Backend> {
   if (settings.archive || settings.demo) {
     const [{ Archive }, { archiveTools }] = await Promise.all([
       import('../archive/archive.ts'),
@@ -131,7 +147,11 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
       ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
       : (await import('../archive/demo/store.ts')).openDemo(context.clock);
     const archive = new Archive(await guardStore(store, settings.config?.policy), context.signal);
-    return { ...offline(archiveTools(archive), store.owner), archive, close: async () => store.messages.close() };
+    return {
+      ...offline(settings, context.clock, archiveTools(archive), store.owner),
+      archive,
+      close: async () => store.messages.close(),
+    };
   }
   try {
     return serviceBackend(settings, context);
@@ -139,14 +159,12 @@ export async function openBackend(settings: ClientSettings, context: Omit<ToolCo
     if (!settings.dryRun) throw error;
     // A dry run needs a sign-in only if it has to look something up.
     const refuse = (): Promise<never> => Promise.reject(error);
-    return offline({ call: refuse, catalogue: refuse }, {});
+    return offline(settings, context.clock, { call: refuse, catalogue: refuse }, {});
   }
 }
 
-/** The part of a context that needs no sign-in. */
-export function baseContext(settings: ClientSettings, signal: AbortSignal): Omit<ToolContext, 'tools'> {
+export function baseContext(settings: ClientSettings, signal: AbortSignal): BaseContext {
   const { clock = realClock, notify = ignore, onWork = ignore } = settings;
-  const limits = settings.archive || settings.demo ? { ...settings, concurrency: 1 } : settings;
   const readable = settings.config?.policy?.rules.read;
-  return { budget: new RequestBudget(limits, clock), clock, signal, notify, onWork, readable };
+  return { clock, signal, notify, onWork, readable };
 }

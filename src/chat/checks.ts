@@ -144,7 +144,7 @@ export async function checkSetUp(settings: ClientSettings): Promise<Check[]> {
     const route = `${endpoint.origin}${endpoint.protocol === 'https:' ? ' over TLS' : ''}${proxy ? `, with HTTPS_PROXY at ${proxy.host}` : ''}`;
     // What was learnt earlier may no longer hold.
     if (credentials) memory.dialect = 'current';
-    const found = await checkService({ ...base, tools: link.service(credentials) }, route, Boolean(credentials));
+    const found = await checkService({ ...base, ...link.connect(credentials) }, route, Boolean(credentials));
     return [...checks, ...found, ...(memory.dialect === 'plain' ? [PLAIN_REQUESTS] : [])].map((check) => ({
       ...check,
       detail: redact(check.detail),

@@ -21,6 +21,7 @@ import { paginate } from '../paging/paginate.ts';
 import { findTool, toolListing } from '../service/catalogue.ts';
 import { findMessage, HISTORY_PAGE } from '../service/history.ts';
 import { ServerClock } from '../service/server-clock.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { loadConfig } from './config/config.ts';
 import type { ChatContext } from './context.ts';
@@ -79,11 +80,13 @@ export class Client {
     const config = settings.config ?? (await loadConfig(settings.env));
     const base = baseContext({ ...settings, config }, stop.signal);
     const backend = await openBackend({ ...settings, config }, base);
-    const { identity, cache } = backend;
+    const { identity, cache, budget, ledger } = backend;
     const source = settings.archive ? 'archive' : settings.demo ? 'demo' : 'service';
     const isDryRun = Boolean(settings.dryRun);
     const context = {
       ...base,
+      budget,
+      ledger,
       tools: guard(backend.tools, { source, isDryRun, policy: config.policy, demoWrites: settings.demoWrites }),
     };
     const directory = new Directory(context, nameCache(cache, base.clock), identity);
@@ -130,6 +133,10 @@ export class Client {
 
   get requestsMade(): number {
     return this.#chat.budget.used;
+  }
+
+  get ledger(): Ledger {
+    return this.#chat.ledger;
   }
 
   /** The query that these filters make, with saved searches filled in. */

@@ -22,6 +22,8 @@ export interface ClientEvents {
 export interface ClientSettings extends Limits, Partial<ClientEvents> {
   /** For the token, the proxy, and the folders of accounts and cached names. */
   env: Env;
+  /** The name under which the ledger lists this client's requests. */
+  command?: string;
   /** Read from the usual places if it is left out. */
   config?: Config;
   /** The folder of an export to answer from, in place of the service. */

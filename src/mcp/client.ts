@@ -24,6 +24,8 @@ export interface McpSettings {
   memory: { dialect: Dialect };
   approver: Approver;
   trace(line: string): void;
+  /** Called as each HTTP request leaves. */
+  onSend(): void;
   /** Hears the server's Date header, and when by our clock the request left. */
   onDate(date: string, sentMs: number): void;
 }
@@ -118,7 +120,7 @@ export class McpClient {
     params: JsonObject,
     options: RequestOptions,
   ): Promise<JsonObject> {
-    const { credentials, clock } = this.#settings;
+    const { credentials, clock, onSend } = this.#settings;
     const retries = new Retries();
     let hasRenewed = false;
 
@@ -130,6 +132,7 @@ export class McpClient {
         token = await credentials?.token();
         return await this.#post(envelope(dialect, method, params, options.paramHeaders), token, options.signal, () => {
           wasSent = true;
+          onSend();
         });
       } catch (error) {
         if (wasSent && !options.repeatable && !wasTurnedAway(error)) {

@@ -9,7 +9,7 @@ const POLICY = {
   unavailable: { retries: 3, firstWaitMs: 400 },
   throttled: { retries: 6, firstWaitMs: 1_000 },
 };
-const LONGEST_TOTAL_WAIT_MS = 90_000;
+export const LONGEST_TOTAL_WAIT_MS = 90_000;
 
 type Cause = keyof typeof POLICY;
 

@@ -2,34 +2,33 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { AppError } from '../base/errors.ts';
 import { textOf } from '../base/json.ts';
 import type { Clock } from '../base/system.ts';
-import { count } from '../base/text.ts';
-import { DAY_MS, MINUTE_MS } from '../base/time.ts';
+import { count, grouped } from '../base/text.ts';
+import { MINUTE_MS } from '../base/time.ts';
 import { effectOf, type ToolCall } from '../model/tools.ts';
+import { BULK_SHARE, type Ledger } from '../store/ledger.ts';
 
 /** Google's allowance for a minute: searches for the project, reads and writes for each space. */
 const PER_MINUTE = { searches: 300, reads: 900, writes: 60 };
 /** Requests take unequal times to arrive, so a minute here is a little longer than Google's. */
 const RATE_WINDOW_MS = MINUTE_MS + 250;
 const SUCCESSES_TO_WIDEN = 20;
-/** Half of a project's free day. */
-const DEFAULT_DAILY_CAP = 2500;
+/** A fetch this small is like any typed command, so the ledger lets it finish. */
+const SMALL_FETCH = 50;
 const DEFAULT_CONCURRENCY = 16;
 
 export interface Limits {
-  /** A cap for the budget's whole life, 0 for none. Without it, the cap is 2,500 in any 24 hours. */
+  /** A cap for the budget's whole life, 0 for none. */
   maxRequests?: number;
+  /** Without `maxRequests`, a bulk fetch stops when its share of the day's quota is used. */
+  isBulk?: boolean;
   /** Requests a minute, in place of Google's allowance; 0 for no limit. */
   maxRate?: number;
   concurrency?: number;
 }
 
 export class BudgetExhausted extends AppError {
-  constructor(cap: number) {
-    super(
-      'temporary',
-      `Stopped at the cap of ${count(cap, 'request')} for one run.`,
-      'Ask for less, go on in another run, or raise --max-requests (0 lifts the cap).',
-    );
+  constructor(message: string, fix: string) {
+    super('temporary', message, fix);
   }
 }
 
@@ -40,12 +39,16 @@ export class RequestBudget {
   readonly #clock: Clock;
   readonly #lanes: LimitFunction;
   readonly #mostLanes: number;
-  /** When the requests that count against the default cap were made. */
-  readonly #lastDay: number[] = [];
+  readonly #ledger: Ledger;
   readonly #slots = new Map<string, number[]>();
   #successes = 0;
+  #stopsAtBulkShare: boolean;
+  /** What `used` may come to, by the ledger as it was at the last booking. */
+  #bulkCap: number | undefined;
 
-  constructor(limits: Limits, clock: Clock) {
+  constructor(limits: Limits, clock: Clock, ledger: Ledger) {
+    this.#ledger = ledger;
+    this.#stopsAtBulkShare = Boolean(limits.isBulk) && limits.maxRequests === undefined;
     this.#limits = limits;
     this.#clock = clock;
     this.#mostLanes = limits.concurrency ?? DEFAULT_CONCURRENCY;
@@ -53,16 +56,19 @@ export class RequestBudget {
   }
 
   get remaining(): number {
-    const { maxRequests } = this.#limits;
-    if (maxRequests !== undefined) return maxRequests ? maxRequests - this.used : Number.POSITIVE_INFINITY;
-    const dayAgo = this.#clock.now() - DAY_MS;
-    while ((this.#lastDay[0] ?? Number.POSITIVE_INFINITY) <= dayAgo) this.#lastDay.shift();
-    return DEFAULT_DAILY_CAP - this.#lastDay.length;
+    if (!this.#stopsAtBulkShare) return (this.#limits.maxRequests || Number.POSITIVE_INFINITY) - this.used;
+    this.#bulkCap ??= this.#capByLedger();
+    return Math.max(0, this.#bulkCap - this.used);
   }
 
-  /** Throws unless there is room for this many more requests. */
+  /** Throws unless --max-requests leaves room for this many more. */
   require(requests: number): void {
-    if (this.remaining < requests) throw new BudgetExhausted(this.#limits.maxRequests ?? DEFAULT_DAILY_CAP);
+    const { maxRequests } = this.#limits;
+    if (!maxRequests || this.used + requests <= maxRequests) return;
+    throw new BudgetExhausted(
+      `Stopped at the cap of ${count(maxRequests, 'request')} for one run.`,
+      'Ask for less, go on in another run, or raise --max-requests (0 lifts the cap).',
+    );
   }
 
   get concurrency(): number {
@@ -82,9 +88,11 @@ export class RequestBudget {
   /** Books one request, and returns how long it has to wait for its turn. */
   book({ name, arguments: args }: ToolCall): number {
     this.require(1);
+    // Marking has to look at what arrived meanwhile, and to put marks back, so it is never stopped half-way.
+    if (name === 'mark_as_read') this.#stopsAtBulkShare = false;
+    if (this.#stopsAtBulkShare && effectOf(name) === 'read') this.#requireBulkShare();
     const now = this.#clock.now();
     this.used++;
-    if (this.#limits.maxRequests === undefined) this.#lastDay.push(now);
 
     const kind = name.startsWith('search_') ? 'searches' : effectOf(name) === 'read' ? 'reads' : 'writes';
     const rate = this.#limits.maxRate ?? PER_MINUTE[kind];
@@ -97,6 +105,20 @@ export class RequestBudget {
     const turn = slots.length < rate ? now : Math.max(now, (slots.shift() ?? 0) + RATE_WINDOW_MS);
     slots.push(turn);
     return turn - now;
+  }
+
+  #capByLedger(): number {
+    const { daily, used, ownRequests } = this.#ledger;
+    return Math.max(SMALL_FETCH, ownRequests + Math.floor(daily * BULK_SHARE) - used);
+  }
+
+  #requireBulkShare(): void {
+    this.#bulkCap = this.#capByLedger();
+    if (this.used < this.#bulkCap) return;
+    throw new BudgetExhausted(
+      `Stopped to leave the last tenth of the day's ${grouped(this.#ledger.daily)} requests for other commands.`,
+      'Go on later, or now with --max-requests N. `chatmcp quota` shows what used them. If your quota is larger, raise [quota] daily in config.toml.',
+    );
   }
 
   #resize(concurrency: number): void {

@@ -8,18 +8,21 @@ import { McpClient, type McpSettings, type RequestOptions, UnknownOutcomeError }
 import { type MarkedParam, markedParams, paramHeaders } from '../mcp/param-headers.ts';
 import { contentText, RPC, ServerError } from '../mcp/server-error.ts';
 import { type CallOptions, effectOf, KNOWN_TOOLS, type ToolCall, type ToolResult, type Tools } from '../model/tools.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { advise, unreadable } from './advice.ts';
 import type { EndpointMemory } from './endpoint-memory.ts';
+import { QuotaGate } from './quota-gate.ts';
 import type { RequestBudget } from './request-budget.ts';
 import { ServerClock } from './server-clock.ts';
 
 const BEST_EFFORT_TIMEOUT_MS = 10_000;
 const MOST_CATALOGUE_PAGES = 50;
 
-export interface ServiceSettings extends Omit<McpSettings, 'onDate'> {
+export interface ServiceSettings extends Omit<McpSettings, 'onDate' | 'onSend'> {
   credentials?: Credentials;
   memory: EndpointMemory;
   budget: RequestBudget;
+  ledger: Ledger;
   signal: AbortSignal;
   /** Says why the run is standing still. */
   onWait(reason: string, ms: number): void;
@@ -71,11 +74,17 @@ export class Service implements Tools {
   readonly serverClock: ServerClock;
   readonly #settings: ServiceSettings;
   readonly #client: McpClient;
+  readonly #gate: QuotaGate;
 
   constructor(settings: ServiceSettings) {
     this.#settings = settings;
     this.serverClock = new ServerClock(settings.clock);
-    this.#client = new McpClient({ ...settings, onDate: (date, sentMs) => this.serverClock.note(date, sentMs) });
+    this.#client = new McpClient({
+      ...settings,
+      onSend: () => settings.ledger.noteRequest(),
+      onDate: (date, sentMs) => this.serverClock.note(date, sentMs),
+    });
+    this.#gate = new QuotaGate(settings.ledger, settings.clock);
   }
 
   async call(call: ToolCall, { signal = this.#settings.signal, purpose, raw }: CallOptions = {}): Promise<ToolResult> {
@@ -154,8 +163,8 @@ export class Service implements Tools {
     const { signal } = options;
     const explain = (error: unknown): unknown =>
       error instanceof ServerError ? advise(error, call.name, credentials, clock.now()) : error;
-    try {
-      return await this.#client.request(method, params, {
+    const request = (): Promise<JsonObject> =>
+      this.#client.request(method, params, {
         ...options,
         async admit() {
           signal.throwIfAborted();
@@ -169,6 +178,10 @@ export class Service implements Tools {
           onWait(messageOf(explain(error)), waitMs);
         },
       });
+    try {
+      // The catalogue answers without a token, so it says nothing about a project's quota.
+      if (method === 'tools/list') return await request();
+      return await this.#gate.pass(request, effectOf(call.name) === 'read', signal);
     } catch (error) {
       if (!(error instanceof UnknownOutcomeError)) throw explain(error);
       const cause = explain(error.cause);

@@ -47,16 +47,6 @@ test('look-ups that failed are left alone for a minute, and then tried again', a
   }
 });
 
-test('the default cap on requests counts the last 24 hours', async (t) => {
-  const { client, clock, server } = await opened(t, { maxRate: 0 });
-  server.fail('search_conversations', reply.data({}));
-  const call = () => client.call({ name: 'search_conversations', arguments: {} });
-  await Promise.all(Array.from({ length: 2500 }, call));
-  await assert.rejects(call(), { kind: 'temporary' });
-  clock.ms += 24 * 60 * MINUTE;
-  assert.deepEqual((await call()).data, {});
-});
-
 test('no write gets past the guard in a dry run or the demo', async (t) => {
   for (const settings of [{ dryRun: true }, { demo: true }]) {
     const { client, server } = await opened(t, settings);

@@ -13,6 +13,8 @@ export interface Config {
   files: string[];
   aliases: ReadonlyMap<string, string>;
   searches: ReadonlyMap<string, string>;
+  /** This machine's share of the Cloud project's requests for a day, if a file sets it. */
+  dailyQuota?: number;
   /** Undefined where nothing is limited. */
   policy?: Policy;
 }
@@ -50,8 +52,11 @@ export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config
   const { policyOf } = await import('../policy/policy.ts');
   const contents = [];
   for (const path of files) contents.push(await (await import('./file.ts')).readConfigFile(path));
+  const quotas = contents.flatMap(({ quota }) => quota?.daily ?? []);
   return {
     files,
+    // As with the policy, a second file can only tighten what the first has set.
+    dailyQuota: quotas.length > 0 ? Math.min(...quotas) : undefined,
     aliases: merged(contents.map(({ aliases }) => aliases)),
     searches: merged(contents.map(({ searches }) => searches)),
     policy: policyOf([{ read_only: isReadOnly }, ...contents.map(({ policy = {} }) => policy)]),

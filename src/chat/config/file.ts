@@ -26,12 +26,18 @@ const ID_FAULT = ({ received }: v.BaseIssue<unknown>): string =>
 const IDS = v.optional(
   v.array(v.pipe(v.string(ID_FAULT), v.regex(/^spaces\/[\w-]+$/, ID_FAULT)), 'must be a list: ["spaces/AAAA1234"]'),
 );
+const REQUESTS_FAULT = 'must be a whole number of 1 or more, without quotes, such as 5000';
+const REQUESTS = v.pipe(v.number(REQUESTS_FAULT), v.integer(REQUESTS_FAULT), v.minValue(1, REQUESTS_FAULT));
 
 const SCHEMA = table({
   aliases: NAMED_TEXTS,
   searches: NAMED_TEXTS,
   policy: v.optional(table({ read_only: v.optional(v.boolean('must be true or false')), read: IDS, write: IDS })),
+  quota: v.optional(table({ daily: v.optional(REQUESTS) })),
 });
+
+/** For a setting that stands in the wrong table. */
+const TABLE_OF = new Map(Object.entries({ read_only: 'policy', read: 'policy', write: 'policy', daily: 'quota' }));
 
 export type ConfigFile = v.InferOutput<typeof SCHEMA>;
 
@@ -95,7 +101,7 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
         .slice(keyLine - 1)
         .findIndex((one) => new RegExp(`["']${escapeRegExp(String(input))}["']`).test(one))
     : 0;
-  const hint =
-    /^(read_only|read|write)$/.test(keys.at(-1) ?? '') && keys[0] !== 'policy' ? '. It belongs under [policy]' : '';
+  const home = TABLE_OF.get(keys.at(-1) ?? '');
+  const hint = home && keys[0] !== home ? `. It belongs under [${home}]` : '';
   throw fault(keyLine + Math.max(0, below), `${keys.join('.')} ${message}${hint}`);
 }

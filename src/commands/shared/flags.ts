@@ -162,7 +162,7 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
     )
     .option(
       '--max-requests <n>',
-      'make at most this many requests; 0 for no limit (default: 2500; none for watch, ui and --follow)',
+      'make at most this many requests; 0 for no limit (default: a bulk fetch stops at 90% of the daily quota)',
       wholeNumber(0),
     )
     .option(

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type { AuthContext } from '../../auth/account.ts';
 import { usageError } from '../../base/errors.ts';
 import { listOf } from '../../base/json.ts';
@@ -16,6 +17,15 @@ import { Output } from './output.ts';
 /** Shorter waits are not reported. */
 const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 
+/** The command's first word, and whether it fetches without a limit on the results. */
+function describeCommand(command: Command): Pick<ClientSettings, 'command' | 'isBulk'> {
+  const name = (command.parent?.parent ? command.parent : command).name();
+  const { all, thorough, count, countBy } = command.opts();
+  // `mark read --all` says what to mark, and fetches little.
+  const isBulk = name === 'export' || (name !== 'mark' && Boolean(all || thorough || count || countBy));
+  return { command: name, isBulk };
+}
+
 /** One run of the program. It opens nothing until a command asks, so help works whatever state the machine is in. */
 export class Run {
   readonly system: System;
@@ -26,6 +36,7 @@ export class Run {
   isParsed = false;
   config: Config = NO_CONFIG;
   readonly #stop: AbortController;
+  #command: Pick<ClientSettings, 'command' | 'isBulk'> = {};
   #client: Client | undefined;
   #network: Network | undefined;
   #messagesFetched = 0;
@@ -53,6 +64,7 @@ export class Run {
     const { flags, system, diagnostics } = this;
     return {
       ...flags,
+      ...this.#command,
       config: this.config,
       timeoutMs: flags.timeout,
       env: system.env,
@@ -78,7 +90,8 @@ export class Run {
   }
 
   /** What has to be right before any command starts. */
-  async prepare(): Promise<void> {
+  async prepare(command: Command): Promise<void> {
+    this.#command = describeCommand(command);
     this.isParsed = true;
     this.config = await loadConfig(this.system.env, this.flags.readOnly);
     await this.output.prepare();
