@@ -71,7 +71,9 @@ test('pastes add up to one message, to the byte', needsTerminal, async (t) => {
 
 test('an unmarked paste with colours in it sends nothing', needsTerminal, async (t) => {
   const { server, screen } = await openUi(t);
-  await screen.press('i', '\x1b[31mfailed\x1b[0m\r\x1b[32mpassed\x1b[0m\r');
+  await screen.press('i');
+  await screen.until(/Enter sends/);
+  await screen.press('\x1b[31mfailed\x1b[0m\r\x1b[32mpassed\x1b[0m\r');
   await screen.until(/ failed *\n passed/);
   assert.deepEqual(server.calls('send_message'), []);
 });

@@ -31,7 +31,9 @@ const SEQUENCES = {
 
 test('the editor stays open after a reply', needsTerminal, async (t) => {
   const { server, screen } = await openUi(t);
-  await screen.press('r', 'rolling back', enter, ...'it is done', enter);
+  await screen.press('r', 'rolling back', enter);
+  await screen.until(/Sending|Sent/);
+  await screen.press(...'it is done', enter);
   await screen.until(() => sent(server).length === 2);
   assert.deepEqual(sent(server), [
     [THREAD, 'rolling back'],
