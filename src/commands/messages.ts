@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { shellWord } from '../base/text.ts';
 import { ORDERS, type SearchOptions } from '../chat/search/search.ts';
+import { placesNamedBy, required, type Term, uses } from '../model/query/term.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions, showList } from './shared/lists.ts';
@@ -13,11 +14,14 @@ interface Flags extends SearchFlags, ListFlags {
   sort?: SearchOptions['sort'];
 }
 
-function seeMore({ unread, conversation, since }: Flags): string {
-  if (unread && conversation?.length === 1)
-    return `for those, run: chatmcp read ${shellWord(conversation[0] as string)} --unread`;
-  if (unread) return 'for those, run: chatmcp inbox';
-  return `for those, add: --thorough${conversation || since ? '' : ' --since 7d'}`;
+function seeMore(query: Term, { since }: Flags): string {
+  const places = placesNamedBy(query);
+  if (uses(query, 'unread')) {
+    const named = (places ?? []).map((place) => ` --in ${shellWord(place)}`);
+    return `for those, run: chatmcp inbox${named.join('')}`;
+  }
+  const isBounded = places || since || required(query, 'after').length > 0;
+  return `for those, add: --thorough${isBounded ? '' : ' --since 7d'}`;
 }
 
 async function messages(run: Run, words: string[], flags: Flags): Promise<void> {
@@ -31,13 +35,8 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     threadStarts: flags.context !== undefined && run.output.isLaidOut,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
-  await showList(
-    run,
-    client,
-    { key: 'messages', query: client.termOf(filters), transcript, seeMore: seeMore(flags) },
-    pages,
-    flags,
-  );
+  const query = client.termOf(filters);
+  await showList(run, client, { key: 'messages', query, transcript, seeMore: seeMore(query, flags) }, pages, flags);
 }
 
 export function addMessages(program: Command, run: Run): void {

@@ -11,11 +11,9 @@ interface Flags extends ListFlags {
 async function showWaiting(run: Run, flags: Flags): Promise<void> {
   const client = await run.openClient();
   const pages = client.waiting({ ...listOptions(run, flags), since: flags.since });
-  const blindSpot = run.flags.archive
-    ? ''
-    : ' Search cannot see apps or muted spaces; `chatmcp inbox` lists those with recent activity.';
-  const nothing = `Nothing is waiting on you.${blindSpot}`;
-  await showList(run, client, { key: 'messages', transcript: 'waiting', nothing }, pages, flags);
+  const nothing = 'Nothing is waiting on you.';
+  const seeMore = '`chatmcp inbox` lists those with recent activity.';
+  await showList(run, client, { key: 'messages', transcript: 'waiting', nothing, seeMore }, pages, flags);
 }
 
 export function addWaiting(program: Command, run: Run): void {

@@ -7,6 +7,8 @@ const TICK_MS = 100;
 const TICKS_BEFORE_SHOWING = 4;
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const ERASE_LINE = '\r\x1b[K';
+const DIM = '\x1b[2m';
+const UNDIM = '\x1b[22m';
 
 /** Everything that goes to stderr: notes, errors, and on a terminal a progress line. */
 export class Diagnostics {
@@ -26,8 +28,9 @@ export class Diagnostics {
     this.#system = system;
   }
 
-  say(text: string): void {
-    const line = `${safeText(redact(text))}\n`;
+  say(text: string, { isDim = false } = {}): void {
+    const safe = safeText(redact(text));
+    const line = isDim ? `${DIM}${safe}${UNDIM}\n` : `${safe}\n`;
     this.clearStatus();
     if (this.#holds > 0) this.#deferred.push(line);
     else this.#write(line);

@@ -1,13 +1,22 @@
 import type { Omission } from '../model/tools.ts';
 
-/** What is said of each thing that a source cannot see. Apps and muted spaces share a sentence. */
+/** What is said of each thing that a source cannot see, and how to get it. Apps and muted spaces share a sentence. */
 export const OMITTED: Record<Omission, string> = {
   apps: 'Search cannot see apps or muted spaces.',
   muted: '',
-  earlier: 'This export leaves out earlier messages.',
-  otherConversations: 'This export holds only some conversations.',
+  earlier: 'This export leaves out earlier messages. To fetch them, run export on it with --everything.',
+  otherConversations:
+    'This export holds only some conversations. To fetch the others, run export on it with --everything.',
   policy: 'The policy allows reading only some conversations.',
 };
+
+/** All of it on one line. The way round search depends on the command, which gives it as `seeMore`. */
+export function omissionNote(omits: Omission[], seeMore?: string): string {
+  const words = seeMore ? { ...OMITTED, apps: OMITTED.apps.replace(/\.$/, () => `; ${seeMore}`) } : OMITTED;
+  // A command to copy comes last, so that nothing runs into it.
+  const ordered = omits.toSorted((a, b) => Number(a === 'apps') - Number(b === 'apps'));
+  return ordered.flatMap((omission) => words[omission] || []).join(' ');
+}
 
 /** The service's enum values in the words that Chat itself uses. */
 const WORDS = new Map([

@@ -315,6 +315,6 @@ test(
       assert.deepEqual([(await inbox('--count')).count, (await inbox()).total], [2, 2]);
     }
     const { stdout } = await user.terminal('chatmcp --demo messages firing --count').done;
-    assert.match(stdout, /\b0\s+.*Not counted: apps and muted spaces.*--thorough/);
+    assert.match(stdout, /\b0\s+.*Search cannot see apps or muted spaces.*--thorough/);
   },
 );

@@ -19,8 +19,8 @@ export async function showCounts(
   // A script may give the same --fields to every command, so fields that a count lacks are ignored.
   const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits'];
   const { fields: given, terminal } = output.setting(format);
-  const isNamed = !given && by && output.namedFields.includes('label');
-  const fields = given?.every((field) => own.includes(field)) ? given : isNamed ? own : undefined;
+  const chosen = given ?? (by && output.namedFields.includes('label') ? own : undefined);
+  const fields = chosen?.every((field) => own.includes(field)) ? chosen : undefined;
   const labels = isForPeople(format) || fields?.includes('label');
   const { groups, ...counted } = await client.count(pages, { by, labels });
   const { count, next, omits, shortfall, failure } = counted;
@@ -33,11 +33,6 @@ export async function showCounts(
     await output.result({ value: { count, ...ending }, text: String(count), columns: ['count'] }, format, { fields });
   }
   if (next && !failure) diagnostics.say('The count stops at --limit. There are more.');
-  // Other formats have `omits`, or go to a status bar. With nothing to chart, the list's own note says it.
-  if (omits?.includes('apps') && isForPeople(format) && terminal.isTTY && (count > 0 || !by))
-    diagnostics.say(
-      `Not counted: apps and muted spaces, which search leaves out${view.seeMore ? `; ${view.seeMore}` : '.'}`,
-    );
   // A zero speaks for itself, and a status bar should not get a sentence beside it.
   output.reportList({ ...view, isQuiet: !by }, { ...counted, next: undefined }, flags);
 }

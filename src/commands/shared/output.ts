@@ -2,7 +2,7 @@ import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
-import type { Omission, Page, Pages } from '../../model/tools.ts';
+import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
 import { unknownFields } from '../../output/fields.ts';
@@ -11,15 +11,10 @@ import { FORMATS, type Format, isForPeople, type Printer, type Setting, type Vie
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
-import { OMITTED } from '../../output/words.ts';
+import { omissionNote } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
 
 const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
-
-const BEYOND_EXPORT: Partial<Record<Omission, string>> = {
-  earlier: `${OMITTED.earlier} To fetch them, run export on it with --everything.`,
-  otherConversations: `${OMITTED.otherConversations} To fetch the others, run export on it with --everything.`,
-};
 
 export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'query' | 'inbox'> {
   format?: Format;
@@ -27,7 +22,7 @@ export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | '
   nothing?: string;
   /** Says nothing of an empty list. */
   isQuiet?: boolean;
-  /** How to see what the list's source cannot. */
+  /** How to see what search cannot. */
   seeMore?: string;
   /** For output that never ends, or that has to have reached the screen when the command goes on. */
   neverPage?: boolean;
@@ -70,7 +65,8 @@ export class Output {
       throw usageError(`--json and --format ${format} disagree.`, 'Give one of them.');
     if (json || format) return format ?? 'json';
     const variable = this.#system.env.CHATMCP_FORMAT?.trim().toLowerCase();
-    if (jq) return variable === 'jsonl' || (inPipe === 'jsonl' && variable !== 'json') ? 'jsonl' : 'json';
+    if (jq && (variable === 'json' || variable === 'jsonl')) return variable;
+    if (jq) return inPipe === 'jsonl' ? 'jsonl' : 'json';
     if (!variable) return this.#system.stdout.isTTY ? 'table' : inPipe;
     const known = FORMATS.find((name) => name === variable);
     if (!known) throw usageError(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
@@ -181,15 +177,26 @@ export class Output {
     if (shortfall instanceof AppError)
       throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
     if (shortfall) this.#warn(shortfall);
-    for (const omission of omits ?? []) if (BEYOND_EXPORT[omission]) say(BEYOND_EXPORT[omission]);
-    if (shown > 0) return;
-    const blindSpot = omits?.includes('apps')
-      ? ` Search cannot see apps or muted spaces${view.seeMore ? `; ${view.seeMore}` : '.'}`
-      : '';
-    const limited = omits?.includes('policy') ? ` ${OMITTED.policy}` : '';
-    const nothing = (view.nothing ?? `No ${noun}s found.${blindSpot}`) + limited;
-    if (flags.failEmpty) throw new AppError('notFound', nothing, '');
-    if (isForPeople(format) && !shortfall && !view.isQuiet) say(nothing);
+
+    const note = this.#noteOn(view, omits ?? []);
+    const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
+    if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
+    const saysNothingWasFound = shown === 0 && isForPeople(format) && !shortfall && !view.isQuiet;
+    // A program reads `omits`, and a count in a pipe may go to a status bar. A backup's gaps are told even so.
+    const isForPerson = isForPeople(format) && (this.terminal.isTTY || !flags.count);
+    if (saysNothingWasFound) say(nothing);
+    else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);
+  }
+
+  #noteOn({ inbox, seeMore }: ListView, omits: Omission[]): string {
+    // An inbox itself lists the conversations that search cannot see into.
+    const untold = inbox ? omits.filter((omission) => !SEARCH_OMITS.includes(omission)) : omits;
+    return omissionNote(untold, seeMore);
+  }
+
+  #sayDimly(text: string): void {
+    const { stderr, env } = this.#system;
+    this.#diagnostics.say(text, { isDim: describeTerminal(stderr, env, this.#flags.color).hasColor });
   }
 
   #filtered<T>(printer: Printer<T>, format: Format): Printer<T> {
