@@ -2,7 +2,7 @@ import { rmSync, statSync, truncateSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
-import type { Lock } from '../base/lock.ts';
+import { type Lock, takeLock } from '../base/lock.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
 import { formatBound, type Instant, latest, parseInstant } from '../base/time.ts';
 import { type Conversation, isWithheld, type Message } from '../model/records.ts';
@@ -18,7 +18,6 @@ import {
   pathsOf,
   SPARE_MANIFEST,
 } from './format.ts';
-import { lockFolder } from './lock.ts';
 import { MessageFile } from './message-file.ts';
 
 /** What an atomic write leaves when it is killed. */
@@ -70,7 +69,7 @@ export class ExportWriter implements Contents {
   constructor(folder: string, exporter: Exporter) {
     makePrivateFolder(folder);
     this.folder = folder;
-    this.#lock = lockFolder(folder);
+    this.#lock = takeLock(folder, '.lock', `Another export is running in ${folder}`, 'temporary');
     try {
       const { email: account, userId } = exporter;
       const contents = checkFolder(folder, exporter);

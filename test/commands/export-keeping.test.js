@@ -175,10 +175,10 @@ test('a suspended run keeps the folder, and stops if its lock was taken away', a
   const first = user.start(EXPORT);
   await new Promise((resolve) => server.fail('list_messages', () => void resolve(first.child.kill('SIGSTOP')), 1));
   assertFails(await user.run(EXPORT), 6, /Another export is running/);
-  rmSync(user.path('out', '.lock'));
+  rmSync(filesIn(user.path('out')).find((path) => basename(path).startsWith('.lock-')));
   await user.ok(EXPORT);
   first.child.kill('SIGCONT');
-  assertFails(await first.done, 6, /another export may be writing/);
+  assertFails(await first.done, 6, /has lost its lock/);
   assertHolds(user, world.messages);
 });
 
