@@ -18,6 +18,7 @@ import { addMembers } from './commands/members.ts';
 import { addMessages } from './commands/messages.ts';
 import { addNotifications } from './commands/notifications.ts';
 import { addOpen } from './commands/open.ts';
+import { addQuota } from './commands/quota.ts';
 import { addRead } from './commands/read.ts';
 import { addSend } from './commands/send.ts';
 import { addGlobalFlags } from './commands/shared/flags.ts';
@@ -63,6 +64,7 @@ const COMMANDS = new Map(
     call: addCall,
     auth: addAuth,
     config: addConfig,
+    quota: addQuota,
     doctor: addDoctor,
     completion: addCompletion,
   }),

@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { grouped } from '../base/text.ts';
 import { configPath } from '../chat/config/config.ts';
+import { DEFAULT_DAILY } from '../store/ledger.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
 
@@ -11,7 +13,8 @@ function section(title: string, entries: [name: string, value: string][]): strin
 
 const placesIn = (ids: string[] | undefined): string => (ids ? ids.join(', ') || 'nowhere' : 'anywhere');
 
-function showConfig({ config: { files, aliases, searches, policy }, system, output }: Run): Promise<void> {
+function showConfig({ config, system, output }: Run): Promise<void> {
+  const { files, aliases, searches, policy, dailyQuota: daily = DEFAULT_DAILY } = config;
   const { read_only = false, read, write } = policy?.rules ?? {};
   const fileLines = files.length > 0 ? files : [`none; the usual place is ${configPath(system.env)}`];
   return output.result({
@@ -20,6 +23,7 @@ function showConfig({ config: { files, aliases, searches, policy }, system, outp
       aliases: Object.fromEntries(aliases),
       searches: Object.fromEntries(searches),
       policy: { read_only, read, write },
+      quota: { daily },
     },
     text: [
       ['Files', ...fileLines].join('\n  '),
@@ -29,6 +33,7 @@ function showConfig({ config: { files, aliases, searches, policy }, system, outp
         ['read', placesIn(read)],
         ['write', read_only ? 'nowhere (read-only)' : placesIn(write)],
       ]),
+      section('Quota', [['daily', grouped(daily)]]),
     ].join('\n\n'),
   });
 }
@@ -37,7 +42,7 @@ export function addConfig(program: Command, run: Run): void {
   withExamples(program.command('config'), 'chatmcp config', 'chatmcp config --read-only --json')
     .summary('show the current configuration')
     .description(
-      'Show the config files in use, their aliases and saved searches, and the policy that limits where chatmcp may read and write.',
+      'Show the config files in use, their aliases and saved searches, the policy that limits where chatmcp may read and write, and the daily quota.',
     )
     .action(() => showConfig(run));
 }

@@ -60,7 +60,7 @@ function scopeFix(situation: Situation): string {
 function quotaFix({ retryAfterMs: waitMs, error }: Situation): string {
   const seconds = Math.ceil((waitMs ?? 0) / 1000);
   const when = seconds > 120 ? `in ${Math.ceil(seconds / 60)} minutes` : seconds > 0 ? `in ${seconds} s` : 'later';
-  return `Try again ${isDailyQuota(error) && !seconds ? 'tomorrow' : when}. The whole Cloud project shares 5,000 requests a day and 300 searches a minute.`;
+  return `Try again ${isDailyQuota(error) && !seconds ? 'tomorrow' : when}. The whole Cloud project shares 5,000 requests a day and 300 searches a minute. \`chatmcp quota\` shows what this machine has used.`;
 }
 
 /** The first that applies wins. Statuses and codes come before words, which may be localised. */

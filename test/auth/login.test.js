@@ -48,10 +48,10 @@ test('login, search, expiry, refresh, a second account and logout, with no secre
   await run('doctor');
   assert.equal(oauth.live.get((await user.ok(['auth', 'token'])).stdout.trim()), SAM.email);
 
-  assert.equal(filesIn(user.path('cache')).length, 2);
+  assert.equal(filesIn(user.path('cache', 'chatmcp', 'names')).length, 2);
   assert.match((await run('auth', 'logout', '--revoke')).stderr, /every client in the Cloud project/);
   assert.deepEqual(
-    [oauth.revoked.length, filesIn(user.path('cache')).length, filesIn(dirname(accountFile(user)))],
+    [oauth.revoked.length, filesIn(user.path('cache', 'chatmcp', 'names')).length, filesIn(dirname(accountFile(user)))],
     [1, 1, [accountFile(user, ANA.email)]],
   );
   assertFails(await user.run(['messages']), 4, /auth switch ana@example.com/);

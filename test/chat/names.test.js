@@ -42,7 +42,7 @@ test('the cache is private, holds no text or token, and is kept apart for each t
   await user.ok(['messages']);
   await user.ok(['messages'], { env: { CHATMCP_TOKEN: 'another-token' } });
   const files = filesIn(user.path('cache'));
-  assert.equal(files.length, 2);
+  assert.equal(filesIn(user.path('cache', 'chatmcp', 'names')).length, 2);
   for (const file of files) {
     assert.deepEqual([statSync(file).mode & 0o777, statSync(dirname(file)).mode & 0o777], [0o600, 0o700]);
     assert.doesNotMatch(file + readFileSync(file, 'utf8'), new RegExp(`private words|${TOKEN}`));
@@ -56,7 +56,7 @@ test('names are dropped after 30 days, those of old tokens too', async (t) => {
   world.remove('spaces/A/messages/m.m');
   world.remove('spaces/D/messages/d.d');
   await user.inProcess(['conversations'], { clock: fakeClock(Date.now() + 31 * 86_400_000) });
-  const files = filesIn(user.path('cache'));
+  const files = filesIn(user.path('cache', 'chatmcp', 'names'));
   assert.equal(files.length, 1);
   assert.doesNotMatch(readFileSync(files[0], 'utf8'), /Ana/);
 });

@@ -77,6 +77,12 @@ test('a file that is wrong in any way stops every command, and names its line', 
     ['[aliases]\n"spaces/A" = "spaces/B"', /line 2: .* one word/],
     ['[aliases]\nx = ""', /line 2: aliases.x is empty/],
     ['[aliases]\ninc = "a"\nINC = "b"', /line 3: aliases.INC is there twice/],
+    ...['0', '-1', '2.5', '"5000"', 'inf', 'true'].map((value) => [
+      `[quota]\ndaily = ${value}`,
+      /line 2: quota.daily must be a whole number of 1 or more/,
+    ]),
+    ['daily = 100', /line 1: daily is not a setting.*belongs under \[quota]/],
+    ['quota = 100', /line 1: quota must be a table/],
     ['#'.repeat(70_000), /over 64 KiB/],
   ];
   for (const [text, pattern] of faults) {
@@ -108,6 +114,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
     aliases: {},
     searches: {},
     policy: { read_only: false },
+    quota: { daily: 5000 },
   });
   const text = '[aliases]\r\n"café" = "Ops"\r\n[policy]\r\nread = ["spaces/A"]\r\n';
   for (const bytes of [Buffer.from(`\ufeff${text}`), Buffer.from(`\ufeff${text}`, 'utf16le')]) {
@@ -118,6 +125,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
       aliases: { café: 'Ops' },
       searches: {},
       policy: { read_only: true, read: ['spaces/A'] },
+      quota: { daily: 5000 },
     });
     assert.match(
       (await user.ok(['config', '--format', 'table'], { env })).stdout,

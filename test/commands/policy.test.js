@@ -98,6 +98,7 @@ const USES = {
   tools: { anywhere: [[]] },
   call: { anywhere: [['search_messages', '{"searchParameters": {}}']] },
   config: { anywhere: [[]] },
+  quota: { anywhere: [[]] },
   doctor: { anywhere: [[]] },
   'auth token': { anywhere: [[]] },
   // It needs a terminal, and has a test of its own under a policy.
