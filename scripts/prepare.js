@@ -14,7 +14,8 @@ if (isFromGit && npm_config_global === 'true' && npm_config_install_links !== 't
 
 if (!existsSync(new URL('node_modules/esbuild', root))) {
   // During a global install from git, npm passes its own settings down to this script.
-  execSync('npm ci --global=false --include=dev --ignore-scripts --dry-run=false', {
+  // Its warnings are left out: pi-tui asks for Node 22, though the parts that we bundle run on Node 20.
+  execSync('npm ci --global=false --include=dev --include=optional --ignore-scripts --dry-run=false --loglevel=error', {
     cwd: root,
     stdio: ['ignore', 2, 2],
   });

@@ -4,6 +4,7 @@ import type { Range } from '../base/time.ts';
 import type { Counting } from '../model/counts.ts';
 import { type Message, timeOf, type User } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
+import { NoSqlite } from '../store/sqlite.ts';
 import { type ConversationState, pathsOf } from './format.ts';
 import type { IndexSearch, NamedFile } from './index/search.ts';
 import { MessageFile, StoredLine, stampOf, type Tally } from './message-file.ts';
@@ -11,6 +12,19 @@ import { Scan } from './scan.ts';
 import type { Found, Lookup, MessageSource, Ref } from './store.ts';
 
 const READ_ONLY = /^(EACCES|EROFS|EPERM)$|readonly database/;
+
+/** An export opens its folder again after each change. */
+const toldOfNoSqlite = new WeakSet<Worksite>();
+
+function explainNoIndex(error: unknown, site: Worksite): void {
+  if (error instanceof NoSqlite) {
+    if (!toldOfNoSqlite.has(site)) site.notify(`With no SQLite for an index, searches read the files. ${error.fix}`);
+    toldOfNoSqlite.add(site);
+    return;
+  }
+  const isReadOnly = READ_ONLY.test(errorCode(error) ?? '') || READ_ONLY.test(messageOf(error));
+  if (!isReadOnly) site.notify(`The index cannot be used just now, so the files are read instead: ${messageOf(error)}`);
+}
 
 /** The messages of an export: through its index, or by reading the files where that cannot be used. */
 export class FolderMessages implements MessageSource {
@@ -43,9 +57,7 @@ export class FolderMessages implements MessageSource {
       messages.#onIndexFault = dropIfDamaged.bind(undefined, folder);
     } catch (error) {
       site.signal.throwIfAborted();
-      const isReadOnly = READ_ONLY.test(errorCode(error) ?? '') || READ_ONLY.test(messageOf(error));
-      if (!isReadOnly)
-        site.notify(`The index cannot be used just now, so the files are read instead: ${messageOf(error)}`);
+      explainNoIndex(error, site);
     }
     return messages;
   }

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
+import { openDatabase } from '../../src/store/sqlite.ts';
 import { CHATMCP, filesIn, setUp } from '../support/cli.js';
 import {
   ANA,
@@ -247,7 +247,7 @@ test('a read-only folder answers, with an index or without', {
 
 test('a search answers while the index is being written, and beside an export', async (t) => {
   const { server, user, world, search, database } = await exported(t, series('A', 40));
-  const writer = new DatabaseSync(database);
+  const writer = openDatabase(database, 0);
   writer.exec('BEGIN EXCLUSIVE');
   assert.deepEqual(shortIds((await user.ok(['messages', 'm39', '--archive', 'out'])).json.messages), ['m39']);
   writer.close();
@@ -265,7 +265,8 @@ test('a search answers while the index is being written, and beside an export', 
 
 test('a search of the service does not load SQLite', async (t) => {
   const { user } = await exported(t, series('A', 3));
-  writeFileSync(user.path('spy.cjs'), "process.on('exit', () => console.error(Object.keys(require.cache).join()));");
+  const modules = '[...Object.keys(require.cache), ...process.moduleLoadList]';
+  writeFileSync(user.path('spy.cjs'), `process.on('exit', () => console.error(${modules}.join()));`);
   const loaded = async (...args) => (await user.ok(args, { env: { NODE_OPTIONS: '--require ./spy.cjs' } })).stderr;
   assert.doesNotMatch(await loaded('messages', 'a OR "b c"', '--format', 'table'), /sqlite/);
   assert.match(await loaded('messages', '--archive', 'out'), /sqlite/);

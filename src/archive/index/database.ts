@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { PRIVATE_FILE, PRIVATE_FOLDER, readIfPresent } from '../../base/private-files.ts';
 import { VERSION } from '../../base/version.ts';
-import { type Database, openDatabase } from '../../store/sqlite.ts';
+import { type Database, openDatabase, requireSqlite } from '../../store/sqlite.ts';
 import { MessageFile, stampOf, type Tally } from '../message-file.ts';
 
 /** Raise the number when the tables, the tokens or the reading of a body change. Any other index is built anew. */
@@ -91,6 +91,7 @@ export function checkSeal(folder: string, database: Database): boolean {
 
 /** Makes an empty index if there is none. */
 export function openIndexDatabase(folder: string): Database {
+  requireSqlite();
   const paths = pathsIn(folder);
   if (!existsSync(join(paths.home, '.gitignore'))) {
     mkdirSync(paths.home, { recursive: true, mode: PRIVATE_FOLDER });
