@@ -4,6 +4,7 @@ import { isObject, type JsonObject, listOf, objectOf, parseJson, textOf } from '
 import { withExamples } from './shared/help.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 /** Writing JSON out again takes a frame of the stack for each level. */
 const DEEPEST = 100;
@@ -52,7 +53,7 @@ export function addCall(program: Command, run: Run): void {
     .argument('[json]', 'the arguments, as a JSON object; if omitted, they are read from a pipe')
     .action((name: string, json: string | undefined) => callTool(run, name, json));
   withExamples(
-    command,
+    refuseStraySafetyFlags(command),
     `chatmcp call search_conversations '{"spaceNameQuery": "release"}'`,
     `echo '{"searchParameters": {"hasLink": true}}' | chatmcp call search_messages`,
   );

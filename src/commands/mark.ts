@@ -10,6 +10,7 @@ import { once } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { markError } from './shared/mark-error.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 const MOST_NAMED = 12;
 
@@ -57,6 +58,7 @@ export function addMark(program: Command, run: Run): void {
     readExample,
     unreadExample,
   );
+  refuseStraySafetyFlags(command);
   withExamples(command.command('read'), readExample, 'chatmcp mark read --all')
     .summary('mark conversations or threads as read')
     .description(

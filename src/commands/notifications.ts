@@ -3,6 +3,7 @@ import { wordFor } from '../output/words.ts';
 import { choiceOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 const LEVELS = {
   all: 'ALL',
@@ -48,7 +49,7 @@ export function addNotifications(program: Command, run: Run): void {
     .addOption(new Option('--unfollow', 'stop following the thread').conflicts(ofConversations))
     .action((words: string[], flags: Flags) => notifications(run, words.join(' '), flags));
   withExamples(
-    command,
+    refuseStraySafetyFlags(command),
     'chatmcp notifications Incidents',
     'chatmcp notifications "Release Train" --level for-you --unmute',
   );

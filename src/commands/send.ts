@@ -3,6 +3,7 @@ import type { SendFlags } from './send-run.ts';
 import { beforeParsingFlags, once, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 /** Its value comes only after an equals sign, so that `--code "ls -l"` sends that text. Commander has no such form. */
 function addCodeOption(command: Command): void {
@@ -24,7 +25,8 @@ function addSending(command: Command, run: Run, where: string): Command {
       (await import('./send-run.ts')).sendMessage(run, typed, words, flags, () => command.help({ error: true })),
     );
   addCodeOption(command);
-  return command;
+  // A text that is one argument is meant as it stands.
+  return refuseStraySafetyFlags(command, (args) => (args.length === 2 ? args.slice(0, 1) : args));
 }
 
 export function addSend(program: Command, run: Run): void {

@@ -2,9 +2,11 @@ import type { Command } from 'commander';
 import { duration } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 export function addUi(program: Command, run: Run): void {
-  withExamples(program.command('ui'), 'chatmcp --demo ui', 'chatmcp ui', 'chatmcp ui Incidents --interval 5s')
+  const command = refuseStraySafetyFlags(program.command('ui'));
+  withExamples(command, 'chatmcp --demo ui', 'chatmcp ui', 'chatmcp ui Incidents --interval 5s')
     .summary('open the full-screen client')
     .description('Read, search and reply in a full-screen client. Press ? in it to list the keys.')
     .argument('[where...]', 'the conversation, thread or message to open (default: the inbox)')
