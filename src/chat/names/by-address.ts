@@ -1,10 +1,7 @@
 import { AppError, asError, usageError } from '../../base/errors.ts';
 import { isOneOf } from '../../model/people.ts';
-import { CONVERSATION_TYPES, type Conversation, memberOf, placeName, type User } from '../../model/records.ts';
-import { EVERYTHING } from '../../paging/listing.ts';
-import { collectWhole, paginate } from '../../paging/paginate.ts';
+import { CONVERSATION_TYPES, type Conversation, placeName, type User } from '../../model/records.ts';
 import { allConversations } from '../../service/conversations.ts';
-import { memberListing } from '../../service/members.ts';
 import type { ChatContext } from '../context.ts';
 import type { NameBook } from './book.ts';
 import { chooseAmong, type Intent, notFound } from './matching.ts';
@@ -47,9 +44,7 @@ export async function directMessageWith(chat: ChatContext, email: string, intent
 }
 
 export async function peopleIn(chat: ChatContext, { conversationId }: Conversation): Promise<User[]> {
-  const { records } = await collectWhole(paginate(chat, memberListing(chat, conversationId, 'lookup'), EVERYTHING));
-  const members = records.map(memberOf);
-  chat.directory.book.noteMembers(conversationId, { records: members }, chat.clock.now());
+  const members = await chat.directory.members.listNow(conversationId);
   return members.filter(({ userType }) => userType !== 'APP');
 }
 

@@ -1,5 +1,5 @@
 import { uniqueBy } from '../../base/collections.ts';
-import { type AppError, hasKind, messageOf } from '../../base/errors.ts';
+import { type AppError, messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { withoutHash } from '../../model/names.ts';
@@ -7,22 +7,16 @@ import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } fro
 import { latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import type { NameBook } from './book.ts';
-import { directMessageWith, peopleIn, refuseOwnAddress } from './by-address.ts';
+import { directMessageWith } from './by-address.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
 import { MOST_MEMBER_LISTS } from './members.ts';
 import { emailIn, labelConversations, personCandidates } from './people.ts';
 
-// The conversation that a name stands for: a space's, a person's, or the label that a table gave a chat with no name.
+// The conversation that a name stands for in a read: a space's, a person's, or the label that a table gave a chat with no name.
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
 const NAME_TRUSTED_MS = 5 * MINUTE_MS;
 const LABEL = /^(?:(DM|Group):\s*)?(.*?)(?: \+\d+| and others)?$/is;
-
-function named(conversations: Conversation[]): Candidate[] {
-  return conversations.flatMap(({ displayName, conversationId }) =>
-    displayName ? { name: displayName, id: conversationId } : [],
-  );
-}
 
 function shownNames(book: NameBook, text: string): Candidate[] {
   return book.conversations.flatMap(({ conversationId: id }) => {
@@ -36,7 +30,7 @@ function shownNames(book: NameBook, text: string): Candidate[] {
 }
 
 /** The people of exactly this name, which may come as the label of their direct message. */
-function peopleCalled(chat: ChatContext, text: string): Candidate[] {
+export function peopleCalled(chat: ChatContext, text: string): Candidate[] {
   const name = text.replace(/^(DM:\s*|@)/i, '');
   const email = name === text ? undefined : emailIn(name);
   const { book } = chat.directory;
@@ -46,10 +40,10 @@ function peopleCalled(chat: ChatContext, text: string): Candidate[] {
 }
 
 /** People whose direct message can be found. */
-const withAddress = (people: Candidate[]): Candidate[] => people.filter(({ id }) => emailIn(id));
+export const withAddress = (people: Candidate[]): Candidate[] => people.filter(({ id }) => emailIn(id));
 
 /** What the service calls its conversations now, including any like `text` that a cut-off list leaves out. */
-async function currentConversations(chat: ChatContext, text: string): Promise<Conversation[]> {
+export async function currentConversations(chat: ChatContext, text: string): Promise<Conversation[]> {
   const { listed, found } = await chat.directory.lookUp([withoutHash(text)]);
   return uniqueBy([...listed, ...found], (one) => one.conversationId);
 }
@@ -66,7 +60,7 @@ async function learnLabels(chat: ChatContext, text: string, conversations: Conve
 }
 
 /** A group's label names whoever was known to be in it at the time, which may be fewer people than are known now. */
-function groupsLabelled(book: NameBook, text: string): Candidate[] {
+export function groupsLabelled(book: NameBook, text: string): Candidate[] {
   const [, kind, people = ''] = LABEL.exec(text) ?? [];
   if (kind?.toLowerCase() !== 'group' && people === text) return [];
   return book.conversations.flatMap(({ conversationId: id, conversationType }) => {
@@ -75,14 +69,18 @@ function groupsLabelled(book: NameBook, text: string): Candidate[] {
   });
 }
 
-const ambiguous = (text: string, matches: Candidate[]): AppError =>
+export const ambiguous = (text: string, matches: Candidate[]): AppError =>
   chooseAmong(`"${text}" matches ${matches.length} conversations.`, matches);
 
 function theOne(chat: ChatContext, text: string, matches: Candidate[]): Candidate {
   const [match] = matches;
   if (matches.length > 1) throw ambiguous(text, matches);
   if (match) return match;
-  throw notFound(
+  throw nothingCalled(chat, text);
+}
+
+export function nothingCalled(chat: ChatContext, text: string): AppError {
+  return notFound(
     chat.policy,
     `No conversation is called "${text}".`,
     "The `conversations` command lists them. For a direct message, give the person's e-mail address.",
@@ -100,84 +98,6 @@ function calledExactly(chat: ChatContext, text: string, conversations: Candidate
   if (people.length === 0 && !exact.every(isDirect)) return exact.filter((one) => !isDirect(one));
   if (people.length > 1) return [...exact.filter((one) => !isDirect(one)), ...people];
   return exact.some(isDirect) ? exact : [...exact, ...withAddress(people)];
-}
-
-/** The one conversation or person of exactly this name. Near misses are only listed. */
-async function exactMatch(chat: ChatContext, text: string, current: Conversation[]): Promise<Candidate> {
-  const { book } = chat.directory;
-  const unnamed = new Set(current.flatMap(({ displayName, conversationId }) => (displayName ? [] : conversationId)));
-  function find(): Candidate[] {
-    // A chat whose people are not known has a label such as "Direct message", which could mean any.
-    const labels = shownNames(book, text).filter(({ id }) => unnamed.has(id) && book.conversation(id).participants);
-    return calledExactly(chat, text, [...named(current), ...labels]);
-  }
-  if (find().length === 0) await learnLabels(chat, text, current);
-  const exact = find();
-  if (exact.length === 0) {
-    const all = [...named(current), ...withAddress(personCandidates(chat))];
-    for (const { id } of exactMatches(text, all)) refuseOwnAddress(book, id);
-    const near = [...placeMatches(text, all), ...groupsLabelled(book, text)];
-    if (near.length > 0)
-      throw chooseAmong(`No conversation is called exactly "${text}", and a write needs the exact name.`, near);
-  }
-  return theOne(chat, text, exact);
-}
-
-/** Finds a person's direct message. For the person whom the name probably means, the request starts at once. */
-function directMessageFinder(chat: ChatContext, text: string): (email: string) => Promise<string> {
-  const find = (email: string): Promise<string> => directMessageWith(chat, email, 'write');
-  const [likely, ...namesakes] = withAddress(peopleCalled(chat, text));
-  if (!likely || namesakes.length > 0 || chat.directory.book.directMessageWith(likely.id)) return find;
-  const early = find(likely.id);
-  // It may turn out not to be wanted.
-  early.catch(() => {});
-  return (email) => (email === likely.id ? early : find(email));
-}
-
-/** A write never guesses: the name has to be exact, and is checked against the service. */
-export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
-  const { book } = chat.directory;
-  const findDirectMessage = directMessageFinder(chat, text);
-  const group = exactMatches(text, shownNames(book, text)).find(({ id }) => isUnnamedGroup(book, id));
-  const [, current] = await Promise.all([
-    group && checkMembers(chat, text, group.id),
-    currentConversations(chat, text),
-  ]);
-  if (book.knows(`spaces/${text}`)) return `spaces/${text}`;
-
-  const match = await exactMatch(chat, text, current);
-  const [person] = withAddress(peopleCalled(chat, text));
-  const { displayName, conversationType } = book.conversation(match.id);
-  let { id } = match;
-  if (person?.id === id) {
-    id = await findDirectMessage(person.id);
-  } else if (person && displayName) {
-    // The direct message of that name may be with a namesake, or with an app.
-    const theirs = await findDirectMessage(person.id).catch((error: unknown) => {
-      if (!hasKind(error, 'notFound')) throw error;
-    });
-    if (theirs !== id) throw ambiguous(text, [match, person]);
-  } else if (!isDirectOrGroup(conversationType)) {
-    return id;
-  }
-  chat.notify(`Taking "${text}" to mean ${match.name} (${person?.id ?? id}).`);
-  return id;
-}
-
-function isUnnamedGroup(book: NameBook, id: string): boolean {
-  const { displayName, conversationType } = book.conversation(id);
-  return !displayName && conversationType === CONVERSATION_TYPES.group;
-}
-
-/** People join group chats, and a label in the cache may be a day old. */
-async function checkMembers(chat: ChatContext, text: string, id: string): Promise<void> {
-  const { book } = chat.directory;
-  const { isWhole, userIds = [] } = book.conversation(id);
-  if (!isWhole) return;
-  await peopleIn(chat, { conversationId: id });
-  const now = book.conversation(id).userIds ?? [];
-  if (now.length !== userIds.length || !now.every((userId) => userIds.includes(userId)))
-    throw chooseAmong(`The people in "${text}" have changed.`, [{ name: placeName(id, book), id }]);
 }
 
 /** A read may guess: a space's exact name, or else a person's or a label, or else a part of a name. */

@@ -2,7 +2,8 @@ import { DAY_MS, MINUTE_MS } from '../../base/time.ts';
 import { EVERYONE } from '../../model/people.ts';
 import { CONVERSATION_TYPES, isDirectOrGroup, type Message, memberOf, type User } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import { paginate } from '../../paging/paginate.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
+import { collectWhole, paginate } from '../../paging/paginate.ts';
 import type { ToolContext } from '../../service/context.ts';
 import { memberListing } from '../../service/members.ts';
 import type { NameBook } from './book.ts';
@@ -22,6 +23,7 @@ export class MemberNames {
   readonly #context: ToolContext;
   readonly #book: NameBook;
   readonly #failedMs = new Map<string, number>();
+  readonly #underWay = new Map<string, Promise<User[]>>();
 
   constructor(context: ToolContext, book: NameBook) {
     this.#context = context;
@@ -58,6 +60,27 @@ export class MemberNames {
     const due = [...nameless].filter(([id]) => this.#ageOf(this.#failedMs.get(id)) >= RETRY_AFTER_MS);
     await Promise.all(due.map(([id, userIds]) => this.#ask(id, [...userIds])));
     return due.length > 0;
+  }
+
+  /** A whole member list, for work that depends on it. A request that is under way is shared. */
+  listNow(conversationId: string): Promise<User[]> {
+    const members =
+      this.#underWay.get(conversationId) ??
+      this.#list(conversationId).finally(() => this.#underWay.delete(conversationId));
+    this.#underWay.set(conversationId, members);
+    return members;
+  }
+
+  async #list(conversationId: string): Promise<User[]> {
+    const context = this.#context;
+    const { records } = await collectWhole(
+      paginate(context, memberListing(context, conversationId, 'lookup'), EVERYTHING),
+    );
+    const members = records.map(memberOf);
+    // The book needs them only for a chat that goes by the names of its people.
+    if (!this.#book.conversation(conversationId).displayName)
+      this.#book.noteMembers(conversationId, { records: members }, context.clock.now());
+    return members;
   }
 
   async #ask(conversationId: string, wanted: string[]): Promise<void> {

@@ -38,21 +38,27 @@ export function emailsIn(text: string): string[] {
   return emails.length === parts.length ? [...new Set(emails)] : [];
 }
 
-/** An e-mail address, `users/ID` or `users/me`. */
-export function resolvePerson(chat: ChatContext, typed: string): string {
+/** An e-mail address, `users/ID` or `users/me`, unless the text is a name. */
+export function personWithoutName(chat: ChatContext, typed: string): string | undefined {
   const text = emailIn(entryNamed(chat.config.aliases, typed)?.[1] ?? '') ?? typed.replace(/ \(app\)$/, '');
   if (/^(users\/|@)?me$/i.test(text)) return ME;
-  if (/^users\/[\w.@+'-]+$/.test(text)) return text;
-  const email = emailIn(text);
-  if (email) return email;
+  return /^users\/[\w.@+'-]+$/.test(text) ? text : emailIn(text);
+}
 
-  const matches = bestMatches(text.replace(/^@/, ''), personCandidates(chat));
+/** The one of these people whom a name fits. Undefined if it fits none. */
+export function personCalled(chat: ChatContext, text: string, people: Candidate[]): string | undefined {
+  const matches = bestMatches(text.replace(/^@| \(app\)$/g, ''), people);
   const [match] = matches;
   if (matches.length > 1) throw chooseAmong(`"${text}" could be any of ${matches.length} people.`, matches);
-  if (!match)
-    throw usageError(`Nobody called "${text}" has appeared in earlier results.`, 'Give their e-mail address.');
-  chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
-  return match.id;
+  if (match) chat.notify(`Taking "${text}" to mean ${match.name} (${match.id}).`);
+  return match?.id;
+}
+
+/** For a read: an e-mail address, `users/ID` or `users/me`. */
+export function resolvePerson(chat: ChatContext, text: string): string {
+  const person = personWithoutName(chat, text) ?? personCalled(chat, text, personCandidates(chat));
+  if (person) return person;
+  throw usageError(`Nobody called "${text}" has appeared in earlier results.`, 'Give their e-mail address.');
 }
 
 /** For the parameter that takes addresses only. Undefined for the user, who is in every conversation. */

@@ -58,10 +58,10 @@ async function findPlace(chat: ChatContext, text: string, intent: Intent): Promi
   if (looksLikeHandle(text)) return placeOfHandle(chat, text);
   const [email, ...others] = text.startsWith('#') ? [] : emailsIn(text);
   const { chatOfExactly, directMessageWith } = await import('./by-address.ts');
-  const { nameToRead, nameToWrite } = await import('./by-name.ts');
   if (email && others.length > 0) return { conversationId: await chatOfExactly(chat, [email, ...others], intent) };
   if (email) return { conversationId: await directMessageWith(chat, email, intent) };
-  return { conversationId: await (intent === 'write' ? nameToWrite(chat, text) : nameToRead(chat, text)) };
+  if (intent === 'write') return { conversationId: await (await import('./to-write.ts')).nameToWrite(chat, text) };
+  return { conversationId: await (await import('./by-name.ts')).nameToRead(chat, text) };
 }
 
 /** A space can have a name that reads as an address, link or handle. Anyone can name one so, so a write does not take it. */

@@ -10,7 +10,8 @@ import { unreadable } from '../../service/advice.ts';
 import { mayHaveHappened } from '../../service/service.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop, readOnlyExport } from '../guard.ts';
-import { findMe, resolvePerson } from '../names/people.ts';
+import { memberCalled } from '../names/mentions.ts';
+import { findMe, personWithoutName } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { type Content, compose } from './compose.ts';
 import { notePosts } from './recent-posts.ts';
@@ -51,14 +52,25 @@ export class PartlySent extends AppError {
   }
 }
 
-async function mentionTags(chat: ChatContext, typed: string[]): Promise<string[]> {
+/** Resolves a place when it is first needed, so that a mistake in the rest of a draft costs no request. */
+function placeFinder(chat: ChatContext, where: string): () => Promise<Place> {
+  let place: Promise<Place> | undefined;
+  return () => {
+    place ??= resolvePlace(chat, where, 'write');
+    return place;
+  };
+}
+
+async function mentionTags(chat: ChatContext, typed: string[], findPlace: () => Promise<Place>): Promise<string[]> {
   if (typed.some((text) => /^(@|users\/)?all$/i.test(text))) {
     throw usageError(
       'Google does not allow a message sent through this service to mention everyone.',
       'Mention up to ten people, or post it in Chat itself.',
     );
   }
-  const people = [...new Set(typed.map((text) => resolvePerson(chat, text)))];
+  const resolve = async (text: string): Promise<string> =>
+    personWithoutName(chat, text) ?? memberCalled(chat, (await findPlace()).conversationId, text);
+  const people = [...new Set(await Promise.all(typed.map(resolve)))];
   if (people.length > MOST_MENTIONS) {
     throw usageError(
       `That is ${people.length} mentions, and Google allows ten in a message at most.`,
@@ -71,12 +83,17 @@ async function mentionTags(chat: ChatContext, typed: string[]): Promise<string[]
     .map((person) => `<chat-user data-${person.startsWith('users/') ? 'user' : 'email'}="${person}"/>`);
 }
 
-async function withInlineMentions(chat: ChatContext, text: string, inline: Draft['inline']): Promise<string> {
+async function withInlineMentions(
+  chat: ChatContext,
+  text: string,
+  inline: Draft['inline'],
+  findPlace: () => Promise<Place>,
+): Promise<string> {
   if (!inline?.size) return text;
   const names = [...inline.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
   const pattern = new RegExp(`(?<![\\w.])(?:${names.join('|')})(?![\\w@])`, 'g');
   const people = [...new Set(text.match(pattern)?.flatMap((name) => inline.get(name) ?? []))];
-  const tags = await mentionTags(chat, people);
+  const tags = await mentionTags(chat, people, findPlace);
   return text.replace(pattern, (name) => tags[people.indexOf(inline.get(name) ?? '')] ?? name);
 }
 
@@ -99,22 +116,25 @@ export async function checkRecipients(
   { where, mentions }: Pick<Draft, 'where' | 'mentions'>,
 ): Promise<void> {
   if (chat.source === 'archive') throw readOnlyExport();
-  await mentionTags({ ...chat, notify() {} }, mentions);
-  await resolvePlace({ ...chat, notify() {} }, where, 'write');
+  const quiet = { ...chat, notify() {} };
+  const findPlace = placeFinder(quiet, where);
+  await mentionTags(quiet, mentions, findPlace);
+  await findPlace();
 }
 
 /** The messages posted: one, unless the text was split. */
 export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessage, ...ShownMessage[]]> {
-  const body = await withInlineMentions(chat, compose(draft), draft.inline);
+  const findPlace = placeFinder(chat, draft.where);
+  const body = await withInlineMentions(chat, compose(draft), draft.inline, findPlace);
   if (!draft.split) checkSize(body, ' with the spaces that keep its line breaks');
-  const tags = await mentionTags(chat, draft.mentions);
+  const tags = await mentionTags(chat, draft.mentions, findPlace);
   // A fence, heading, quote or list has to keep the start of its line.
   const separator = /^([\s#>]|[-*+] |\d+[.)] |```|~~~)/.test(body) ? '\n\n' : ' ';
   const text = tags.length > 0 ? tags.join(' ') + separator + body : body;
   const parts = draft.split ? split(text, LARGEST_MESSAGE) : [text];
   for (const part of parts) checkSize(part);
 
-  const place = await resolvePlace(chat, draft.where, 'write');
+  const place = await findPlace();
   const isThreaded = (place.threadId || parts.length > 1) && (await hasThreads(chat, place));
   const posted: ShownMessage[] = [];
   const notMade: ToolCall[] = [];
