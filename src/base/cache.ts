@@ -16,21 +16,23 @@ export interface CacheFile {
   write(value: unknown, createdMs?: number): Promise<boolean>;
 }
 
-/** Opens a topic's file, or the one of this `name`. `owner` replaces the one that the cache was opened for. */
-export type Cache = (topic: string, options?: { name?: string; owner?: string }) => CacheFile;
+type Now = Pick<Clock, 'now'>;
+
+/** Opens a topic's file, or the one of this `name`. `owner` and `clock` replace those that the cache was opened with. */
+export type Cache = (topic: string, options?: { name?: string; owner?: string; clock?: Now }) => CacheFile;
 
 /** For the demo and archives. It lasts only for this run, so a named file, which is meant for a later run, is refused. */
 export function memoryCache(): Cache {
   const topics = new Map<string, unknown>();
-  return (topic, { name } = {}) => ({
-    read: () => topics.get(topic),
-    write: async (value) => !name && Boolean(topics.set(topic, value)),
+  return (topic, { name, owner } = {}) => ({
+    read: () => topics.get(`${topic} ${owner}`),
+    write: async (value) => !name && Boolean(topics.set(`${topic} ${owner}`, value)),
   });
 }
 
 export const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
 
-function cacheFile(folder: string, path: string, clock: Clock): CacheFile {
+function cacheFile(folder: string, path: string, clock: Now): CacheFile {
   return {
     read() {
       try {
@@ -59,8 +61,8 @@ function cacheFile(folder: string, path: string, clock: Clock): CacheFile {
 /** Keeps each owner's files apart, and within them each source's. */
 export function openCache(env: Env, clock: Clock, owner: string, source: string): Cache {
   const root = userFolder('cache', env);
-  return (topic, { name = '', owner: other = owner } = {}) =>
-    cacheFile(join(root, topic), join(root, topic, `${prefixOf(other)}${digest(source, 8)}${name}.json`), clock);
+  return (topic, { name = '', owner: other = owner, clock: dating = clock } = {}) =>
+    cacheFile(join(root, topic), join(root, topic, `${prefixOf(other)}${digest(source, 8)}${name}.json`), dating);
 }
 
 export function clearCache(env: Env, owner: string): void {

@@ -3,7 +3,7 @@ import { childOf, DONE } from '../base/system.ts';
 import type { Countable, Counting } from '../model/counts.ts';
 import { chatUrl, conversationIdOf, type Place } from '../model/links.ts';
 import { type Filters, termOf } from '../model/query/filters.ts';
-import { required, type Term } from '../model/query/term.ts';
+import { required, type Term, uses } from '../model/query/term.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -30,6 +30,7 @@ import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
+import { notingUnfinished } from './inbox/unfinished.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
 import type { MarkResult } from './marks.ts';
@@ -145,7 +146,7 @@ export class Client {
   }
 
   search(filters: Filters, options: ShowOptions & SearchOptions): AsyncIterable<Page<ShownMessage>> {
-    return this.#messages(options, (resumed) => searchMessages(this.#chat, filters, resumed), this.#isWide(filters));
+    return this.#messages(options, (resumed) => this.#search(filters, resumed), this.#isWide(filters));
   }
 
   /** The latest messages of a place, oldest first. The token goes on to earlier ones. */
@@ -299,6 +300,11 @@ export class Client {
   async call(call: ToolCall): Promise<ToolResult> {
     if (call.name === 'send_message') checkSize(textOf(call.arguments.messageText) ?? '');
     return this.#chat.tools.call(call, { raw: true });
+  }
+
+  async *#search(filters: Filters, options: SearchOptions): AsyncGenerator<Page<Message>> {
+    const pages = searchMessages(this.#chat, filters, options);
+    yield* uses(this.termOf(filters), 'unread') ? notingUnfinished(this.#chat, pages) : pages;
   }
 
   /** Whether a search reaches beyond one conversation. */

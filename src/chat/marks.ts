@@ -134,10 +134,15 @@ export async function moveMarksBack(chat: ChatContext, marks: { place: Place; fr
     chat,
     marks.map(({ place, from }) => markUnreadCall(place, from)),
   );
-  await new OwnMarks(chat).note(
-    marks
-      .filter(({ place }) => result.marked.includes(placeId(place)))
-      .map(({ place }) => ({ place, readTo: undefined, restoreFrom: undefined, isPartial: false })),
+  const ownMarks = new OwnMarks(chat);
+  const moved = marks.filter(({ place }) => result.marked.includes(placeId(place)));
+  await ownMarks.note(
+    moved.map(({ place, from }) => {
+      // A mark that an unfinished marking left too far forward may have to go back further still.
+      const owed = ownMarks.restoreFrom(place);
+      const restoreFrom = owed !== undefined && owed < from ? owed : undefined;
+      return { place, readTo: undefined, restoreFrom, isPartial: false };
+    }),
   );
   return result;
 }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { usageError } from '../base/errors.ts';
 import { count, grouped, shellWord } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
@@ -12,12 +12,16 @@ import { countingOf, listOptions, showList } from './shared/lists.ts';
 import { markError } from './shared/mark-error.ts';
 import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
+import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
 interface Flags extends ListFlags {
   conversation?: string[];
   type?: string[];
   markRead?: boolean;
 }
+
+/** The fields that show a message, or the way to it. */
+const SHOWING_FIELDS = ['text', 'plaintextBody', 'messageId', 'url', 'handle'];
 
 async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> {
   const say = (text: string): void => run.diagnostics.say(text);
@@ -43,6 +47,12 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
   const { output } = run;
   if (countingOf(flags) && flags.pageToken)
     throw usageError('A count of the inbox cannot start from a page token.', 'Leave out --page-token.');
+  if (flags.markRead && run.flags.fields?.every((field) => !SHOWING_FIELDS.includes(field))) {
+    throw usageError(
+      'These fields would not show the messages, so nothing was marked.',
+      `Add one of these to --fields: ${SHOWING_FIELDS.join(', ')}.`,
+    );
+  }
   const client = await run.openClient();
   const options = {
     ...listOptions(run, flags),
@@ -100,10 +110,12 @@ export function addInbox(program: Command, run: Run): void {
     .description('Show unread messages: mentions first, then direct messages and group chats, then spaces.')
     .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
     .addOption(typeOption())
-    .option('--mark-read', 'mark the messages shown as read; run it again for the next page')
+    .addOption(
+      new Option('--mark-read', 'mark the messages shown as read; run it again for the next page').conflicts('jq'),
+    )
     .action((flags: Flags) => showInbox(run, flags));
   withExamples(
-    addListFlags(command),
+    addListFlags(refuseStraySafetyFlags(command)),
     'chatmcp inbox',
     'chatmcp inbox --count --type dm',
     'chatmcp inbox --in Incidents --mark-read',

@@ -1,12 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
 import { asError } from '../../base/errors.ts';
-import { contains, type Instant, latest } from '../../base/time.ts';
+import { contains, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { Pages } from '../../model/tools.ts';
 import { paginate } from '../../paging/paginate.ts';
-import type { ToolContext } from '../../service/context.ts';
-import { historyListing } from '../../service/history.ts';
+import { unreadFrom } from '../../service/bounds.ts';
+import { historyListing, STORE_DELAY } from '../../service/history.ts';
+import type { ChatContext } from '../context.ts';
 import { markIdOf, markPlaceOf } from './own-marks.ts';
 import type { ReadState } from './read-state.ts';
 
@@ -24,6 +25,8 @@ export interface Backlog {
   known: Message[];
   /** Whether it goes back to a message that is known to be read, or to the beginning. Only then is marking safe. */
   isWhole: boolean;
+  /** A message from this time on may have been stored only after the reading. */
+  unsettledFrom: Instant;
 }
 
 export interface BacklogOptions {
@@ -35,7 +38,7 @@ export interface BacklogOptions {
   threadIds?: string[];
 }
 
-interface ReadBack extends Backlog {
+interface ReadBack extends Omit<Backlog, 'unsettledFrom'> {
   /** All that was fetched, under other read marks too. */
   fetched: Message[];
   from?: Instant;
@@ -92,16 +95,17 @@ async function readBack(
  * search found there.
  */
 export async function backlogsOf(
-  context: ToolContext,
+  chat: ChatContext,
   state: ReadState,
   place: Place,
   unread: Message[],
   options: BacklogOptions,
 ): Promise<Backlog[]> {
+  const unsettledFrom = fromMs(chat.serverClock.reached()) - STORE_DELAY;
   // Page by page, since the reading may stop at any of them.
   const pagesOf = (where: Place): Pages<Message> =>
-    paginate(context, historyListing(context, where, {}), { limit: Number.MAX_SAFE_INTEGER });
-  if (place.threadId) return [await readBack(state, place, pagesOf(place), unread, options)];
+    paginate(chat, historyListing(chat, where, {}), { limit: Number.MAX_SAFE_INTEGER });
+  if (place.threadId) return [{ ...(await readBack(state, place, pagesOf(place), unread, options)), unsettledFrom }];
 
   const { conversationId } = place;
   const main = await readBack(state, place, pagesOf(place), unread, options);
@@ -126,7 +130,14 @@ export async function backlogsOf(
       return readBack(state, thread, hasStart ? [{ records }] : pagesOf(thread), unread, options);
     }),
   );
-  return [main, ...threads].filter(({ messages }) => messages.length > 0);
+  return [main, ...threads]
+    .filter(({ messages }) => messages.length > 0)
+    .map((backlog) => ({ ...backlog, unsettledFrom }));
+}
+
+/** Whether a mark that leaves `later` unread can have `earlier` read. It is set to the millisecond. */
+export function canMarkBetween(earlier: Message, later: Message): boolean {
+  return timeOf(earlier) <= (parseInstant(unreadFrom(timeOf(later)).lastReadTime) as Instant);
 }
 
 /** If it is not known where the unread messages begin, only those that search found are shown: the rest would bury them. */

@@ -1,14 +1,23 @@
 import { groupBy } from '../../base/collections.ts';
 import { AppError, hasKind } from '../../base/errors.ts';
 import { childOf } from '../../base/system.ts';
-import { compareInstants, earliest, formatInstant, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
+import {
+  compareInstants,
+  contains,
+  earliest,
+  formatInstant,
+  fromMs,
+  type Instant,
+  SECOND_MS,
+  toMs,
+} from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import { wholeHistory } from '../../service/history.ts';
+import { STORE_DELAY, wholeHistory } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
-import type { Backlog } from './backlog.ts';
+import { type Backlog, canMarkBetween } from './backlog.ts';
 import type { Inbox } from './inbox.ts';
 import { markIdOf, OwnMarks } from './own-marks.ts';
 
@@ -38,6 +47,8 @@ interface Mark {
 
 interface Plan extends Mark {
   shown: Message[];
+  /** Before this, every message is known to have been shown. It is earlier than `from` if the last ones are very new. */
+  sureUntil: Instant;
   /** Whether messages follow that were not shown. */
   isPartial: boolean;
   /** The mark may already be further on, and would be moved back. So only our own record of it moves. */
@@ -45,40 +56,47 @@ interface Plan extends Mark {
 }
 
 /** A mark can move only over the unbroken run of shown messages that a backlog begins with. */
-function planFor({ place, messages, known }: Backlog, shownIds: Set<string>): Plan[] {
+function planFor({ place, messages, known, unsettledFrom }: Backlog, shownIds: Set<string>): Plan[] {
   const hidden = messages.find((message) => !shownIds.has(message.messageId));
-  const shown = messages.filter((message) => !hidden || timeOf(message) < timeOf(hidden));
+  const shown = messages.filter((message) => !hidden || canMarkBetween(message, hidden));
   const last = shown.at(-1);
-  return last
-    ? [
-        {
-          place,
-          shown,
-          from: hidden ? timeOf(hidden) : timeOf(last) + MICROSECOND,
-          isPartial: Boolean(hidden),
-          isOnlyNoted: Boolean(hidden) && !known.some((message) => timeOf(message) <= timeOf(last)),
-        },
-      ]
-    : [];
+  if (!last) return [];
+  const from = hidden ? timeOf(hidden) : timeOf(last) + 1n;
+  const isPartial = Boolean(hidden);
+  const isOnlyNoted = isPartial && !known.some((message) => timeOf(message) <= timeOf(last));
+  return [{ place, shown, from, sureUntil: earliest(from, unsettledFrom), isPartial, isOnlyNoted }];
+}
+
+/** A history since some time, with all that a mark which was just set can have passed. Undefined if it cannot be read. */
+async function settledHistory(chat: ChatContext, place: Place, since?: Instant): Promise<Message[] | undefined> {
+  async function read(): Promise<Message[] | undefined> {
+    const page = await wholeHistory(chat, place, { since }).catch(() => undefined);
+    return page && !page.shortfall ? oldestFirst(page.records) : undefined;
+  }
+  const askedAt = fromMs(chat.serverClock.reached());
+  const messages = await read();
+  const newest = messages?.at(-1);
+  const wait = newest ? timeOf(newest) + STORE_DELAY - askedAt : 0n;
+  if (wait <= 0n) return messages;
+  // The mark may be on the newest message, and an earlier one may still be on its way into the store.
+  await chat.clock.sleep(toMs(earliest(wait, STORE_DELAY)) + 1, chat.signal);
+  return read();
 }
 
 /** The marks of one conversation that have to go back because something has arrived since it was read. */
-async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]]): Promise<Mark[]> {
-  const [since] = plans.map(({ from }) => from - MICROSECOND).sort(compareInstants);
+async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]], shownIds: Set<string>): Promise<Mark[]> {
+  const [since] = plans.map(({ sureUntil }) => sureUntil).sort(compareInstants);
   const within = plans.length === 1 ? plans[0].place : { conversationId: plans[0].place.conversationId };
-  const now = await wholeHistory(chat, within, { since }).catch(() => undefined);
-  // When nobody can tell what arrived, a mark just after the last message shown is right either way.
-  if (!now || now.shortfall) return plans;
+  const messages = await settledHistory(chat, within, since);
+  // When nobody can tell what arrived, this is right either way.
+  if (!messages) return plans.map(({ place, sureUntil }) => ({ place, from: sureUntil }));
 
-  const others = oldestFirst(now.records.filter(({ sender }) => !chat.directory.book.isMe(sender)));
-  return plans.flatMap(({ place, from, shown }) => {
-    const shownIds = new Set(shown.map((message) => message.messageId));
-    const first = others.find(
-      (message) =>
-        markIdOf(message) === placeId(place) &&
-        timeOf(message) >= from - MICROSECOND &&
-        !shownIds.has(message.messageId),
-    );
+  const unseen = messages.filter(
+    ({ sender, messageId }) => !chat.directory.book.isMe(sender) && !shownIds.has(messageId),
+  );
+  return plans.flatMap(({ place, from, sureUntil, isPartial }) => {
+    const range = { since: sureUntil, until: isPartial ? from : undefined };
+    const first = unseen.find((message) => markIdOf(message) === placeId(place) && contains(range, timeOf(message)));
     return first ? { place, from: timeOf(first) } : [];
   });
 }
@@ -119,14 +137,9 @@ async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Pr
 }
 
 /** Deals with the marks that a run left too far forward when it was killed or lost the network. */
-export async function finishEarlierMarking(chat: ChatContext, mayWrite: boolean): Promise<void> {
+export function finishEarlierMarking(chat: ChatContext): Promise<void> {
   const ownMarks = new OwnMarks(chat);
-  const { unfinished } = ownMarks;
-  if (unfinished.length === 0) return;
-  if (mayWrite) return restore(chat, ownMarks, unfinished);
-  chat.notify(
-    'An earlier --mark-read did not finish, so unread messages may be missing here. Run it again to get them back.',
-  );
+  return restore(chat, ownMarks, ownMarks.unfinished);
 }
 
 /** Whether its conversation was read, and nothing under this mark may be unread. */
@@ -144,13 +157,13 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
   const allPlans = inbox.backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
   const plans = allPlans.filter((plan) => !plan.isOnlyNoted);
   const partial = plans.filter((plan) => plan.isPartial);
-  const whole = groupBy(
-    plans.filter((plan) => !plan.isPartial),
+  const toCheck = groupBy(
+    allPlans.filter((plan) => !plan.isPartial || plan.sureUntil < plan.from),
     ({ place }) => place.conversationId,
   );
   const calls = markReadCalls(plans.map((plan) => plan.place));
   chat.policy?.check('write', ...allPlans.map(({ place }) => place.conversationId));
-  chat.budget.require(calls.length + whole.size + plans.length + Math.min(1, partial.length));
+  chat.budget.require(calls.length + toCheck.size + plans.length + Math.min(1, partial.length));
 
   // This hides nothing, and proves that marking unread is allowed before anything depends on it.
   if (partial[0] && chat.source === 'service')
@@ -158,11 +171,17 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
   // The next run needs to know whose marks these are, even if this one is killed.
   await chat.directory.save();
   const ownMarks = new OwnMarks(chat);
-  await ownMarks.note(plans.map(({ place, from }) => ({ place, restoreFrom: from })));
+  if (!(await ownMarks.note(plans.map(({ place, sureUntil }) => ({ place, restoreFrom: sureUntil }))))) {
+    throw new AppError(
+      'failure',
+      'Nothing was marked read: the cache cannot be written, and without a record there an interruption could hide messages.',
+      "Make chatmcp's cache folder writable, or set XDG_CACHE_HOME to a folder that is.",
+    );
+  }
   const result = await mark(chat, calls);
 
   // Even a call that failed may have moved a mark.
-  const arrived = (await Promise.all([...whole.values()].map((some) => arrivals(chat, some)))).flat();
+  const arrived = (await Promise.all([...toCheck.values()].map((some) => arrivals(chat, some, shownIds)))).flat();
   const toRestore = new Map([...partial, ...arrived].map((one) => [placeId(one.place), one]));
   const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || result.marked.includes(placeId(place));
   const isPaged = Boolean(inbox.shown.next);
@@ -184,7 +203,10 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
     chat.notify(
       'The cache cannot be written, so the next run will show the same messages. Add --all to get past them.',
     );
-  const messages = done.flatMap((plan) => plan.shown);
+  const messages = done.flatMap(({ place, shown }) => {
+    const until = toRestore.get(placeId(place))?.from;
+    return shown.filter((message) => contains({ until }, timeOf(message)));
+  });
   return {
     ...result,
     messages,

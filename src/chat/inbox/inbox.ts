@@ -19,9 +19,11 @@ import { withoutShown } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-import { type Backlog, backlogsOf, worthShowing } from './backlog.ts';
+import { type Backlog, backlogsOf, canMarkBetween, worthShowing } from './backlog.ts';
 import { finishEarlierMarking } from './clear.ts';
 import { confirmed, ReadState } from './read-state.ts';
+import { findMeWithSecondLook, withSecondLook } from './second-look.ts';
+import { notingUnfinished, unfinishedMarking } from './unfinished.ts';
 import { UnreadList } from './unread-list.ts';
 import { findUnsearched, searchLastDay } from './unsearched.ts';
 
@@ -66,19 +68,27 @@ export async function* findUnread(
   chat: ChatContext,
   { wheres, types, ...options }: InboxOptions,
 ): AsyncGenerator<Page<Message>> {
-  const listing = unreadSearch(chat, await resolveAll(chat, wheres), { conversationTypes: types });
-  yield* omitting(paginate(chat, listing, options), () => true);
+  const places = await resolveAll(chat, wheres);
+  const listing = unreadSearch(chat, places, { conversationTypes: types });
+  const pages = omitting(paginate(chat, listing, options), () => true);
+  yield* notingUnfinished(chat, pages, places);
+}
+
+/** The fewest messages that a mark can move over: the first, and any that follow too closely to be parted from it. */
+function firstStep({ messages }: Backlog): Message[] {
+  const end = messages.findIndex((message, at) => at > 0 && canMarkBetween(messages[at - 1] as Message, message));
+  return end < 0 ? messages : messages.slice(0, end);
 }
 
 /** A mark cannot skip a message. If no mention on the page can be marked, half of the page goes to the messages before one. */
 function withProgress(page: Message[], backlogs: Backlog[]): Message[] {
   const ids = new Set(page.map((message) => message.messageId));
-  const whole = backlogs.filter((backlog) => backlog.isWhole);
-  if (whole.some(({ messages }) => ids.has(messages[0]?.messageId ?? ''))) return page;
-  const blocked = whole.find(({ messages }) => messages.some((message) => ids.has(message.messageId)));
-  return blocked
-    ? uniqueMessages([...page.slice(0, page.length >> 1), ...blocked.messages, ...page]).slice(0, page.length)
-    : page;
+  const isOnPage = ({ messageId }: Message): boolean => ids.has(messageId);
+  const begun = backlogs.filter(({ isWhole, messages }) => isWhole && messages.some(isOnPage));
+  const [blocked] = begun;
+  if (!blocked || begun.some((backlog) => firstStep(backlog).every(isOnPage))) return page;
+  const least = uniqueMessages([...page.slice(0, page.length >> 1), ...firstStep(blocked)]);
+  return uniqueMessages([...least, ...blocked.messages, ...page]).slice(0, Math.max(page.length, least.length));
 }
 
 /** Reads the places that are named or half marked, and then whichever conversations `firstPage` reaches into. */
@@ -93,7 +103,7 @@ async function readThrough(
   const state = new ReadState(chat, list.all, { forMarking: toMark });
   const { userId = '', email = '' } = chat.directory.book.me;
   const mentionsMe = mentionsAny([userId, email]);
-  const readSince = fromMs(chat.serverClock.now() - DAY_MS);
+  const readSince = fromMs(chat.serverClock.reached() - DAY_MS);
   const read = new Set<string>();
   const backlogs: Backlog[] = [];
 
@@ -138,8 +148,8 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   const given = new Set(options.pageToken ? resume(cursor, options.pageToken).given : []);
   const places = await resolveAll(chat, options.wheres);
   const reads = toMark || places.length > 0;
-  if (reads && !chat.isDryRun) await findMe(chat);
-  await finishEarlierMarking(chat, Boolean(toMark));
+  if (reads && !chat.isDryRun) await (toMark ? findMeWithSecondLook(chat) : findMe(chat));
+  if (toMark) await finishEarlierMarking(chat);
 
   let failure: unknown;
   function onError(error: unknown): undefined {
@@ -147,7 +157,8 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   }
   function findAll(parameters: SearchParameters): Promise<PartialPage<Message>> {
     const search = unreadSearch(chat, places, { conversationTypes: types, ...parameters });
-    return collectPartial(paginate(chat, search, { ...EVERYTHING, pageSize: options.pageSize }));
+    const listing = toMark && !parameters.mentionsMe ? withSecondLook(search) : search;
+    return collectPartial(paginate(chat, listing, { ...EVERYTHING, pageSize: options.pageSize }));
   }
   const [unread, mentions, listed, recent] = await Promise.all([
     findAll({}),
@@ -191,7 +202,7 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
     shown: {
       records: (await directory.addNames(page)).map((message) => ({ ...message, mentionsMe: list.isMention(message) })),
       next: page.length < remaining.length ? resumeToken(cursor, { positions: [{}], given: behind() }) : undefined,
-      shortfall,
+      shortfall: shortfall ?? unfinishedMarking(chat, places),
       omits: SEARCH_OMITS,
     },
     failure,

@@ -1,16 +1,17 @@
 import { uniqueBy } from '../../base/collections.ts';
 import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
-import { fromMs, latest, MICROSECOND, SECOND_MS } from '../../base/time.ts';
+import { fromMs, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Conversation, isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import { EVERYTHING } from '../../paging/listing.ts';
 import { collect, collectWhole, paginate } from '../../paging/paginate.ts';
-import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
+import { HISTORY_PAGE, historyListing, STORE_DELAY } from '../../service/history.ts';
 import { searchListing } from '../../service/search.ts';
 import { isIdleSince, latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { withSecondLook } from './second-look.ts';
 
 /** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */
 const MOST_SPACES_READ = 50;
@@ -31,15 +32,15 @@ async function markWithThreads(
     });
   const latestPage = async (place: Place): Promise<Message[]> =>
     (await collect(paginate(chat, historyListing(chat, place, {}, 'lookup'), { limit: HISTORY_PAGE }))).records;
-  const startedAt = chat.clock.now();
   const messages = (await Promise.all([findUnread(), ...toRead.map(latestPage)].map(orNone))).flat();
   chat.signal.throwIfAborted();
 
   const all = uniqueBy([...places, ...messages.map(markPlaceOf)], placeId);
+  const beforeMs = chat.serverClock.reached();
   const result = await mark(chat, markReadCalls(all));
-  // The server's clock is known to the second, and a mark that is remembered as too late would hide a message.
-  const readTo = fromMs(chat.serverClock.timeOf(startedAt) - 2 * SECOND_MS);
-  const newest = new Map(oldestFirst(messages).map((message) => [markIdOf(message), timeOf(message) + MICROSECOND]));
+  // A mark that is remembered as too late would hide a message, and before the first answer there is only our own clock.
+  const readTo = fromMs(Math.min(beforeMs, chat.serverClock.reached())) - STORE_DELAY;
+  const newest = new Map(oldestFirst(messages).map((message) => [markIdOf(message), timeOf(message) + 1n]));
   const marked = all.filter((place) => result.marked.includes(placeId(place)));
   await new OwnMarks(chat).note(
     marked.map((place) => ({
@@ -56,7 +57,7 @@ async function markWithThreads(
 }
 
 export async function unreadIn(chat: ChatContext, sources?: string[]): Promise<Message[]> {
-  const listing = searchListing(chat, { isUnread: true }, {}, 'lookup');
+  const listing = withSecondLook(searchListing(chat, { isUnread: true }, {}, 'lookup'));
   const { records } = await collectWhole(paginate(chat, sources ? { ...listing, sources } : listing, EVERYTHING));
   return records;
 }

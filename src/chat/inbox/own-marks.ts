@@ -1,6 +1,5 @@
 import { CACHE_LIFETIME_MS, type CacheFile } from '../../base/cache.ts';
 import { objectOf, textOf } from '../../base/json.ts';
-import type { Clock } from '../../base/system.ts';
 import { DAY_MS, formatInstant, type Instant, parseInstant } from '../../base/time.ts';
 import { conversationIdOf, type Place, parsePlace, placeId } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
@@ -34,18 +33,28 @@ export const markIdOf = (message: Message): string => placeId(markPlaceOf(messag
 /** The read marks that chatmcp itself has set. No tool tells where a mark is, and search shows it only for people. */
 export class OwnMarks {
   readonly #file: CacheFile;
-  readonly #clock: Clock;
+  /** What was noted under a bare token before it was known whose that is. The next change moves it to `#file`. */
+  readonly #tokenFile?: CacheFile;
+  readonly #now: () => number;
   #entries: Map<string, Entry>;
 
-  constructor({ cache, clock, identity, directory }: ChatContext) {
+  constructor({ cache, serverClock, identity, directory }: ChatContext) {
+    // A jump of our own clock must not date these wrongly, or end their lifetime.
+    this.#now = () => serverClock.reached();
+    const clock = { now: this.#now };
     // A bare token is replaced every hour, and these have to outlast it.
-    this.#file = cache('marks', { owner: identity.email ? undefined : directory.book.me.userId });
-    this.#clock = clock;
+    const owner = identity.email ? undefined : directory.book.me.userId;
+    this.#file = cache('marks', { owner, clock });
+    this.#tokenFile = owner === undefined ? undefined : cache('marks', { clock });
     this.#entries = this.#load();
   }
 
   readTo(place: Place): Instant | undefined {
     return parseInstant(this.#entries.get(placeId(place))?.readTo);
+  }
+
+  restoreFrom(place: Place): Instant | undefined {
+    return parseInstant(this.#entries.get(placeId(place))?.restoreFrom);
   }
 
   get halfMarked(): Place[] {
@@ -73,20 +82,26 @@ export class OwnMarks {
         typeof value === 'bigint' ? formatInstant(value) : value,
       ]);
       const earlier = this.#entries.get(placeId(place));
-      const atMs = 'readTo' in fields || !earlier ? this.#clock.now() : earlier.atMs;
+      const atMs = 'readTo' in fields || !earlier ? this.#now() : earlier.atMs;
       this.#entries.set(placeId(place), { ...earlier, ...Object.fromEntries(stored), atMs });
     }
-    return this.#file.write(Object.fromEntries(this.#entries));
+    const kept = [...this.#entries].filter(
+      ([, { restoreFrom, atMs }]) => restoreFrom || this.#now() - atMs < CACHE_LIFETIME_MS,
+    );
+    if (!(await this.#file.write(Object.fromEntries(kept)))) return false;
+    if (this.#tokenFile?.read()) await this.#tokenFile.write(null);
+    return true;
   }
 
   #recentWith(flag: 'isPartial' | 'isPaged'): Place[] {
     return [...this.#entries].flatMap(
-      ([id, entry]) => (entry[flag] && this.#clock.now() - entry.atMs < DAY_MS && parsePlace(id)) || [],
+      ([id, entry]) => (entry[flag] && this.#now() - entry.atMs < DAY_MS && parsePlace(id)) || [],
     );
   }
 
   #load(): Map<string, Entry> {
-    const entries = Object.entries(objectOf(this.#file.read())).map(([id, stored]): [string, Entry] => {
+    const files = { ...objectOf(this.#file.read()), ...objectOf(this.#tokenFile?.read()) };
+    const entries = Object.entries(files).map(([id, stored]): [string, Entry] => {
       const { readTo, restoreFrom, isPartial, isPaged, atMs } = objectOf(stored);
       return [
         id,
@@ -99,6 +114,6 @@ export class OwnMarks {
         },
       ];
     });
-    return new Map(entries.filter(([, { atMs }]) => this.#clock.now() - atMs < CACHE_LIFETIME_MS));
+    return new Map(entries);
   }
 }

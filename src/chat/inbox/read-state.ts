@@ -1,12 +1,22 @@
 import { groupBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
-import { contains, type Instant, latest } from '../../base/time.ts';
-import { type Place, placeId } from '../../model/links.ts';
+import { compareInstants, contains, type Instant, latest } from '../../base/time.ts';
+import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import { searchAmong } from '../../service/search.ts';
+import { EVERYTHING, type Listing } from '../../paging/listing.ts';
+import { collectWhole, paginate } from '../../paging/paginate.ts';
+import { searchAmong, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { findMeWithSecondLook, withSecondLook } from './second-look.ts';
+
+function unreadSearchAmong(chat: ChatContext, messages: Message[]): Listing<Message> {
+  const times = messages.map(timeOf).sort(compareInstants);
+  const [first, ...others] = new Set(messages.map(({ messageId }) => conversationIdOf(messageId)));
+  const parameters = { isUnread: true, conversationId: others.length === 0 ? first : undefined };
+  return searchListing(chat, parameters, { since: times[0], until: (times.at(-1) ?? 0n) + 1n });
+}
 
 /**
  * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
@@ -15,6 +25,7 @@ import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 export class ReadState {
   readonly #chat: ChatContext;
   readonly #ownMarks: OwnMarks;
+  readonly #isForMarking: boolean;
   /** The only marks of our own to go by. Undefined for all of them. */
   readonly #trusted?: Set<string>;
   readonly halfMarked: Place[];
@@ -33,6 +44,7 @@ export class ReadState {
   constructor(chat: ChatContext, unread: Message[], { forMarking = false, trusted = new Set<string>() } = {}) {
     this.#chat = chat;
     this.#ownMarks = new OwnMarks(chat);
+    this.#isForMarking = forMarking;
     this.halfMarked = forMarking ? this.#ownMarks.halfMarked : [];
     if (forMarking)
       this.#trusted = new Set([...trusted, ...[...this.halfMarked, ...this.#ownMarks.paged].map(placeId)]);
@@ -73,8 +85,13 @@ export class ReadState {
     const witnesses = this.#witnesses;
     this.#witnesses = [];
     if (witnesses.length === 0) return true;
-    const [unread] = await Promise.all([searchAmong(this.#chat, witnesses, { isUnread: true }), findMe(this.#chat)]);
-    this.#noteUnread([...unread.values()]);
+    const chat = this.#chat;
+    const search = unreadSearchAmong(chat, witnesses);
+    const [unread] = await Promise.all([
+      collectWhole(paginate(chat, this.#isForMarking ? withSecondLook(search) : search, EVERYTHING)),
+      this.#isForMarking ? findMeWithSecondLook(chat) : findMe(chat),
+    ]);
+    this.#noteUnread(unread.records);
     return witnesses.every((message) => this.#mayBeRead(message));
   }
 

@@ -9,6 +9,7 @@ import type { ChatContext } from '../context.ts';
 import { findMe } from '../names/people.ts';
 import { backlogsOf } from './backlog.ts';
 import { confirmed, ReadState } from './read-state.ts';
+import { unfinishedMarking } from './unfinished.ts';
 
 /** What may be unread in one place, newest first: what search calls unread, and what it cannot see beside that. */
 export async function unreadListing(
@@ -43,7 +44,7 @@ export async function unreadListing(
           message: 'Earlier messages may be unread too: none this far back is known to be read.',
           fix: 'Read them without --unread.',
         }
-      : undefined,
+      : unfinishedMarking(chat, [place]),
   };
   return { ...listingOf<Message>([], MESSAGE_FACTS.idOf, ['unread', placeId(place)]), fetch: async () => page };
 }

@@ -23,7 +23,7 @@ export async function findUnsearched(
   first?: Searched,
 ): Promise<Conversation[]> {
   const ownMarks = new OwnMarks(chat);
-  const dayAgo = fromMs(chat.serverClock.now() - DAY_MS);
+  const dayAgo = fromMs(chat.serverClock.reached() - DAY_MS);
 
   const recent = conversations.filter((conversation) => {
     const { since } = windowOf(conversation);

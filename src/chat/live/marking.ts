@@ -11,8 +11,8 @@ import { finishEarlierMarking, markShown } from '../inbox/clear.ts';
 import { markRead, unreadIn } from '../inbox/mark-read.ts';
 import { markIdOf, markPlaceOf } from '../inbox/own-marks.ts';
 import { confirmed, ReadState } from '../inbox/read-state.ts';
+import { findMeWithSecondLook } from '../inbox/second-look.ts';
 import { type MarkResult, moveMarksBack } from '../marks.ts';
-import { findMe } from '../names/people.ts';
 import type { Unread } from './unread.ts';
 
 export interface Marked {
@@ -116,16 +116,14 @@ export class Marking {
 
   async #backlogsIn(conversationIds: string[]): Promise<Backlog[]> {
     const chat = this.#chat;
-    await finishEarlierMarking(chat, true);
+    await findMeWithSecondLook(chat);
+    await finishEarlierMarking(chat);
     const pages = Math.ceil(this.#unread.summary.inOrder.length / SEARCH_PAGE);
     const isEverywhereCheaper = !this.#unread.isCut && pages < conversationIds.length;
-    const [searched] = await Promise.all([
-      unreadIn(chat, isEverywhereCheaper ? undefined : conversationIds),
-      findMe(chat),
-    ]);
+    const searched = await unreadIn(chat, isEverywhereCheaper ? undefined : conversationIds);
     const found = groupBy(searched, ({ messageId }) => conversationIdOf(messageId));
     const state = new ReadState(chat, searched, { forMarking: true, trusted: this.#own });
-    const readSince = fromMs(chat.serverClock.now() - DAY_MS);
+    const readSince = fromMs(chat.serverClock.reached() - DAY_MS);
 
     const backlogsOfOne = (conversationId: string): Promise<Backlog[]> => {
       // Search does not see every reply that has arrived here.
