@@ -3,7 +3,7 @@ import { childOf, DONE } from '../base/system.ts';
 import type { Countable, Counting } from '../model/counts.ts';
 import { chatUrl, conversationIdOf, type Place } from '../model/links.ts';
 import { type Filters, termOf } from '../model/query/filters.ts';
-import { required, type Term, uses } from '../model/query/term.ts';
+import { placesNamedBy, type Term, uses } from '../model/query/term.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
@@ -307,9 +307,9 @@ export class Client {
     yield* uses(this.termOf(filters), 'unread') ? notingUnfinished(this.#chat, pages) : pages;
   }
 
-  /** Whether a search reaches beyond one conversation. */
+  /** Whether a search reaches beyond the places that it names. */
   #isWide(filters: Filters): boolean {
-    return Boolean(this.#chat.policy) && required(this.termOf(filters), 'in').length === 0;
+    return Boolean(this.#chat.policy) && !placesNamedBy(this.termOf(filters));
   }
 
   /** To say whether the policy dropped anything would reveal what it hides, so a search across conversations always says so. */

@@ -44,7 +44,7 @@ export function addMessages(program: Command, run: Run): void {
     .alias('search')
     .summary('search messages')
     .description(
-      "Search messages. Google's search may leave out messages from apps and in muted spaces; --thorough finds those too.",
+      "Search messages. Google's search may leave out messages from apps and in muted spaces; --thorough finds those too, and so does --in with --since, by reading the conversations.",
     )
     .option('-C, --context <n>', 'show this many messages before and after each match', wholeNumber(0, 100))
     .option('--thorough', 'read each conversation instead of using search; slower, and needs --since or --in')
@@ -55,6 +55,7 @@ export function addMessages(program: Command, run: Run): void {
     'chatmcp messages --keyword deploy --unread',
     'chatmcp messages rollback --in "Release Train" --since 7d -C 2',
     `chatmcp messages '"connection pool" OR rollback -canary after:2026-03'`,
+    'chatmcp messages firing --in Alerts --in Incidents --since 2d',
     'chatmcp messages --from apps --since 2d',
     'chatmcp messages --from ana@example.com --has-attachment --format markdown',
     "chatmcp messages --mentions-me --all | jq -r '.messages[].url'",

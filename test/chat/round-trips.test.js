@@ -23,6 +23,7 @@ for (const [args, mostTrips, mostRequests] of [
   [['messages', 'deploy'], 1, 1],
   [['messages', 'deploy OR rollout'], 1, 2],
   [['messages', 'deploy', '--in', 'Ops'], 1, 3],
+  [['messages', 'deploy', '--in', 'Ops', '--in', 'ana@example.com'], 2, 5],
   [['messages', 'deploy', '--space', 'release'], 1, 2],
   [['messages', 'deploy', '--space', 'team'], 2, 3],
   [['read', 'Ops'], 1, 2],

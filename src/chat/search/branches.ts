@@ -23,8 +23,11 @@ export interface Branch {
 
 /** Adds a term to the parameters, as far as they can say it. True if nothing of it is left to check. */
 function send(term: Term, parameters: SearchParameters): boolean {
-  const setOnce = (name: keyof SearchParameters, value: unknown): boolean =>
-    parameters[name] === undefined && Boolean(Object.assign(parameters, { [name]: value }));
+  function setOnce(name: keyof SearchParameters, value: unknown): boolean {
+    if (parameters[name] !== undefined) return false;
+    Object.assign(parameters, { [name]: value });
+    return true;
+  }
   const choices = partsOf('or', term);
   const values = choices.filter(isLeaf).map(({ value }) => value);
   if (choices.every(({ kind }) => kind === 'space')) return setOnce('spaceDisplayNames', values);
@@ -47,7 +50,12 @@ function send(term: Term, parameters: SearchParameters): boolean {
 
 function branchOf(terms: Term[]): Branch {
   const parameters: SearchParameters = {};
-  const rest = allOf(terms.filter((term) => !send(term, parameters)));
+  const unsent: Term[] = [];
+  for (const term of terms) {
+    const isChecked = send(term, parameters);
+    if (!isChecked) unsent.push(term);
+  }
+  const rest = allOf(unsent);
   return { parameters, rest, times: required(rest, 'after', 'before') };
 }
 

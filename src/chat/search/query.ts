@@ -1,18 +1,22 @@
 import { hasKind, usageError } from '../../base/errors.ts';
-import { type Place, placeId } from '../../model/links.ts';
+import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { holdsPart } from '../../model/names.ts';
 import { APPS, ME } from '../../model/people.ts';
 import { type Filters, termOf } from '../../model/query/filters.ts';
 import { badOperator } from '../../model/query/parse.ts';
 import {
   allOf,
+  assuming,
   type Leaf,
   leaf,
   leavesOf,
   mapLeaves,
   narrowed,
+  placesNamedBy,
   required,
+  soughtIn,
   type Term,
+  type Verdict,
   without,
 } from '../../model/query/term.ts';
 import type { Conversation } from '../../model/records.ts';
@@ -27,6 +31,8 @@ export interface Query {
   place?: Place;
   range: TypedRange;
 }
+
+export type PlacedQuery = Query & { place: Place };
 
 async function resolveLeaf(chat: ChatContext, typed: Leaf, nowMs: number): Promise<Leaf> {
   const { kind, value } = typed;
@@ -80,6 +86,33 @@ export async function resolveFilters(
 /** The term with the place put back into it. */
 export function placedTerm({ term, place }: Pick<Query, 'term' | 'place'>): Term {
   return place ? allOf([leaf('in', placeId(place)), term]) : term;
+}
+
+/** Whether the messages of a place lie in the conversation or thread with this ID. Undefined if only some do. */
+function liesIn({ conversationId, threadId }: Place, id: string): Verdict {
+  if (id === conversationId || id === threadId) return true;
+  return conversationIdOf(id) === conversationId && !threadId ? undefined : false;
+}
+
+/** What the query asks of each place that it is confined to. Undefined if a match can lie anywhere. */
+export function splitByPlace(query: Query): PlacedQuery[] | undefined {
+  if (query.place) return [{ ...query, place: query.place }];
+  // Sorted, so that a page token holds whatever order the places are named in.
+  const ids = placesNamedBy(query.term)?.sort();
+  return ids?.flatMap((id) => {
+    const conversationId = conversationIdOf(id);
+    const place = { conversationId, threadId: id === conversationId ? undefined : id };
+    const rest = assuming(query.term, ({ kind, value }) => (kind === 'in' ? liesIn(place, value) : undefined));
+    if (rest === false) return [];
+    return { place, range: query.range, term: rest === true ? allOf([]) : rest };
+  });
+}
+
+/** Whether it asks for what an app wrote, which search would not find. */
+export function seeksApps({ directory }: ChatContext, term: Term): boolean {
+  const isApp = (person: string): boolean =>
+    person === APPS || directory.book.people.some(({ userId, isApp }) => isApp && userId === person);
+  return soughtIn(term).some(({ kind, value }) => kind === 'from' && isApp(value));
 }
 
 export function spacesIn(term: Term): string[] {

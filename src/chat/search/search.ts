@@ -1,15 +1,14 @@
 import { usageError } from '../../base/errors.ts';
 import type { Place } from '../../model/links.ts';
-import { APPS } from '../../model/people.ts';
 import type { Filters } from '../../model/query/filters.ts';
-import { describe, soughtIn, uses } from '../../model/query/term.ts';
+import { describe, placesNamedBy, uses } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
 import type { ListOptions } from '../../paging/listing.ts';
 import { paginate } from '../../paging/paginate.ts';
 import type { ChatContext } from '../context.ts';
 import { pagesAt } from '../names/places.ts';
-import { noteUnmatchedSpaces, placedTerm, type Query, resolveFilters } from './query.ts';
+import { noteUnmatchedSpaces, placedTerm, type Query, resolveFilters, seeksApps, splitByPlace } from './query.ts';
 import { serviceSearch } from './service-search.ts';
 
 export const ORDERS = ['newest', 'oldest', 'relevance'] as const;
@@ -24,15 +23,8 @@ export interface SearchOptions extends ListOptions {
   signal?: AbortSignal;
 }
 
-function needsReading(
-  chat: ChatContext,
-  { term, range }: Query,
-  isPlaced: boolean,
-  thorough: boolean | undefined,
-): boolean {
-  const isApp = (person: string): boolean =>
-    person === APPS || chat.directory.book.people.some(({ userId, isApp }) => isApp && userId === person);
-  if (!thorough && !soughtIn(term).some(({ kind, value }) => kind === 'from' && isApp(value))) return false;
+/** Refuses what cannot be found by reading conversations, before any of them is read. */
+function checkReading({ term, range }: Query, isPlaced: boolean, thorough: boolean | undefined): void {
   const why = thorough ? '--thorough reads' : "Google's search may leave out apps, so this reads";
   if (uses(term, 'unread')) {
     throw usageError(
@@ -42,21 +34,14 @@ function needsReading(
   }
   if (!isPlaced && range.since === undefined)
     throw usageError(`${why} every conversation, and needs to know how far back.`, 'Add --since TIME or --in WHERE.');
-  return true;
 }
 
-async function* searchLive(
-  chat: ChatContext,
-  query: Query,
-  isThorough: boolean,
-  options: ListOptions,
-): AsyncGenerator<Page<Message>> {
-  const { place, term } = query;
-  if (isThorough) return yield* (await import('./reading.ts')).readMatches(chat, query, options);
-  const search = await serviceSearch(chat, query, options);
-  if (place && !uses(term, 'unread') && !chat.isDryRun)
-    return yield* (await import('./reading.ts')).searchWithin(chat, { ...query, place }, search, options);
-  yield* omitting(paginate(chat, search, options), () => true);
+async function* searchLive(chat: ChatContext, query: Query, options: SearchOptions): AsyncGenerator<Page<Message>> {
+  const places = splitByPlace(query);
+  if (places) return yield* (await import('./places.ts')).searchPlaces(chat, places, options);
+  if (options.thorough || seeksApps(chat, query.term))
+    return yield* (await import('./reading.ts')).readMatches(chat, query, options);
+  yield* omitting(paginate(chat, await serviceSearch(chat, query, options), options), () => true);
 }
 
 export async function* searchMessages(
@@ -65,7 +50,7 @@ export async function* searchMessages(
   options: SearchOptions,
 ): AsyncGenerator<Page<Message>> {
   const { archive } = chat;
-  const { counting } = options;
+  const { counting, thorough } = options;
   const isWholeCount = counting && options.limit === Number.POSITIVE_INFINITY && !options.pageToken;
   const sort = isWholeCount ? undefined : options.sort;
   if (sort === 'relevance' && !archive)
@@ -74,7 +59,8 @@ export async function* searchMessages(
       'Add --archive FOLDER, or sort by newest or oldest.',
     );
   const { where, ...unplaced } = await resolveFilters(chat, filters);
-  const isThorough = !archive && needsReading(chat, unplaced, Boolean(where), options.thorough);
+  const isPlaced = Boolean(where || placesNamedBy(unplaced.term));
+  if (!archive && (thorough || seeksApps(chat, unplaced.term))) checkReading(unplaced, isPlaced, thorough);
 
   async function* hitsIn(place?: Place): AsyncGenerator<Page<Message>> {
     const query = { ...unplaced, place };
@@ -83,7 +69,8 @@ export async function* searchMessages(
       const search = { term: placedTerm(query), range: query.range, order: sort ?? 'newest', signal: options.signal };
       return yield* isWholeCount ? archive.count(search, counting) : archive.pages(search, options);
     }
-    const search = (paging: ListOptions): AsyncGenerator<Page<Message>> => searchLive(chat, query, isThorough, paging);
+    const search = (paging: ListOptions): AsyncGenerator<Page<Message>> =>
+      searchLive(chat, query, { ...paging, thorough });
     if (sort !== 'newest' && sort !== 'oldest') return yield* search(options);
     yield* (await import('./sorting.ts')).sorted(chat, search, describe(placedTerm(query)), sort, options);
   }

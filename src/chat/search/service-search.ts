@@ -2,7 +2,7 @@ import { uniqueBy } from '../../base/collections.ts';
 import { holdsPart, withoutHash } from '../../model/names.ts';
 import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
-import type { Page } from '../../model/tools.ts';
+import type { Page, ToolCall } from '../../model/tools.ts';
 import { isCursorOf } from '../../paging/cursor.ts';
 import type { Listing, ListOptions } from '../../paging/listing.ts';
 import { prefetch } from '../../paging/prefetch.ts';
@@ -47,8 +47,8 @@ async function branchListing(
   const { parameters, times } = branch;
   const { spaceDisplayNames: typed = [], conversationId, conversationTypes = [CONVERSATION_TYPES.space] } = parameters;
   const isFiltered = way === 'filtered' && typed.length > 0;
-  const spaceDisplayNames =
-    way === 'apart' ? typed : isFiltered ? [] : typed.flatMap((text) => namesToSend(text, spaces));
+  const names = { byName: typed.flatMap((text) => namesToSend(text, spaces)), apart: typed, filtered: [] };
+  const spaceDisplayNames = names[way];
   const rest = isFiltered ? allOf([branch.rest, anyOf(typed.map((text) => leaf('space', text)))]) : branch.rest;
   // A group chat can have a name too.
   const areAllSpaces = isFiltered && spaces.every((one) => one.conversationType === CONVERSATION_TYPES.space);
@@ -77,13 +77,16 @@ async function listingFor(
   const listings = await Promise.all(branches.map((branch) => branchListing(chat, branch, query, spaces, way)));
   const [first, ...others] = listings as [Listing<Message>, ...Listing<Message>[]];
   if (others.length === 0) return first;
-  if (chat.isDryRun) await showDryRun(chat, listings);
+  const { signal, isDryRun } = chat;
+  if (isDryRun)
+    await showEveryCall(listings.map(({ fetch, range = {}, largestPage: size }) => fetch({ range, size, signal })));
   return (await import('../../paging/union.ts')).unionOf(chat, [first, ...others]);
 }
 
 /** The service searches only five matching spaces. A few more are cheap to search apart. */
 function wayFor({ length }: Conversation[], { place }: Query): Way {
-  return length <= SPACES_SEARCHED ? 'byName' : length <= MOST_SEARCHED_APART || place ? 'apart' : 'filtered';
+  if (length <= SPACES_SEARCHED) return 'byName';
+  return length <= MOST_SEARCHED_APART || place ? 'apart' : 'filtered';
 }
 
 /** Whether filtering looks cheaper than a request for each space, going by its first page. */
@@ -131,12 +134,13 @@ export async function serviceSearch(chat: ChatContext, query: Query, options: Li
   return isApart ? apart : listing;
 }
 
-/** A dry run stops at the first call. This shows those that would have run beside it too. */
-async function showDryRun({ signal }: ChatContext, listings: Listing<Message>[]): Promise<never> {
-  const stops = await Promise.all(
-    listings.map(({ fetch, range = {}, largestPage: size }) =>
-      fetch({ range, size, signal }).catch((stop: DryRunStop) => stop),
-    ),
-  );
-  throw new DryRunStop(stops.flatMap((stop) => (stop instanceof DryRunStop ? stop.calls : [])));
+/** A dry run stops at the first call. This shows the first call of each piece of work, as they run side by side. */
+export async function showEveryCall(work: Promise<unknown>[]): Promise<never> {
+  const calls: ToolCall[] = [];
+  for (const outcome of await Promise.allSettled(work)) {
+    if (outcome.status === 'fulfilled') continue;
+    if (!(outcome.reason instanceof DryRunStop)) throw outcome.reason;
+    calls.push(...outcome.reason.calls);
+  }
+  throw new DryRunStop(calls);
 }

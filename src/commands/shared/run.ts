@@ -20,9 +20,11 @@ const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 /** The command's first word, and whether it fetches without a limit on the results. */
 function describeCommand(command: Command): Pick<ClientSettings, 'command' | 'isBulk'> {
   const name = (command.parent?.parent ? command.parent : command).name();
-  const { all, thorough, count, countBy } = command.opts();
+  const { all, thorough, count, countBy, since } = command.opts();
+  const mayReadPeriod = name === 'messages' && since;
   // `mark read --all` says what to mark, and fetches little.
-  const isBulk = name === 'export' || (name !== 'mark' && Boolean(all || thorough || count || countBy));
+  const isBulk =
+    name === 'export' || (name !== 'mark' && Boolean(all || thorough || count || countBy || mayReadPeriod));
   return { command: name, isBulk };
 }
 

@@ -85,6 +85,20 @@ export function mapLeaves(term: Term, change: (leaf: Leaf) => Term): Term {
   );
 }
 
+/** What is left to check once the verdicts of some leaves are known, or the verdict if they settle it. */
+export function assuming(term: Term, verdictOf: (leaf: Leaf) => Verdict): Term | boolean {
+  if (isLeaf(term)) return verdictOf(term) ?? term;
+  if (term.kind === 'not') {
+    const inner = assuming(term.term, verdictOf);
+    return typeof inner === 'boolean' ? !inner : not(inner);
+  }
+  const decisive = term.kind === 'or';
+  const parts = term.terms.map((one) => assuming(one, verdictOf));
+  if (parts.includes(decisive)) return decisive;
+  const open = parts.filter((part) => typeof part !== 'boolean');
+  return open.length > 0 ? joined(term.kind, open) : !decisive;
+}
+
 /** Joins the tests of the leaves into one. A leaf that cannot tell leaves the verdict open only if the others do too. */
 export function compile<T>(term: Term, testOf: (leaf: Leaf) => (subject: T) => Verdict): (subject: T) => Verdict {
   if (isLeaf(term)) return testOf(term);

@@ -1,0 +1,90 @@
+import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { required, uses } from '../../model/query/term.ts';
+import type { Message } from '../../model/records.ts';
+import { omitting, type Page } from '../../model/tools.ts';
+import { isCursorOf } from '../../paging/cursor.ts';
+import { EVERYTHING, type Listing } from '../../paging/listing.ts';
+import { collect, paginate } from '../../paging/paginate.ts';
+import { unionOf } from '../../paging/union.ts';
+import { MESSAGE_FACTS } from '../../service/history.ts';
+import type { ChatContext } from '../context.ts';
+import { LatestThenSearch } from './latest.ts';
+import { type PlacedQuery, seeksApps } from './query.ts';
+import { readingListing } from './reading.ts';
+import type { SearchOptions } from './search.ts';
+import { serviceSearch, showEveryCall } from './service-search.ts';
+
+/** How the matches in one place are found. */
+interface Way {
+  listing: Listing<Message>;
+  hasSearched: boolean;
+}
+
+function isReadWhole(chat: ChatContext, { term, range, place }: PlacedQuery, { thorough }: SearchOptions): boolean {
+  // Only search knows what is unread.
+  if (uses(term, 'unread')) return false;
+  const hasStart = range.since !== undefined || required(term, 'after').length > 0;
+  // Search cannot be asked about one thread, and would have to go through the whole conversation.
+  return hasStart || place.threadId !== undefined || thorough || seeksApps(chat, term);
+}
+
+async function wayFor(chat: ChatContext, query: PlacedQuery, options: SearchOptions): Promise<Way> {
+  if (isReadWhole(chat, query, options)) return { listing: readingListing(chat, query), hasSearched: false };
+  if (uses(query.term, 'unread') || chat.isDryRun)
+    return { listing: await serviceSearch(chat, query, options), hasSearched: true };
+  const search = await serviceSearch(chat, query, { ...options, ...EVERYTHING });
+  return new LatestThenSearch(chat, query, search.sources ? unionOf(chat, [search]) : search, options.pageSize);
+}
+
+async function* searchPlace(
+  chat: ChatContext,
+  query: PlacedQuery,
+  options: SearchOptions,
+): AsyncGenerator<Page<Message>> {
+  const way = await wayFor(chat, query, options);
+  let { listing } = way;
+  if (way instanceof LatestThenSearch) {
+    const { pageToken } = options;
+    const isSearchAlone = pageToken ? !isCursorOf(listing, pageToken) : await way.isSearchEnough();
+    // A search alone can be fetched in windows of time. Reading cannot, as each window would count its own 1,000.
+    if (isSearchAlone) return yield* omitting(paginate(chat, way.search, options), () => true);
+    listing = { ...listing, timeOf: undefined };
+  }
+  yield* omitting(paginate(chat, listing, options), () => way.hasSearched);
+}
+
+/** A listing as one part of a merge. A message in a named thread is left to that thread, so that no parts overlap. */
+function asPart(listing: Listing<Message>, place: Place, named: Set<string>): Listing<Message> {
+  const placeOf = ({ messageId, threadId = '' }: Message): string =>
+    named.has(threadId) ? threadId : conversationIdOf(messageId);
+  return {
+    ...listing,
+    // The search of an OR is itself a merge, which does not say that its records have times.
+    ...MESSAGE_FACTS,
+    async fetch(request) {
+      const page = await listing.fetch(request);
+      return { ...page, records: page.records.filter((message) => placeOf(message) === placeId(place)) };
+    },
+  };
+}
+
+/** What each place would give by itself, merged. */
+export async function* searchPlaces(
+  chat: ChatContext,
+  queries: PlacedQuery[],
+  options: SearchOptions,
+): AsyncGenerator<Page<Message>> {
+  const [first, ...others] = queries;
+  if (!first) return yield { records: [] };
+  if (others.length === 0) return yield* searchPlace(chat, first, options);
+  if (chat.isDryRun)
+    await showEveryCall(
+      queries.map((query) => collect(searchPlace(chat, query, { ...options, pageToken: undefined }))),
+    );
+
+  const ways = await Promise.all(queries.map((query) => wayFor(chat, query, options)));
+  const named = new Set(queries.map(({ place }) => placeId(place)));
+  const parts = queries.map(({ place }, index) => asPart((ways[index] as Way).listing, place, named));
+  const merged = unionOf(chat, parts as [Listing<Message>, ...Listing<Message>[]]);
+  yield* omitting(paginate(chat, merged, options), () => ways.some((way) => way.hasSearched));
+}
