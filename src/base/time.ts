@@ -75,6 +75,11 @@ export function isNewestFirst(instants: Instant[]): boolean {
   return instants.every((instant, index) => instant <= (instants[index - 1] ?? instant));
 }
 
+/** Newest first, but that neighbours may be swapped, as those of a search sometimes are. */
+export function isNearlyNewestFirst(instants: Instant[]): boolean {
+  return instants.every((instant, index) => instant <= (instants[index - 2] ?? instant));
+}
+
 export function contains({ since, until }: Range, instant: Instant): boolean {
   return (since === undefined || instant >= since) && (until === undefined || instant < until);
 }

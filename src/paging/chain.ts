@@ -1,5 +1,5 @@
 import { AppError } from '../base/errors.ts';
-import type { Range } from '../base/time.ts';
+import type { Instant, Range } from '../base/time.ts';
 import type { Page } from '../model/tools.ts';
 import type { Listing, Position } from './listing.ts';
 
@@ -13,7 +13,7 @@ const endless = (why: string): AppError =>
 /** Follows one chain of page tokens. Every paged request goes through here. */
 export class Chain<T> {
   readonly #listing: Listing<T>;
-  readonly #start: Position;
+  #start: Position;
   readonly #tokens = new Set<string | undefined>();
   #token: string | undefined;
   #isDone = false;
@@ -27,6 +27,16 @@ export class Chain<T> {
     this.#token = start.token;
   }
 
+  get start(): Position {
+    return this.#start;
+  }
+
+  get range(): Range {
+    const { range = {} } = this.#listing;
+    const { window = {} } = this.#start;
+    return { since: window.since ?? range.since, until: window.until ?? range.until };
+  }
+
   /** Where the next page begins; undefined at the end. */
   get position(): Position | undefined {
     return this.#isDone ? undefined : { ...this.#start, token: this.#token };
@@ -37,7 +47,7 @@ export class Chain<T> {
     if (this.#tokens.has(this.#token)) throw endless('a page token came round again');
     if (this.#emptyPages >= MOST_EMPTY_PAGES) throw endless(`${MOST_EMPTY_PAGES} pages in a row held nothing new`);
     const { source } = this.#start;
-    const page = await this.#listing.fetch({ range: this.#rangeToAsk(), token: this.#token, source, size, signal });
+    const page = await this.#listing.fetch({ range: this.range, token: this.#token, source, size, signal });
 
     this.#tokens.add(this.#token);
     this.#token = page.next;
@@ -47,10 +57,9 @@ export class Chain<T> {
     return { ...page, records: fresh };
   }
 
-  #rangeToAsk(): Range {
-    const { range = {} } = this.#listing;
-    const { window = {} } = this.#start;
-    return { since: window.since ?? range.since, until: window.until ?? range.until };
+  /** Leaves out what lies before `since`. Only for a listing that `isNewestFirst`. */
+  startAt(since: Instant): void {
+    this.#start = { ...this.#start, window: { ...this.#start.window, since } };
   }
 
   #isNew(record: T): boolean {

@@ -27,12 +27,11 @@ function rangeIn(stored: unknown): Range {
 }
 
 export function loadPosition(stored: unknown): Position {
-  const { source, token, pages } = objectOf(stored);
+  const { source, token } = objectOf(stored);
   return {
     source: textOf(source),
     window: rangeIn(stored),
     token: typeof token === 'string' ? token : undefined,
-    pages: Number(pages) || undefined,
   };
 }
 

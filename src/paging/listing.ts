@@ -6,6 +6,8 @@ import type { Page } from '../model/tools.ts';
 /** How many requests may be made at once, and how many are left in all. */
 export interface Allowance {
   readonly concurrency: number;
+  /** Those of the lanes that no request of this client is using or waiting for. */
+  readonly idleLanes: number;
   readonly remaining: number;
 }
 
@@ -33,6 +35,8 @@ export interface Listing<T> {
   range?: TypedRange;
   /** Given where the tool takes a range of time. */
   timeOf?(record: T): Instant | undefined;
+  /** Records are sure to come newest first, and a token still holds when the start of the range is moved. */
+  isNewestFirst?: boolean;
   /** The characters of text in a record, where that can be many. */
   lengthOf?(record: T): number;
   /** A filter that the service does not apply. */
@@ -49,8 +53,6 @@ export interface Position {
   /** The slice of the listing's range that this chain covers. */
   window?: Range;
   token?: string;
-  /** How many pages lie behind the token, which is what starting over would cost. */
-  pages?: number;
 }
 
 export interface ListOptions {

@@ -3,6 +3,7 @@ import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from 
 import { type PagingProgress, resume, resumeToken } from './cursor.ts';
 import { inOrder } from './in-order.ts';
 import type { Listing, ListOptions, PagingContext } from './listing.ts';
+import type { WindowOptions } from './windows.ts';
 
 function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingProgress & { listing: Listing<T> } {
   if (pageToken) return resume(listing, pageToken);
@@ -24,6 +25,28 @@ export async function* paginate<T>(
     !start.positions.some((position) => position.source);
   if (!isBulk) return yield* inOrder(listing, start, options, context.signal);
 
+  yield* inBulk(context, listing, start, { pageSize: options.pageSize });
+}
+
+/**
+ * All of a listing that `isNewestFirst`, the other way round. The first records come after a number of requests that
+ * grows with the logarithm of its length. A page's token stands for the later records, here and in `paginate`.
+ */
+export async function* oldestFirst<T>(
+  context: PagingContext,
+  query: Listing<T>,
+  { pageSize, pageToken }: Pick<ListOptions, 'pageSize' | 'pageToken'> = {},
+): AsyncGenerator<Page<T>> {
+  const { listing, ...start } = begin(query, pageToken);
+  yield* inBulk(context, listing, start, { pageSize, isReversed: true });
+}
+
+async function* inBulk<T>(
+  context: PagingContext,
+  listing: Listing<T>,
+  start: PagingProgress,
+  options: WindowOptions,
+): AsyncGenerator<Page<T>> {
   const { inWindows } = await import('./windows.ts');
   for await (const { records, shortfall, rest } of inWindows(context, listing, start, options)) {
     const next = resumeToken(listing, rest);

@@ -1,22 +1,18 @@
 import { childOf } from '../base/system.ts';
 import type { Instant } from '../base/time.ts';
-import type { Page, Shortfall } from '../model/tools.ts';
-import { Chain } from './chain.ts';
+import type { Shortfall } from '../model/tools.ts';
 import { idDigest, type PagingProgress } from './cursor.ts';
-import { type FetchTotals, MOST_PAGES_TO_REDO, type Piece, type Sample, WindowSplitter } from './cutting.ts';
-import type { Listing, PagingContext, Position } from './listing.ts';
+import { type Cut, Halving } from './halving.ts';
+import type { Listing, PagingContext } from './listing.ts';
+import { Window } from './window.ts';
 
-/** Records fetched ahead of the reader. It bounds memory, and the requests lost when a reader stops early. */
-const MOST_RECORDS_AHEAD = 20_000;
-/** A record with more text than this counts as several. */
-const USUAL_LENGTH = 800;
+/** A window waits while this many records lie between it and the reader: some ten megabytes. */
+const MOST_RECORDS_AHEAD = 10_000;
 
 export interface WindowOptions {
   pageSize?: number;
-  /** Shared by fetches that run side by side. */
-  totals?: FetchTotals;
-  /** The reader drops records that it already has, so a chain taken up half-way may start over. */
-  dropsRepeats?: boolean;
+  /** For a listing that `isNewestFirst`: gives its records the other way round. */
+  isReversed?: boolean;
 }
 
 export interface Batch<T> {
@@ -26,57 +22,158 @@ export interface Batch<T> {
   rest: PagingProgress;
 }
 
-/** A slice of time, paged to its end unless it is cut into smaller ones. */
-class Window<T> implements Sample {
-  readonly chain: Chain<T>;
-  readonly piece: Piece;
-  readonly fetched: (Page<T> & { after?: Position; weight: number })[] = [];
-  /** The place up to which records were given out; undefined once they all are. */
-  rest: Position | undefined;
-  pages: number;
-  /** Kept only while a cut is possible: the times seen, and the IDs given out. */
-  times: Instant[] | undefined = [];
-  givenIds: string[] = [];
-  isBusy = false;
-  /** Whether it has fetched a page since a cut was last considered. */
-  hasNews = false;
-  failure?: { error: unknown };
+/** Pages through windows of time side by side, and halves one whenever a lane is free. */
+class Scheduler<T> {
+  readonly #context: PagingContext;
+  readonly #listing: Listing<T>;
+  readonly #pageSize: number;
+  readonly #isReversed: boolean;
+  /** In the reader's order. Between them they cover all that it has not taken. */
+  readonly #windows: Window<T>[];
+  /** Digests of records that the reader has, and that will come again. */
+  readonly #given: Set<string>;
+  readonly #halving: Halving<T>;
+  readonly #stop: AbortController;
+  #weightTaken = 0;
+  #wake = (): void => {};
 
-  constructor(listing: Listing<T>, start: Position, piece: Piece = { range: start.window ?? {}, role: 'first' }) {
-    this.chain = new Chain(listing, start);
-    this.piece = piece;
-    this.rest = start;
-    this.pages = start.pages ?? 0;
+  constructor(context: PagingContext, listing: Listing<T>, start: PagingProgress, options: WindowOptions) {
+    this.#context = context;
+    this.#listing = listing;
+    this.#pageSize = Math.min(options.pageSize ?? listing.largestPage, listing.largestPage);
+    this.#isReversed = options.isReversed ?? false;
+    this.#windows = this.#turned(start.positions).map((position) => new Window(listing, position));
+    this.#given = new Set(start.given);
+    this.#halving = new Halving(listing.isNewestFirst ?? false);
+    this.#stop = childOf(context.signal);
   }
 
-  get isOpen(): boolean {
-    return this.chain.position !== undefined && !this.failure;
+  /** Requests start only while the reader is asking, so a slow reader holds the fetch back. */
+  async *batches(): AsyncGenerator<Batch<T>> {
+    try {
+      for (let head = this.#windows[0]; head; head = this.#windows[0]) {
+        if (this.#isReady(head)) {
+          yield this.#take(head);
+          continue;
+        }
+        if (head.failure) throw head.failure.error;
+        await new Promise<void>((resolve) => {
+          this.#wake = resolve;
+          this.#cutWindows(head);
+          this.#fetchPages();
+        });
+      }
+    } finally {
+      this.#stop.abort();
+    }
   }
-}
 
-/**
- * Fetches everything, several windows of time side by side, and gives it out newest window first.
- *
- * A window is never shortened on the strength of the times that it has shown, as the order is not documented.
- * It is replaced by smaller windows that cover all of it, and records that come a second time are dropped.
- */
-export async function* inWindows<T>(
-  context: PagingContext,
-  listing: Listing<T>,
-  start: PagingProgress,
-  { pageSize = listing.largestPage, totals, dropsRepeats }: WindowOptions,
-): AsyncGenerator<Batch<T>> {
-  const { budget } = context;
-  const size = Math.min(pageSize, listing.largestPage);
-  const windows = start.positions.map((position) => new Window(listing, position));
-  // A chain taken up half-way cannot start over: what it gave out before is not known.
-  for (const window of windows) if (window.rest?.token && !dropsRepeats) window.times = undefined;
-  const given = new Set(start.given);
-  const splitter = new WindowSplitter(budget, listing.range ?? {}, size, totals);
-  const stop = childOf(context.signal);
-  let wake = (): void => {};
+  /** Between newest first and the reader's order, either way. */
+  #turned<Item>(items: Item[]): Item[] {
+    return this.#isReversed ? items.toReversed() : items;
+  }
 
-  function occupy(window: Window<T>, work: Promise<void>): void {
+  /** A window's oldest records come last, so in reverse it is taken whole. */
+  #isReady(head: Window<T>): boolean {
+    return head.held.length > 0 && !(this.#isReversed && head.hasMore);
+  }
+
+  #take(head: Window<T>): Batch<T> {
+    this.#weightTaken += head.weight;
+    const pages = head.take();
+    if (!head.hasMore) this.#windows.shift();
+    const records: T[] = [];
+    for (const record of pages.flatMap((page) => page.records)) {
+      const isRepeat = this.#given.size > 0 && this.#given.delete(idDigest(this.#listing.idOf(record)));
+      if (!isRepeat) records.push(record);
+    }
+    return {
+      records: this.#turned(records),
+      shortfall: pages.find((page) => page.shortfall)?.shortfall,
+      rest: { positions: this.#turned(this.#windows).map((window) => window.position), given: [...this.#given] },
+    };
+  }
+
+  /** How many windows, from the reader's end, may fetch now. */
+  #reach(): number {
+    // A reader of the oldest records may want no more than those.
+    if (this.#isReversed && this.#weightTaken === 0) return 1;
+    // Pages that the reader does not get to before the cap on requests are lost. This loses half at most.
+    const pagesAhead = this.#windows.reduce((sum, window) => sum + window.held.length + Number(window.isBusy), 0);
+    if (pagesAhead >= this.#context.budget.remaining) return 1;
+    let weight = 0;
+    for (const [index, window] of this.#windows.entries()) {
+      weight += window.weight;
+      if (window.failure || weight >= MOST_RECORDS_AHEAD) return Math.max(index, 1);
+    }
+    return Number.POSITIVE_INFINITY;
+  }
+
+  #activeWindows(): Window<T>[] {
+    return this.#windows.slice(0, this.#reach()).filter((window) => window.hasMore && !window.failure);
+  }
+
+  #cutWindows(head: Window<T>): void {
+    // In reverse, a batch may be as large as all before it: the first comes soon, and few cuts are needed later.
+    const isTooLarge = this.#isReversed && head.weight > Math.min(this.#weightTaken, MOST_RECORDS_AHEAD);
+    const first = isTooLarge && !head.isBusy ? this.#halving.towardsOldest(head) : undefined;
+    if (first) this.#cut(first);
+
+    for (let cut = this.#cutForLane(); cut && !cut.window.isBusy; cut = this.#cutForLane()) this.#cut(cut);
+  }
+
+  #cutForLane(): Cut<T> | undefined {
+    const { concurrency, idleLanes } = this.#context.budget;
+    const active = this.#activeWindows();
+    const aboutToFetch = active.filter((window) => !window.isBusy).length;
+    const isLaneFree = active.length < concurrency && aboutToFetch < idleLanes;
+    return isLaneFree && this.#reach() > 1 ? this.#halving.forLane(active, concurrency) : undefined;
+  }
+
+  #cut({ window, at }: Cut<T>): void {
+    this.#halving.noteCut();
+    const older = new Window(this.#listing, { window: { since: window.range.since, until: at } });
+    older.floor = window.floor;
+    if (this.#listing.isNewestFirst) {
+      window.startAt(at);
+      this.#replace(window, [window, older]);
+    } else {
+      this.#occupy(window, this.#restart(window, older, at));
+    }
+  }
+
+  /**
+   * In no known order, only the end of its own chain shows that a window is whole, so both halves have to begin anew.
+   * The older one is tried first: if it is only a page, the window is better left as it is.
+   */
+  async #restart(window: Window<T>, older: Window<T>, at: Instant): Promise<void> {
+    await this.#fetchPage(older);
+    if (!older.hasMore) {
+      window.floor = at;
+      return;
+    }
+    this.#halving.noteRestart(window);
+    for (const id of window.takenIds) this.#given.add(idDigest(id));
+    this.#replace(window, [new Window(this.#listing, { window: { since: at, until: window.range.until } }), older]);
+  }
+
+  #replace(window: Window<T>, newestFirst: Window<T>[]): void {
+    this.#windows.splice(this.#windows.indexOf(window), 1, ...this.#turned(newestFirst));
+  }
+
+  #fetchPages(): void {
+    const busy = this.#windows.filter((window) => window.isBusy).length;
+    const lanes = Math.max(0, this.#context.budget.concurrency - busy);
+    const waiting = this.#activeWindows().filter((window) => !window.isBusy);
+    for (const window of waiting.slice(0, lanes)) this.#occupy(window, this.#fetchPage(window));
+  }
+
+  async #fetchPage(window: Window<T>): Promise<void> {
+    await window.fetchPage(this.#pageSize, this.#stop.signal);
+    this.#halving.notePage(window);
+  }
+
+  #occupy(window: Window<T>, work: Promise<void>): void {
     window.isBusy = true;
     work
       .catch((error: unknown) => {
@@ -84,102 +181,17 @@ export async function* inWindows<T>(
       })
       .finally(() => {
         window.isBusy = false;
-        wake();
+        this.#wake();
       });
   }
+}
 
-  async function fetchPage(window: Window<T>): Promise<void> {
-    const page = await window.chain.advance(size, stop.signal);
-    const { position } = window.chain;
-    const pages = ++window.pages;
-    const text = page.records.reduce((sum, record) => sum + (listing.lengthOf?.(record) ?? 0), 0);
-    window.fetched.push({
-      ...page,
-      after: position && { ...position, pages },
-      weight: Math.max(size, text / USUAL_LENGTH),
-    });
-
-    const times = page.records.flatMap((record) => listing.timeOf?.(record) ?? []);
-    window.times =
-      pages <= MOST_PAGES_TO_REDO && times.length === page.records.length ? window.times?.concat(times) : undefined;
-    window.hasNews = true;
-    splitter.observe(window, times, !position);
-  }
-
-  function replace(window: Window<T>, pieces: Piece[]): void {
-    splitter.commit(window, pieces);
-    for (const id of window.givenIds) given.add(idDigest(id));
-    windows.splice(
-      windows.indexOf(window),
-      1,
-      ...pieces.map((piece) => new Window(listing, { window: piece.range }, piece)),
-    );
-  }
-
-  /** Most listings end soon. One request tells whether this one reaches far enough back to be worth a cut. */
-  async function scoutThenReplace(window: Window<T>, pieces: Piece[]): Promise<void> {
-    const until = pieces[0]?.range.since;
-    const { next } = await new Chain(listing, { window: { ...window.piece.range, until } }).advance(size, stop.signal);
-    if (next) replace(window, pieces);
-    else window.piece.floor = until;
-  }
-
-  function considerCuts(): void {
-    for (const window of windows.filter(({ hasNews, isOpen, isBusy }) => hasNews && isOpen && !isBusy)) {
-      window.hasNews = false;
-      const pieces = splitter.propose(window, windows.filter(({ isOpen }) => isOpen).length);
-      if (pieces.length === 0) continue;
-      if (window.piece.role === 'first') occupy(window, scoutThenReplace(window, pieces));
-      else replace(window, pieces);
-    }
-  }
-
-  function launch(): void {
-    considerCuts();
-    let busy = windows.filter((window) => window.isBusy).length;
-    const ahead = windows.flatMap((window) => window.fetched);
-    const hasRoom = ahead.reduce((sum, page) => sum + page.weight, 0) < MOST_RECORDS_AHEAD;
-
-    for (const [index, window] of windows.entries()) {
-      if (window.failure || busy >= budget.concurrency) break;
-      const isAwaited = index === 0 && window.fetched.length === 0;
-      // Near the cap on requests, pages fetched ahead might never be reached.
-      const mayRunAhead = hasRoom && ahead.length + busy < budget.remaining;
-      if (!window.isOpen || window.isBusy || !(isAwaited || mayRunAhead)) continue;
-      busy++;
-      occupy(window, fetchPage(window));
-    }
-  }
-
-  function takeFetched(head: Window<T>): Batch<T> {
-    const pages = head.fetched.splice(0);
-    const records = pages.flatMap((page) => page.records);
-    head.givenIds = head.times ? head.givenIds.concat(records.map(listing.idOf)) : [];
-    head.rest = pages.at(-1)?.after;
-    if (!head.rest) windows.shift();
-    return {
-      records: records.filter((record) => given.size === 0 || !given.delete(idDigest(listing.idOf(record)))),
-      shortfall: pages.find((page) => page.shortfall)?.shortfall,
-      rest: { positions: windows.flatMap((window) => window.rest ?? []), given: [...given] },
-    };
-  }
-
-  try {
-    // Requests start only here, while the reader is asking, so a slow reader holds the fetch back.
-    for (let head = windows[0]; head; head = windows[0]) {
-      if (head.fetched.length > 0) {
-        yield takeFetched(head);
-        launch();
-      } else if (head.failure) {
-        throw head.failure.error;
-      } else {
-        await new Promise<void>((resolve) => {
-          wake = resolve;
-          launch();
-        });
-      }
-    }
-  } finally {
-    stop.abort();
-  }
+/** Fetches everything from `start` on, several windows of time side by side, and gives it out newest window first. */
+export function inWindows<T>(
+  context: PagingContext,
+  listing: Listing<T>,
+  start: PagingProgress,
+  options: WindowOptions,
+): AsyncGenerator<Batch<T>> {
+  return new Scheduler(context, listing, start, options).batches();
 }

@@ -77,6 +77,7 @@ export function historyListing(
       return { ...page, records: within(request.range, page.records), next: isOver(page) ? undefined : page.next };
     },
     largestPage: HISTORY_PAGE,
+    isNewestFirst: true,
     query: ['history', place.conversationId, place.threadId],
     range,
     ...MESSAGE_FACTS,

@@ -75,6 +75,10 @@ export class RequestBudget {
     return this.#lanes.concurrency;
   }
 
+  get idleLanes(): number {
+    return this.#lanes.concurrency - this.#lanes.activeCount - this.#lanes.pendingCount;
+  }
+
   async inLane<T>(work: () => Promise<T>): Promise<T> {
     const result = await this.#lanes(work);
     if (++this.#successes >= SUCCESSES_TO_WIDEN) this.#resize(Math.min(this.#mostLanes, this.concurrency + 1));

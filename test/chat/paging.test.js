@@ -79,7 +79,7 @@ test('parallel equals serial under every ordering and boundary rule', async (t) 
         since && until && timeOf(since) < timeOf(until)
           ? [...(low ? ['--since', since.createTime] : []), ...(high ? ['--until', until.createTime] : [])]
           : [];
-      const args = [...command, '--all', '--page-size', '3', '--max-rate', '0', ...bounds];
+      const args = [...command, '--all', '--page-size', '3', '--max-rate', '0', '--max-requests', '0', ...bounds];
       const serial = (await user.inProcess([...args, '--concurrency', '1'])).json;
       server.reset();
       const parallel = (await user.inProcess(args)).json;
@@ -133,7 +133,8 @@ test('a few pages cost no more than a few requests', async (t) => {
   const { server, user } = await setUp(t);
   for (const [length, requests] of [
     [99, 1],
-    [350, 4],
+    [299, 3],
+    [350, 5],
     [990, 11],
   ]) {
     server.world = new World({ conversations, messages: series('A', length) });

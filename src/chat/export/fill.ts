@@ -118,7 +118,7 @@ export async function fill(run: ExportRun, job: Job): Promise<Shortfall | undefi
   async function readGaps(gaps: Gap[]): Promise<void> {
     const listing = historyListing(chat, { conversationId }, {});
     const start = { positions: gaps.map(loadPosition), given: [] };
-    for await (const batch of inWindows(chat, listing, start, { ...paging, dropsRepeats: true })) {
+    for await (const batch of inWindows(chat, listing, start, paging)) {
       if (!state.name) {
         state = { ...state, name: await newFileName(run, job, batch.records) };
         await writer.saveState(state);
