@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { at, idsOf, START_MS } from './support/data.js';
+import { at, idsOf, message, START_MS } from './support/data.js';
 import { CASES, forEachSeed } from './support/model.js';
 
 /** Some before the start, the rest within ten minutes of it, and now and then a burst in one instant. */
@@ -13,18 +13,49 @@ function arrivals({ between, chance, random }) {
   ];
 }
 
+const conversationOf = ({ messageId }) => messageId.split('/messages/')[0];
+
+/**
+ * The one blind spot: a reply that moves nothing, in a conversation that never moves again, unless search finds it
+ * within ten minutes and says so. Conversations with no last activity are read anyway.
+ */
+function mayBeMissed(world, reply) {
+  const { quietReplies, searchSeesAll, indexDelayMs, slip } = world.quirks;
+  const id = conversationOf(reply);
+  const isUndated = 'lastActiveTimestamp' in world.conversations.find((one) => one.conversationId === id);
+  const isMovedLater = world.messages.some(
+    (one) =>
+      conversationOf(one) === id &&
+      !one.threadedReply &&
+      Date.parse(one.createTime) > Date.parse(reply.createTime) + 5000,
+  );
+  const isSeen = searchSeesAll || (reply.sender.userType !== 'APP' && !world.settings[id]);
+  const isFound = isSeen && indexDelayMs(reply) < 600_000 && !slip;
+  return quietReplies && reply.threadedReply && !isUndated && !isMovedLater && !isFound;
+}
+
 test(`every message reaches watch once, in one run or across many, for ${CASES} seeds`, (t) =>
   forEachSeed(t, arrivals, async ({ roll, world, clock, state, run, cursor, label }) => {
+    // One that has never had a message is expected to get a last activity with its first.
+    const undated = world.conversations.filter((one) => 'lastActiveTimestamp' in one);
+    world.add(undated.map(({ conversationId }) => message(conversationId.split('/')[1], 'old', -5000)));
     const since = roll.chance(0.3) ? -500 : 0;
-    const only = roll.chance(0.2) ? 'spaces/S0' : '';
-    const watch = ['watch', ...(since ? ['--since', at(since)] : []), ...(only ? ['--in', only] : [])];
-    const isNew = (one) => Date.parse(one.createTime) >= START_MS + since * 1000 && one.messageId.startsWith(only);
-    const expected = idsOf(world.messages.filter(isNew)).sort();
+    const named = world.conversations.slice(0, roll.pick([0, 0, 0, 1, 2])).map((one) => one.conversationId);
+    const watch = ['watch', ...(since ? ['--since', at(since)] : []), ...named.flatMap((id) => ['--in', id])];
+    const isNew = (one) =>
+      Date.parse(one.createTime) >= START_MS + since * 1000 &&
+      (named.length === 0 || named.includes(conversationOf(one)));
+    function assertShown(ids, detail = '') {
+      const expected = world.messages
+        .filter(isNew)
+        .filter((one) => ids.includes(one.messageId) || named.length > 0 || !mayBeMissed(world, one));
+      assert.deepEqual(ids.toSorted(), idsOf(expected).sort(), `${label}\n${detail}`);
+    }
 
     if (roll.chance(0.4)) {
-      const { code, stderr, ids } = await run([...watch, '--for', '15m']);
-      assert.deepEqual([code, ids.toSorted()], [0, expected], `${label}\n${stderr}`);
-      return;
+      const { code, stderr, ids } = await run([...watch, '--until', at(900)]);
+      assert.equal(code, 0, `${label}\n${stderr}`);
+      return assertShown(ids, stderr);
     }
 
     const shown = new Set();
@@ -45,10 +76,9 @@ test(`every message reaches watch once, in one run or across many, for ${CASES} 
       await resume(args, roll.pick([undefined, undefined, 'signal', 'kill']));
     }
     state.isCalm = true;
-    // Only the sweep finds a reply that search cannot see and that moves nothing, and it takes its time.
-    for (let runs = 0; runs < 2 || (world.quirks.quietReplies && shown.size < expected.length && runs < 300); runs++) {
-      clock.ms += 300_000;
+    for (let runs = 0; runs < 2; runs++) {
+      clock.ms += 610_000;
       await resume(['--once']);
     }
-    assert.deepEqual([...shown].sort(), expected, label);
+    assertShown([...shown]);
   }));

@@ -11,6 +11,8 @@ export const CACHE_LIFETIME_MS = 30 * DAY_MS;
 
 /** A JSON file that only saves work, so no trouble with it is an error. */
 export interface CacheFile {
+  /** Undefined where the cache is in memory. */
+  path?: string;
   read(): unknown;
   /** False if it could not be written. The file's lifetime counts from `createdMs`. */
   write(value: unknown, createdMs?: number): Promise<boolean>;
@@ -19,7 +21,10 @@ export interface CacheFile {
 type Now = Pick<Clock, 'now'>;
 
 /** Opens a topic's file, or the one of this `name`. `owner` and `clock` replace those that the cache was opened with. */
-export type Cache = (topic: string, options?: { name?: string; owner?: string; clock?: Now }) => CacheFile;
+export type Cache = (
+  topic: string,
+  options?: { name?: string; owner?: string; clock?: Now; extension?: string },
+) => CacheFile;
 
 /** For the demo and archives. It lasts only for this run, so a named file, which is meant for a later run, is refused. */
 export function memoryCache(): Cache {
@@ -32,8 +37,16 @@ export function memoryCache(): Cache {
 
 export const prefixOf = (owner: string): string => `${digest(owner, 24)}-`;
 
+export function removeExpired(folder: string, clock: Now): void {
+  for (const file of namesIn(folder).map((name) => join(folder, name))) {
+    const ageMs = clock.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    if (ageMs >= CACHE_LIFETIME_MS) rmSync(file, { force: true });
+  }
+}
+
 function cacheFile(folder: string, path: string, clock: Now): CacheFile {
   return {
+    path,
     read() {
       try {
         return parseJson(readIfPresent(path) ?? '');
@@ -46,10 +59,7 @@ function cacheFile(folder: string, path: string, clock: Now): CacheFile {
         await writePrivateFile(path, JSON.stringify(value), { flush: false });
         // Dated by its oldest entry, so that the files of tokens long gone can be dropped unopened.
         utimesSync(path, new Date(), new Date(createdMs));
-        for (const file of namesIn(folder).map((name) => join(folder, name))) {
-          const ageMs = clock.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-          if (ageMs >= CACHE_LIFETIME_MS) rmSync(file, { force: true });
-        }
+        removeExpired(folder, clock);
         return true;
       } catch {
         return false;
@@ -61,8 +71,12 @@ function cacheFile(folder: string, path: string, clock: Now): CacheFile {
 /** Keeps each owner's files apart, and within them each source's. */
 export function openCache(env: Env, clock: Clock, owner: string, source: string): Cache {
   const root = userFolder('cache', env);
-  return (topic, { name = '', owner: other = owner, clock: dating = clock } = {}) =>
-    cacheFile(join(root, topic), join(root, topic, `${prefixOf(other)}${digest(source, 8)}${name}.json`), dating);
+  return (topic, { name = '', owner: other = owner, clock: dating = clock, extension = 'json' } = {}) =>
+    cacheFile(
+      join(root, topic),
+      join(root, topic, `${prefixOf(other)}${digest(source, 8)}${name}.${extension}`),
+      dating,
+    );
 }
 
 export function clearCache(env: Env, owner: string): void {

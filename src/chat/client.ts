@@ -48,7 +48,7 @@ import type { ClientSettings } from './settings.ts';
 import { ThreadStarts } from './thread-starts.ts';
 import type { WaitingOptions } from './waiting/waiting.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
-import type { WatchOptions } from './watch/watch.ts';
+import type { WatchOptions } from './watch/follow.ts';
 
 export interface ShowOptions extends ListOptions {
   /** Also finds the names of people, where a record has only their ID or a conversation has no name. */

@@ -12,7 +12,7 @@ export function addUi(program: Command, run: Run): void {
     .argument('[where...]', 'the conversation, thread or message to open (default: the inbox)')
     .option(
       '--interval <duration>',
-      'always poll the open conversation this often, such as 5s; can use much more quota',
+      'always poll this often, such as 5s; can use much more quota',
       duration('--interval'),
     )
     .action(async (words: string[], flags: { interval?: number }) =>

@@ -86,7 +86,7 @@ export function addWatch(program: Command, run: Run): void {
     )
     .option(
       '--interval <duration>',
-      'always poll this often (default: every 5s, slowing to 84s when idle)',
+      'always poll this often (default: once a minute, and more often just after a message)',
       duration('--interval'),
     )
     .option('--cursor-file <file>', 'save the position in this file, and resume from it on the next run', once)

@@ -64,3 +64,5 @@ export interface ListOptions {
 }
 
 export const EVERYTHING: ListOptions = { limit: Number.POSITIVE_INFINITY };
+/** Everything too, but with no page fetched ahead, for a reader that may stop at any page. */
+export const PAGE_BY_PAGE: ListOptions = { limit: Number.MAX_SAFE_INTEGER };

@@ -1,23 +1,10 @@
 import { groupBy } from '../base/collections.ts';
-import {
-  compareInstants,
-  contains,
-  fromMs,
-  type Instant,
-  isNewestFirst,
-  latest,
-  MINUTE_MS,
-  parseInstant,
-  type Range,
-} from '../base/time.ts';
+import { compareInstants, contains, fromMs, type Instant, MINUTE_MS, parseInstant, type Range } from '../base/time.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../model/records.ts';
-import { Chain } from '../paging/chain.ts';
-import type { ToolContext } from '../service/context.ts';
-import { searchListing } from '../service/search.ts';
+import type { Pages } from '../model/tools.ts';
 
-// Which conversations hold something new. A conversation's last activity is the first sign. That every message moves
-// it is only a guess, so one search looks for messages in the conversations that seem idle.
+// What a conversation's time of last activity tells. That every message moves it is only a guess.
 
 /** How late a message may reach the search index and still be found by it. */
 export const INDEX_DELAY = fromMs(10 * MINUTE_MS);
@@ -52,44 +39,24 @@ export function withoutShown(open: Conversation[], messages: Message[]): Convers
   );
 }
 
-export interface IdleSearch {
-  /** The messages that count as new, in any conversation. */
-  found: Message[];
-  /** The idle conversations that have to be read after all. */
-  woken: Set<string>;
-  /** The time of the latest message that the search saw. */
-  reached?: Instant;
-}
-
 /**
- * Searches a range for what the conversations' last activity did not show. Given `checkedTo`, it stops where results in
- * order of time reach that.
+ * The `idle` conversations in which a search finds a message that `isNew`, though their last activity shows none. It
+ * never takes more requests than reading them all would: at that point it gives them all.
  */
 export async function searchIdle(
-  context: ToolContext,
+  search: Pages<Message>,
   idle: Conversation[],
-  range: Range,
   isNew: (message: Message) => boolean,
-  checkedTo?: Instant,
-): Promise<IdleSearch> {
-  const listing = searchListing(context, {}, range);
-  const chain = new Chain(listing, {});
-  const ids = new Set(idle.map((conversation) => conversation.conversationId));
-  const result: IdleSearch = { found: [], woken: new Set() };
-
-  for (let pages = 0; chain.position && ids.size > 0; pages++) {
-    // By now it is cheaper to ask each conversation.
-    if (pages > ids.size - result.woken.size) return { ...result, woken: ids };
-    const { records } = await chain.advance(listing.largestPage, context.signal);
-    for (const message of records.filter(isNew)) {
-      result.found.push(message);
-      if (ids.has(conversationIdOf(message.messageId))) result.woken.add(conversationIdOf(message.messageId));
-    }
-    const times = records.map(timeOf);
-    result.reached = latest(result.reached, ...times);
-    if (times.length > 1 && isNewestFirst(times) && times.some((time) => time <= (checkedTo ?? -1n))) break;
+): Promise<Set<string>> {
+  const found = new Set<string>();
+  let pages = 0;
+  for await (const { records, next } of search) {
+    for (const message of records.filter(isNew)) found.add(conversationIdOf(message.messageId));
+    pages++;
+    const unsettled = idle.filter(({ conversationId }) => !found.has(conversationId));
+    if (next && pages > unsettled.length) return new Set([...found, ...idle.map((one) => one.conversationId)]);
   }
-  return result;
+  return found;
 }
 
 /** The most recently active first. */

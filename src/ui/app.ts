@@ -79,7 +79,7 @@ export class App {
     this.#settings = settings;
     const lastWords = `chatmcp has crashed or was killed. Any drafts are in ${settings.draftsFolder}`;
     this.#screen = new Screen(terminal.hasLinks, lastWords, {
-      focus: (hasFocus) => parts.workspace.noteAttention(hasFocus),
+      focus: (hasFocus) => hasFocus && parts.workspace.noteKey(),
       key: (data) => this.#onKey(data),
       paste: (paste) => this.#onPaste(paste),
       isPaste: (keys) => isPaste(keys, Boolean(this.#field)),
@@ -204,7 +204,7 @@ export class App {
   #onKey(data: string): void {
     const { workspace, status } = this.#scene;
     this.#hasTyped = true;
-    workspace.noteAttention(true);
+    workspace.noteKey();
     status.noteKey();
     // In a field, only Esc by itself is Esc.
     for (const key of this.#field ? [data] : splitEscape(data)) this.#key(nameOf(key), key);
@@ -295,7 +295,6 @@ export class App {
         ...facts,
         hints: this.#hints,
         problem: workspace.problem,
-        unchecked: workspace.unchecked,
       }),
     ];
     const drafted = new Set(this.#composer.unsent.map(({ place }) => place.conversationId));

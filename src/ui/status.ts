@@ -19,8 +19,6 @@ export interface Facts {
   /** Says that the data is not live. */
   source?: string;
   requests?: number;
-  /** How many conversations may hold an app's message that has not been fetched. */
-  unchecked: number;
   ageMs?: number;
 }
 
@@ -62,10 +60,9 @@ export class Status {
     if (this.#latest && this.#now() - this.#latest.atMs >= LEAST_SHOWN_MS[this.#latest.kind]) this.#latest = undefined;
   }
 
-  render(painter: Painter, width: number, { hints, problem, source, requests, unchecked, ageMs }: Facts): string[] {
+  render(painter: Painter, width: number, { hints, problem, source, requests, ageMs }: Facts): string[] {
     const facts = [
       source,
-      unchecked > 0 ? `${unchecked} unchecked` : '',
       requests === undefined ? '' : count(requests, 'request'),
       ageMs === undefined ? '' : `${width >= ROOMY ? 'updated ' : ''}${ageText(ageMs)}`,
     ];

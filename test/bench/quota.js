@@ -1,29 +1,51 @@
 // Requests and delays on a simulated clock. These are counts, and so the same on any machine.
 import assert from 'node:assert/strict';
 import { ANA, at, BEN, mentionOf, message, SAM, series, space } from '../support/data.js';
-import { busyDay, simulatedClock, timedWatch } from '../support/simulation.js';
-import { World } from '../support/world/world.js';
+import { Day, delaysOf } from '../support/days.js';
+import { busyDay, simulatedClock } from '../support/simulation.js';
 import { printTable, withServer } from './measure.js';
 
 const SEED = Number(process.env.BENCH_SEED ?? Date.now() % 10_000);
-const DAYS = {
-  Idle: { hours: 24, burst: 1, isIdle: true },
-  'Busy: exchanges of about 5 messages, in 9 hours': { hours: 9, burst: 5 },
-  'Busy: single messages anywhere, in 9 hours': { hours: 9, burst: 1 },
-  'Busy: single messages anywhere, in 24 hours': { hours: 24, burst: 1 },
+/** About one message in a hundred mentions the user. */
+const SHAPES = {
+  Idle: { hours: 24, burst: 1, count: 0 },
+  'Bursts of about 5, in 9 hours': { hours: 9, burst: 5 },
+  'Bursts of about 5, in 24 hours': { hours: 24, burst: 5 },
+  'Scattered, in 9 hours': { hours: 9, burst: 1 },
+  'Scattered, in 24 hours': { hours: 24, burst: 1 },
+  '6,000 in bursts, in 24 hours': { hours: 24, burst: 5, count: 6000 },
+  '6,000 scattered, in 24 hours': { hours: 24, burst: 1, count: 6000 },
 };
+const [IDLE, BURSTS, LONG_BURSTS, SCATTERED, LONG_SCATTERED] = Object.keys(SHAPES);
+const WORK = { from: 7.5 * 3600, minutes: 9 * 60 };
 
-function watchedDay([label, shape]) {
+const mentions = (day, hours) => () => day.watch(['--mentions-me', '--for', `${hours}h`]);
+const ui = (day) => () => day.ui(WORK.minutes, (workspace) => workspace.noteKey());
+
+/** What runs, from which second, and on which days. */
+const RUNS = [
+  ['`watch`', 0, Object.keys(SHAPES), (day) => [() => day.watch(['--for', '24h'])]],
+  ['`watch --mentions-me`', 0, [IDLE, LONG_BURSTS, LONG_SCATTERED], (day) => [mentions(day, 24)]],
+  ['Three of those', 0, [IDLE, LONG_BURSTS, LONG_SCATTERED], (day) => [1, 2, 3].map(() => mentions(day, 24))],
+  ['`watch --once` each minute', 0, [IDLE], (day) => [() => day.cron([], 24 * 60)]],
+  ['Nine hours of `ui`, a key each minute', WORK.from, [BURSTS, SCATTERED], (day) => [ui(day)]],
+  [
+    'The same, with `watch --mentions-me` running and from cron',
+    WORK.from,
+    [BURSTS, SCATTERED],
+    (day) => [ui(day), mentions(day, 9), () => day.cron(['--mentions-me'], WORK.minutes)],
+  ],
+];
+
+function simulate(label, fromSecond, shape, programsOf) {
   return withServer({ bare: true }, async (server, user) => {
-    const { conversations, messages } = busyDay(SEED, shape);
-    server.world = shape.isIdle
-      ? new World({ conversations, messages: messages.filter((one) => one.createTime < at(0)) })
-      : busyDay(SEED, shape);
-    const { code, shown } = await timedWatch(user, server.world, ['--for', '24h']);
-    assert.deepEqual([code, shown.length], [0, shape.isIdle ? 0 : 2000]);
-    const delays = shown.map(({ delay }) => delay).sort((a, b) => a - b);
-    const delayAt = (share) => (shape.isIdle ? '' : `${Math.round(delays[Math.floor((delays.length - 1) * share)])} s`);
-    return [label, server.requests.length.toLocaleString('en'), delayAt(0.5), delayAt(0.99), delayAt(1)];
+    server.world = busyDay(SEED, { mentions: 0.012, ...SHAPES[shape] });
+    const day = new Day(user, server.world, fromSecond);
+    const results = await day.together(...programsOf(day));
+    for (const { code = 0, stderr } of results) assert.equal(code, 0, stderr);
+    const { median, worst } = delaysOf(results.flatMap(({ shown }) => shown));
+    const seconds = (delay) => (delay === undefined ? '' : `${Math.round(delay).toLocaleString('en')} s`);
+    return [label, shape, server.requests.length.toLocaleString('en'), seconds(median), seconds(worst)];
   });
 }
 
@@ -54,10 +76,12 @@ function inboxCost(args) {
 
 export async function quota() {
   const days = [];
-  for (const day of Object.entries(DAYS)) days.push(await watchedDay(day));
+  for (const [label, fromSecond, shapes, programsOf] of RUNS) {
+    for (const shape of shapes) days.push(await simulate(label, fromSecond, shape, programsOf));
+  }
   printTable(
-    `A day of \`watch\` in 200 conversations (seed ${SEED})`,
-    ['Day', 'Requests', 'Median delay', '99 in 100', 'Worst'],
+    `Following 200 conversations, with 2,000 messages on a busy day (seed ${SEED})`,
+    ['What runs', 'Day', 'Requests', 'Median delay', 'Worst'],
     days,
   );
 

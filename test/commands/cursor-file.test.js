@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { test } from 'node:test';
-import { assertFails, fakeClock, setUp } from '../support/cli.js';
-import { ANA, BOT, message, START_MS, shortIds, space } from '../support/data.js';
+import { assertFails, fakeClock, ROOT, setUp } from '../support/cli.js';
+import { ANA, at, BOT, message, START_MS, shortIds, space } from '../support/data.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
+import { simulatedClock } from '../support/simulation.js';
 
 const WORLD = () => ({
   conversations: [space('A', 'Ops'), space('B', 'Dev')],
@@ -17,11 +19,15 @@ const justNow = (space, id, fields) => message(space, id, 0, { createTime: new D
 
 test('each message comes once across runs, a late-indexed reply too, and the file holds no text', async (t) => {
   const { server, user, world } = await setUp(t, { ...WORLD(), quietReplies: true, indexDelayMs: 0 });
-  const once = async () => shown(await user.ok([...ONCE, 'text']));
+  const clock = simulatedClock(world);
+  async function once() {
+    clock.ms += 600_000;
+    return shown(await user.inProcess([...ONCE.with(-1, user.path('at.json')), 'text'], { clock }));
+  }
   assert.deepEqual(await once(), []);
-  const late = justNow('B', 'late', { replyTo: 'root' });
+  const late = message('B', 'late', 900, { replyTo: 'root' });
   world.unindexed.add(late.messageId);
-  world.add([late, justNow('A', 'alert', { sender: BOT })]);
+  world.add([late, message('A', 'alert', 900, { sender: BOT })]);
   assert.deepEqual(await once(), ['alert']);
   world.unindexed.clear();
   assert.deepEqual([await once(), await once()], [['late'], []]);
@@ -32,7 +38,7 @@ test('each message comes once across runs, a late-indexed reply too, and the fil
 });
 
 test('it moves only past what was written: not after a failed write, nor past --limit, nor for half a document', async (t) => {
-  const { server, user, world } = await setUp(t, WORLD());
+  const { user, world } = await setUp(t, WORLD());
   const args = ONCE.with(-1, user.path('at.json'));
   await user.ok(args);
   world.add(['a', 'b', 'c'].map((id) => justNow('A', id)).reverse());
@@ -41,12 +47,10 @@ test('it moves only past what was written: not after a failed write, nor past --
       stdout: new Writable({ write: (_chunk, _encoding, done) => done(Object.assign(new Error(code), { code })) }),
     });
   }
-  server.fail('search_messages', (request) => (request.args.searchParameters.sender ? undefined : reply.stall()()));
-  const running = user.start([...args, '--json']);
+  const running = user.start([...args.filter((arg) => arg !== '--once'), '--for', '1h', '--json']);
   await running.waitFor(/text c/);
   running.child.kill('SIGKILL');
   await running.done;
-  server.reset();
   assert.deepEqual([shown(await user.ok([...args, '-n', '1'])), shown(await user.ok(args))], [['a'], ['b', 'c']]);
 });
 
@@ -96,4 +100,59 @@ test('a first run that cannot reach the service still sets where the next one st
   server.reset();
   world.add(message('A', 'meanwhile', (Date.now() - START_MS) / 1000 - 300));
   assert.deepEqual(shortIds((await user.ok(args)).json.messages), ['meanwhile']);
+});
+
+test('a clock that jumps hours ahead or back for a moment skips nothing and delays nothing', async (t) => {
+  const { server, user, world } = await setUp(t, {
+    conversations: [space('A', 'Ops')],
+    messages: [message('A', 'old', -60)],
+  });
+  world.add([message('A', 'known', 400), message('N', 'newcomer', 401, { sender: BOT })]);
+  const args = ['watch', '--cursor-file', user.path('at.json'), '--until', at(470)];
+  for (const hours of [8, -8]) {
+    for (const from of [59, 118, 119]) {
+      const clock = simulatedClock(world, 0, [{ from, to: from + 3, ms: hours * 3_600_000 }]);
+      server.reset();
+      server.fail(
+        () => true,
+        () => {
+          clock.ms += 1000;
+          world.conversations = [space('A', 'Ops'), ...(clock.seconds() > 401 ? [space('N', 'New')] : [])];
+        },
+      );
+      writeFileSync(user.path('at.json'), '');
+      assert.deepEqual(shown(await user.inProcess(args, { clock })), ['known', 'newcomer'], `${hours} h at ${from} s`);
+      assert.ok(clock.seconds() < 540);
+    }
+  }
+});
+
+test('a fresh token that does not say whose it is may go on with it, and its keys may be in any order', async (t) => {
+  const { server, user, oauth } = await setUpOAuth(t, WORLD());
+  await signIn(user, oauth);
+  await user.ok(ONCE);
+  const stored = JSON.parse(readFileSync(user.path('at.json'), 'utf8'));
+  writeFileSync(user.path('at.json'), JSON.stringify(Object.fromEntries(Object.entries(stored).reverse())));
+  server.accepts = () => true;
+  server.world.add(justNow('A', 'new'));
+  assert.deepEqual(shown(await user.ok(ONCE, { env: { CHATMCP_TOKEN: 'ya29.made-up-and-fresh' } })), ['new']);
+  assert.equal(JSON.parse(readFileSync(user.path('at.json'), 'utf8')).email, 'sam@example.com');
+});
+
+test('a file from release 0.2.0 goes on where it stopped', async (t) => {
+  const { server, user, world } = await setUp(t, {
+    conversations: [space('A', 'Ops'), space('B', 'Dev'), space('C', 'Idle')],
+    messages: [
+      message('C', 'old', -900),
+      ...[10, 20, 30, 40].map((second) => message('A', `a${second}`, second)),
+      ...[15, 35].map((second) => message('B', `b${second}`, second, { sender: BOT })),
+    ],
+  });
+  // That release had shown the first three of these.
+  const stored = JSON.parse(readFileSync(join(ROOT, 'test/fixtures/cursor-format-1.json'), 'utf8'));
+  writeFileSync(user.path('at.json'), JSON.stringify({ ...stored, source: new URL(server.url).origin }));
+  const clock = simulatedClock(world);
+  clock.ms += 100_000;
+  const once = async () => shown(await user.inProcess([...ONCE.with(-1, user.path('at.json')), 'text'], { clock }));
+  assert.deepEqual([await once(), await once()], [['a30', 'b35', 'a40'], []]);
 });

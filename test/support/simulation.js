@@ -1,5 +1,4 @@
 // Made-up workspaces on a simulated clock.
-import { Writable } from 'node:stream';
 import { fakeClock } from './cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, seeded, space } from './data.js';
 import { World } from './world/world.js';
@@ -107,40 +106,23 @@ export function randomWorld(roll, seconds) {
   });
 }
 
-/** A day of 2,000 messages in 200 conversations, a tenth of them from apps. One space in twenty is muted. */
-export function busyDay(seed, { hours, burst, conversations = 200, mentions }) {
+/** A day of `count` messages in 200 conversations, a tenth of them from apps. One space in twenty is muted. */
+export function busyDay(seed, { hours, burst, count = 2000, conversations = 200, mentions }) {
   const roll = dice(seed);
   const ids = Array.from({ length: conversations }, (_, index) => (index % 4 ? `S${index}` : `D${index}`));
   const places = new Map();
-  while (places.size < 2000) {
+  while (places.size < count) {
     let second = 3600 * ((24 - hours) / 2) + 10 + roll.random() * (hours * 3600 - 900);
     const id = burst > 1 ? ids[Math.floor(roll.random() ** 3 * ids.length)] : roll.pick(ids);
-    for (let left = roll.between(1, 2 * burst - 1); left > 0 && places.size < 2000; left--) {
+    for (let left = roll.between(1, 2 * burst - 1); left > 0 && places.size < count; left--) {
       places.set(Math.min(second, 86_000 + roll.random()), id);
       second += 5 + roll.random() * 80;
     }
   }
-  const old = ids.map((id, index) => message(id, 'old', -3600 * (index + 1)));
+  const old = ids.map((id, index) => message(id, 'old', -3600 * (index + 1), { sender: index % 2 ? ANA : SAM }));
   return new World({
     conversations: ids.map((id) => (id.startsWith('S') ? space(id, `Space ${id}`) : direct(id))),
     messages: [...old, ...traffic(roll, [...places.keys()], (second) => places.get(second), { apps: 0.1, mentions })],
     muted: ids.filter((_, index) => index % 20 === 19).map((id) => `spaces/${id}`),
   });
-}
-
-/** Runs a watch, and notes for each message how many seconds after it was sent it was shown. */
-export async function timedWatch(user, world, args) {
-  const clock = simulatedClock(world);
-  const shown = [];
-  const stdout = new Writable({
-    write(chunk, _encoding, done) {
-      for (const line of String(chunk).split('\n').filter(Boolean)) {
-        const { messageId, createTime } = JSON.parse(line);
-        shown.push({ messageId, delay: (world.now() - Date.parse(createTime)) / 1000 });
-      }
-      done();
-    },
-  });
-  const { code, stderr } = await user.inProcess(['watch', ...args], { clock, stdout });
-  return { code, stderr, shown, waits: clock.waits };
 }

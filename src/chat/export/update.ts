@@ -7,7 +7,9 @@ import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant 
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
+import { PAGE_BY_PAGE } from '../../paging/listing.ts';
 import { failsEverywhere } from '../../service/advice.ts';
+import { searchAll } from '../../service/search.ts';
 import { INDEX_DELAY, searchIdle } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { type Counts, fill } from './fill.ts';
@@ -32,7 +34,8 @@ async function wakeIdle(chat: ChatContext, writer: ExportWriter, checkedTo: Inst
     timeOf(message) > (parseInstant(copyOf(message)?.newest ?? copyOf(message)?.since) ?? 0n);
   // Those outside this run count too, since the next one will not search this stretch again.
   const held = [...writer.states.keys()].map((conversationId) => ({ conversationId }));
-  const { woken, reached } = await searchIdle(chat, held, { since: checkedTo - INDEX_DELAY }, isNew, checkedTo);
+  const reached = fromMs(chat.serverClock.reached());
+  const woken = await searchIdle(searchAll(chat, {}, { since: checkedTo - INDEX_DELAY }, PAGE_BY_PAGE), held, isNew);
   for (const id of woken) {
     const state = writer.states.get(id);
     if (state) await writer.saveState({ ...state, copy: { ...state.copy, activity: undefined } });

@@ -1,12 +1,10 @@
 import pLimit from 'p-limit';
-import { compareInstants, fromMs, type Instant, MICROSECOND, SECOND_MS } from '../../base/time.ts';
+import { compareInstants, type Instant } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
-import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
+import { type Message, oldestFirst, type ShownMessage, timeOf, uniqueMessages } from '../../model/records.ts';
 import { collectWhole, paginate } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { Feed } from '../feed/feed.ts';
-import { startingAt } from '../feed/position.ts';
 import { neighboursOf } from '../search/neighbours.ts';
 
 const NEIGHBOURS = 20;
@@ -27,7 +25,6 @@ export class Timeline {
   readonly #receive: (messages: Message[]) => Promise<ShownMessage[]>;
   readonly #oneAtATime = pLimit(1);
   #times = new Map<string, Instant>();
-  #feed: Feed | undefined;
 
   /** `receive` is shown whatever is fetched, and gives it back with names. */
   constructor(chat: ChatContext, place: Place, receive: (messages: Message[]) => Promise<ShownMessage[]>) {
@@ -69,7 +66,6 @@ export class Timeline {
   /** For a thread all of whose messages are here already. */
   fill(messages: ShownMessage[]): void {
     this.#replace(messages, false, false);
-    this.#follow(this.#chat.serverClock.now());
   }
 
   loadEarlier(): Promise<void> {
@@ -77,7 +73,7 @@ export class Timeline {
       const [oldest] = this.messages;
       if (!oldest || !this.hasEarlier) return;
       // By time, since a page token may not outlast the hours that a timeline stays open.
-      const listing = historyListing(this.#chat, this.place, { until: timeOf(oldest) + MICROSECOND });
+      const listing = historyListing(this.#chat, this.place, { until: timeOf(oldest) + 1n });
       const keep = (messages: Message[]): Message[] => messages.filter((message) => !this.has(message));
       const page = await collectWhole(paginate(this.#chat, { ...listing, keep }, { limit: HISTORY_PAGE - 1 }));
       this.#merge(await this.#receive(oldestFirst(page.records)));
@@ -89,29 +85,23 @@ export class Timeline {
     return this.#oneAtATime(async () => {
       const last = this.messages.at(-1);
       if (!last || !this.hasLater) return;
-      const startedMs = this.#chat.serverClock.now();
       const around = await neighboursOf(this.#chat, this.place, last, HISTORY_PAGE);
       const later = around.slice(around.findIndex(({ messageId }) => messageId === last.messageId) + 1);
       this.#merge(await this.#receive(later));
       this.hasLater = later.length >= HISTORY_PAGE;
-      this.#follow(startedMs);
     });
   }
 
-  /** Fetches what has arrived, and says whether there was any. */
-  poll(): Promise<boolean> {
-    return this.#oneAtATime(async () => {
-      const before = this.messages;
-      if (this.updatedMs === undefined) await this.#loadLatest();
-      else if (this.#feed) {
-        for await (const batch of this.#feed.poll(this.#chat.signal)) {
-          this.add(await this.#receive(batch.messages));
-          this.#feed.acknowledge(batch.messages);
-        }
-        this.updatedMs = this.#chat.clock.now();
-      }
-      return this.messages !== before;
-    });
+  /** A poll has brought all that is new. A first load that failed is tried again. */
+  async notePolled(): Promise<void> {
+    if (this.updatedMs === undefined && !this.isBusy) await this.reach();
+    else if (this.updatedMs !== undefined && !this.hasLater) this.updatedMs = this.#chat.clock.now();
+  }
+
+  /** For messages that have just arrived. A load that is under way may have missed them, so they are added after it too. */
+  addArrived(messages: ShownMessage[]): void {
+    this.add(messages);
+    if (this.isBusy) this.#oneAtATime(() => this.add(messages));
   }
 
   /** Takes those of any new messages that belong in its stretch. */
@@ -134,11 +124,9 @@ export class Timeline {
   }
 
   async #loadLatest(): Promise<void> {
-    const startedMs = this.#chat.serverClock.now();
     const listing = historyListing(this.#chat, this.place, {});
     const page = await collectWhole(paginate(this.#chat, listing, { limit: HISTORY_PAGE }));
     this.#replace(await this.#receive(oldestFirst(page.records)), Boolean(page.next), false);
-    this.#follow(startedMs);
   }
 
   async #loadAround(message: Message): Promise<void> {
@@ -150,15 +138,6 @@ export class Timeline {
       return;
     }
     this.#replace(around, at >= NEIGHBOURS, around.length - at > NEIGHBOURS);
-    this.#follow(this.#chat.serverClock.now());
-  }
-
-  #follow(loadedAtMs: number): void {
-    const last = this.messages.at(-1);
-    const start = last ? timeOf(last) : fromMs(loadedAtMs - SECOND_MS);
-    const options = { place: this.place, includes: () => true, wanted: Number.POSITIVE_INFINITY };
-    this.#feed = this.hasLater ? undefined : new Feed(this.#chat, startingAt(start), options);
-    this.#feed?.acknowledge(this.messages.slice(-1));
   }
 
   #replace(messages: ShownMessage[], hasEarlier: boolean, hasLater: boolean): void {
@@ -167,10 +146,9 @@ export class Timeline {
   }
 
   #merge(messages: ShownMessage[]): void {
-    const fresh = messages.filter(
-      (message) => !this.has(message) && this.#times.set(message.messageId, timeOf(message)),
-    );
+    const fresh = uniqueMessages(messages).filter((message) => !this.has(message));
     if (fresh.length === 0) return;
+    for (const message of fresh) this.#times.set(message.messageId, timeOf(message));
     const at = ({ messageId }: Message): Instant => this.#times.get(messageId) ?? 0n;
     const [first, last] = [this.messages[0], this.messages.at(-1)];
     const isEarlier = first && fresh.every((message) => at(message) <= at(first));

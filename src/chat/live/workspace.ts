@@ -1,4 +1,4 @@
-import type { AppError } from '../../base/errors.ts';
+import { AppError } from '../../base/errors.ts';
 import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import {
@@ -13,17 +13,17 @@ import { collect } from '../../paging/paginate.ts';
 import { wholeHistory } from '../../service/history.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import { activityOf, INDEX_DELAY, latestFirst } from '../../sync/activity.ts';
+import { Poller, type Turn } from '../../sync/poller.ts';
+import { Position } from '../../sync/position.ts';
 import type { ChatContext } from '../context.ts';
-import { Feed } from '../feed/feed.ts';
-import { startingAt } from '../feed/position.ts';
 import { markIdOf } from '../inbox/own-marks.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findUnsearched } from '../inbox/unsearched.ts';
 import { findMe } from '../names/people.ts';
 import { type MessageFilter, mentionFilter } from '../search/local-filter.ts';
+import { Feed } from '../watch/feed.ts';
+import { noteDelay, noteInterval } from '../watch/quota-notes.ts';
 import { Marking } from './marking.ts';
-import { Poller } from './poller.ts';
-import { Schedule } from './schedule.ts';
 import { Timeline } from './timeline.ts';
 import { CHATS, Unread } from './unread.ts';
 
@@ -33,9 +33,10 @@ const MOST_READ_AT_START = 3;
 const MOST_IDS_REMEMBERED = 50_000;
 /** Only search notices what was read on another device. It is asked this often, while someone is here to see it. */
 const UNREAD_FRESH_MS = 15 * MINUTE_MS;
+const AWAY_AFTER_MS = 3 * MINUTE_MS;
 
 export interface WorkspaceOptions {
-  /** A fixed pace for the open conversation, which lifts the allowance. */
+  /** A fixed pace, which the quota does not change. */
   intervalMs?: number;
   onChange(): void;
   /** Someone else has just written. */
@@ -48,11 +49,12 @@ export class Workspace {
   conversations: Conversation[] = [];
   /** When everything was last polled. Undefined until the inbox has been loaded. */
   updatedMs: number | undefined;
+  /** Why the latest poll failed. */
+  problem: AppError | undefined;
   readonly unread: Unread;
   readonly marking: Marking;
   readonly #chat: ChatContext;
   readonly #options: WorkspaceOptions;
-  readonly #schedule: Schedule;
   readonly #poller: Poller;
   readonly #mentionsAmong: MessageFilter;
   readonly #timelines = new Map<string, Timeline>();
@@ -61,7 +63,7 @@ export class Workspace {
   readonly #answered = new Map<string, Instant>();
   readonly #startMs: number;
   #open: Timeline[] = [];
-  #isRefreshAsked = false;
+  #keyMs: number;
   #feed: Feed | undefined;
   #feedStart: Instant | undefined;
   #unreadMs = Number.NEGATIVE_INFINITY;
@@ -73,12 +75,11 @@ export class Workspace {
     this.#mentionsAmong = mentionFilter(chat);
     this.unread = new Unread(chat);
     this.marking = new Marking(chat, this.unread, (messages) => this.#addUnread(messages));
-    this.#schedule = new Schedule(chat.clock, () => chat.budget.used, options.intervalMs);
-    this.#poller = new Poller(chat, this.#schedule, {
-      all: () => (this.#feed ? this.#pollAll(this.#feed) : this.#load()),
-      open: async () => (await this.#polled?.poll()) ?? false,
-      isAnyOpen: () => this.#polled !== undefined,
-      onPolled: options.onChange,
+    this.#keyMs = this.#startMs;
+    this.#poller = new Poller(chat, {
+      intervalMs: options.intervalMs,
+      isOnePlace: () => false,
+      onDelay: (delay) => noteDelay(chat, delay, this.#feed),
     });
   }
 
@@ -92,31 +93,24 @@ export class Workspace {
     return this.isLive ? this.#feed !== undefined : this.updatedMs !== undefined;
   }
 
-  get problem(): AppError | undefined {
-    return this.#poller.problem;
-  }
-
   /** Loads everything, and then keeps it current until the client closes. */
   async run(): Promise<void> {
-    if (this.isLive) return this.#poller.run();
+    if (this.isLive) return this.#keepCurrent();
     this.conversations = latestFirst((await this.#chat.directory.refresh(undefined)).records);
     this.updatedMs = this.#chat.clock.now();
     this.#options.onChange();
   }
 
-  /** Someone has typed, or the terminal has gained or lost the focus. */
-  noteAttention(isHere: boolean): void {
-    const before = this.#schedule.attention;
-    if (isHere) this.#schedule.noteKey();
-    else this.#schedule.isFocused = false;
-    if (this.#schedule.attention !== before) this.#poller.wake();
+  /** Someone has typed, or come back to the terminal. */
+  noteKey(): void {
+    this.#keyMs = this.#chat.clock.now();
+    this.#poller.noteNews();
   }
 
   /** Polls now, what is unread included. */
   refresh(): void {
-    this.#isRefreshAsked = true;
     this.#unreadMs = Number.NEGATIVE_INFINITY;
-    this.#poller.wake('all');
+    this.#poller.ask();
   }
 
   /** It may not be loaded yet: `reach` sees to that. */
@@ -138,9 +132,8 @@ export class Workspace {
     if (held.some((message) => !message.threadedReply)) thread.fill(held);
   }
 
-  /** These are on the screen: a conversation, and perhaps a thread of it. They are polled most. */
+  /** These are on the screen: a conversation, and perhaps a thread of it. */
   setOpen(open: Timeline[]): void {
-    const isAnother = open[0] !== this.#open[0];
     this.#open = open;
     for (const timeline of open.filter(({ place }) => !place.threadId)) {
       this.#timelines.delete(timeline.place.conversationId);
@@ -150,18 +143,13 @@ export class Workspace {
       if (this.#timelines.size > KEPT.timelines) this.#timelines.delete(id);
       if (!open.includes(timeline)) timeline.trim(KEPT.messages);
     }
-    const ageMs = this.#chat.clock.now() - (open[0]?.updatedMs ?? Number.POSITIVE_INFINITY);
-    if (isAnother) this.#schedule.notePoll('open', true);
-    this.#poller.wake(...(isAnother && ageMs > MINUTE_MS / 4 ? (['open'] as const) : []));
   }
 
-  /** For messages that the user has just sent. An answer may well follow. */
+  /** For messages that the user has just sent. */
   notePosted(posted: ShownMessage[]): void {
     for (const timeline of this.#allTimelines) timeline.add(posted);
     this.#noteReceived(posted);
     for (const message of posted) this.#answered.set(placeId(this.replyPlaceOf(message)), timeOf(message));
-    this.#schedule.notePoll('open', true);
-    this.#poller.wake();
   }
 
   /** Whether the user has written after this message, in its thread or chat, through this client. */
@@ -188,11 +176,6 @@ export class Workspace {
     return [...new Set([...this.#timelines.values(), ...this.#open])];
   }
 
-  /** A conversation's poll brings its threads' replies too. */
-  get #polled(): Timeline | undefined {
-    return this.#open.find((timeline) => !timeline.hasLater);
-  }
-
   /** When this client opened, by the server's clock. */
   get #since(): Instant {
     return this.#feedStart ?? fromMs(this.#chat.serverClock.timeOf(this.#startMs));
@@ -202,12 +185,25 @@ export class Workspace {
     return this.#chat.directory.book.isMe(sender);
   }
 
-  /** The conversations with new activity that only search has looked at, so that an app's message may be missing. */
-  get unchecked(): number {
-    return this.#feed?.postponed ?? 0;
+  /** Ends only by throwing: when the client closes, or on a fault of our own. */
+  async #keepCurrent(): Promise<void> {
+    noteInterval(this.#chat, this.#options.intervalMs);
+    this.noteKey();
+    for await (const turn of this.#poller.turns()) {
+      try {
+        await (this.#feed ? this.#poll(this.#feed, turn) : this.#load());
+        this.problem = undefined;
+      } catch (error) {
+        if (this.#chat.signal.aborted || !(error instanceof AppError)) throw error;
+        this.problem = error;
+        // Polling on after a refused approval would only ask again and again.
+        if (error.kind === 'approval') this.#poller.hold();
+      }
+      this.#options.onChange();
+    }
   }
 
-  async #load(): Promise<boolean> {
+  async #load(): Promise<void> {
     const chat = this.#chat;
     const [{ records }] = await Promise.all([chat.directory.refresh(undefined), this.unread.refresh(), findMe(chat)]);
     this.conversations = latestFirst(records);
@@ -222,8 +218,7 @@ export class Workspace {
     // They stay listed as unsearched, so nothing is lost if one cannot be read.
     await this.#readLatest(unsearched).catch(() => {});
     this.#feedStart = this.#since;
-    this.#feed = new Feed(chat, startingAt(this.#since), { includes: () => true, wanted: Number.POSITIVE_INFINITY });
-    return true;
+    this.#feed = new Feed(chat, new Position(this.#since), {});
   }
 
   /** The client is often opened just after a notification, and search may find that message late or never. */
@@ -253,24 +248,25 @@ export class Workspace {
     book.noteMessages((await collect(searchAll(this.#chat, parameters, {}, { limit: SEARCH_PAGE }))).records);
   }
 
-  async #pollAll(feed: Feed): Promise<boolean> {
-    const { clock, signal, directory } = this.#chat;
-    let hadNews = false;
-    const ration = this.#schedule.ration(this.#isRefreshAsked);
-    this.#isRefreshAsked = false;
-    for await (const { messages } of feed.poll(signal, { ration })) {
-      await this.#receive(messages);
-      feed.acknowledge(messages);
-      hadNews ||= messages.length > 0;
+  async #poll(feed: Feed, turn: Turn): Promise<void> {
+    const { clock, directory } = this.#chat;
+    for await (const { records } of feed.poll(turn)) {
+      const arrived = await this.#receive(records);
+      for (const timeline of this.#allTimelines) timeline.addArrived(arrived);
+      feed.position.acknowledge(records);
+      this.#poller.noteNews();
     }
+    this.#poller.noteListed(feed.listedMs);
     this.conversations = latestFirst(feed.conversations);
-    if (this.#schedule.attention === 'typing' && clock.now() - this.#unreadMs >= UNREAD_FRESH_MS) {
+    this.updatedMs = clock.now();
+    await directory.save();
+    await Promise.all(this.#open.map((timeline) => timeline.notePolled()));
+
+    const isAnyoneHere = clock.now() - this.#keyMs < AWAY_AFTER_MS;
+    if (isAnyoneHere && clock.now() - this.#unreadMs >= UNREAD_FRESH_MS) {
       await this.unread.refresh();
       this.#unreadMs = clock.now();
     }
-    this.updatedMs = clock.now();
-    await directory.save();
-    return hadNews;
   }
 
   /** Takes note of messages however they came. Those that were sent since this client opened are unread. */

@@ -52,7 +52,8 @@ export class Directory {
   async refresh(purpose: CallOptions['purpose'], maxAgeMs = JUST_LISTED_MS): Promise<Page<Conversation>> {
     const { clock } = this.#context;
     const earlier = this.#listed;
-    const ageMs = clock.now() - (earlier?.endedMs ?? Number.POSITIVE_INFINITY);
+    // A clock that has gone back must not make an old list look new.
+    const ageMs = earlier?.endedMs === undefined ? -1 : Math.abs(clock.now() - earlier.endedMs);
     if (earlier?.hasFailed && purpose === 'bestEffort' && ageMs < RETRY_AFTER_MS) return earlier.result;
     if (earlier && !earlier.hasFailed && ageMs < maxAgeMs) {
       // A best-effort request gives up easily, so its failure is not the last word for a caller that needs the list.

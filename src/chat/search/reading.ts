@@ -1,9 +1,11 @@
+import { conversationIdOf } from '../../model/links.ts';
 import { describe, narrowed, required } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
-import type { Listing, ListOptions, PageRequest } from '../../paging/listing.ts';
+import { type Listing, type ListOptions, PAGE_BY_PAGE, type PageRequest } from '../../paging/listing.ts';
 import { paginate } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../../service/history.ts';
+import { searchAll } from '../../service/search.ts';
 import { isIdleSince, searchIdle } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { isInScope, messageFilter } from './local-filter.ts';
@@ -44,7 +46,9 @@ export async function* readMatches(
   const since = query.range.since ?? 0n;
   const inScope = records.filter((conversation) => isInScope(query.term, conversation));
   const idle = inScope.filter((conversation) => isIdleSince(conversation, since));
-  const { woken } = await searchIdle(chat, idle, { since, until: query.range.until }, () => true);
+  const idleIds = new Set(idle.map((conversation) => conversation.conversationId));
+  const search = searchAll(chat, {}, { since, until: query.range.until }, PAGE_BY_PAGE);
+  const woken = await searchIdle(search, idle, (message) => idleIds.has(conversationIdOf(message.messageId)));
   // If one reply has moved nothing, any space may hold another that search cannot see.
   const mayHoldReplies = (one: Conversation): boolean =>
     woken.has(one.conversationId) || (woken.size > 0 && !isDirectOrGroup(one.conversationType));

@@ -4,7 +4,8 @@ import { usageError } from '../../base/errors.ts';
 import { type JsonObject, objectOf, parseJson, textOf } from '../../base/json.ts';
 import { type Lock, takeLock } from '../../base/lock.ts';
 import { PRIVATE_FOLDER, readIfPresent, writePrivateFile } from '../../base/private-files.ts';
-import { type FeedPosition, loadFeedPosition, storeFeedPosition } from '../feed/position.ts';
+import type { Position } from '../../sync/position.ts';
+import { loadPosition, storePosition } from './stored-position.ts';
 
 const FORMAT = 1;
 const LARGEST_BYTES = 32 * 1024 * 1024;
@@ -52,7 +53,7 @@ export class CursorFile {
   }
 
   /** The stored position, if the file is not new. Throws if it was made for something else. */
-  load(owner: CursorOwner): FeedPosition | undefined {
+  load(owner: CursorOwner): Position | undefined {
     const stored = this.#stored;
     this.#owner = {
       ...owner,
@@ -60,10 +61,10 @@ export class CursorFile {
       email: owner.email ?? textOf(stored?.email),
     };
     if (!stored) return undefined;
-    // The address is the surer sign, but a bare token may give only an ID.
+    // The address is the surer sign, but a bare token may give only an ID, or not even that.
     const key = stored.email && owner.email ? 'email' : 'userId';
-    const isUnknown = Boolean(stored.email ?? stored.userId) && !(stored[key] && owner[key]);
-    if (stored.source !== owner.source || isUnknown || (stored[key] && owner[key] && stored[key] !== owner[key])) {
+    const isOthers = stored[key] && owner[key] && stored[key] !== owner[key];
+    if (stored.source !== owner.source || isOthers) {
       throw usageError(
         `${this.#name} was made with another account: ${stored.email ?? stored.userId ?? 'an unknown user'} at ${stored.source}.`,
         START_ANEW,
@@ -74,7 +75,7 @@ export class CursorFile {
         `${this.#name} was made with other filters.`,
         'Use the same filters, give another file, or delete this one to start anew.',
       );
-    const position = loadFeedPosition(stored.position);
+    const position = loadPosition(stored.position);
     if (!position) throw usageError(`${this.#name} is damaged.`, START_ANEW);
     return position;
   }
@@ -91,10 +92,10 @@ export class CursorFile {
     this.#isHeld = true;
   }
 
-  async update(position: FeedPosition): Promise<void> {
+  async update(position: Position): Promise<void> {
     // Where a new file starts is saved at once, since a later run would start later.
     const isFirst = !this.#stored && this.#latest === undefined;
-    this.#latest = `${JSON.stringify({ chatmcpCursor: FORMAT, ...this.#owner, position: storeFeedPosition(position) })}\n`;
+    this.#latest = `${JSON.stringify({ chatmcpCursor: FORMAT, ...this.#owner, position: storePosition(position) })}\n`;
     if (isFirst || !this.#isHeld) await this.flush();
   }
 
@@ -114,7 +115,7 @@ export class CursorFile {
     const text = readIfPresent(this.#path)?.trim();
     if (!text) return undefined;
     // Parsing a large file of some other kind could take gigabytes.
-    const stored = /^\{\s*"chatmcpCursor"/.test(text) ? objectOf(parseJson(text)) : {};
+    const stored = text.includes('"chatmcpCursor"') ? objectOf(parseJson(text)) : {};
     if (Number(stored.chatmcpCursor) > FORMAT)
       throw usageError(`${this.#name} was written by a newer chatmcp.`, 'Update chatmcp.');
     if (stored.chatmcpCursor !== FORMAT)

@@ -1,0 +1,31 @@
+import { fromMs, type Instant } from '../base/time.ts';
+import type { Conversation } from '../model/records.ts';
+import type { Page } from '../model/tools.ts';
+import { PAGE_BY_PAGE } from '../paging/listing.ts';
+import { oldestFirst } from '../paging/paginate.ts';
+import type { ToolContext } from '../service/context.ts';
+import { HISTORY_PAGE, historyListing, listMessages } from '../service/history.ts';
+import { searchAll } from '../service/search.ts';
+import type { ServerClock } from '../service/server-clock.ts';
+import type { ChangeSource } from './changes.ts';
+
+/** For `changes`: asks the service everything. `list` gives its conversations as they are now. */
+export function serviceSource(
+  context: ToolContext & { serverClock: ServerClock },
+  list: () => Promise<Page<Conversation>>,
+  pageSize = HISTORY_PAGE,
+): ChangeSource {
+  const { serverClock, signal } = context;
+  const now = (): Instant => fromMs(serverClock.reached());
+  return {
+    now,
+    async conversations() {
+      const { records, shortfall } = await list();
+      return { conversations: records, isCut: Boolean(shortfall), listedAt: now() };
+    },
+    latest: (place, until) =>
+      listMessages(context, place, { range: { until }, size: Math.min(pageSize, HISTORY_PAGE), signal }),
+    history: (place, period) => oldestFirst(context, historyListing(context, place, period), { pageSize }),
+    search: (period) => searchAll(context, {}, period, PAGE_BY_PAGE),
+  };
+}
