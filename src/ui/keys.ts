@@ -48,7 +48,7 @@ export const HELP: [keys: string, effect: string][] = [
   ['Ctrl-K', 'Go to a conversation by name'],
   ['/', 'Search'],
   ['o y', 'Open the link, or copy it'],
-  ['Ctrl-R', 'Refresh, and read what is unchecked'],
+  ['Ctrl-R', 'Refresh'],
   ['q', 'Quit'],
   ['', ''],
   ['While writing', ''],
