@@ -97,6 +97,13 @@ test('a name is refused where a direct message cannot be accounted for, and an a
   }
 });
 
+test("where nothing shows whose the token is, one's own name is not the only direct message", async (t) => {
+  const { server, user } = await setUp(t, { ...worldOf([direct('D'), ANA]), messages: [] });
+  server.fail(({ args }) => args?.participants?.includes(SAM.email), reply.data({}));
+  assertFails(await user.run(['send', 'Sam Rivera', 'hi']), 3);
+  assert.equal(await target(user, 'Ana Silva'), 'spaces/D');
+});
+
 test('a name in a mention means a member, and no namesake who was seen elsewhere', async (t) => {
   const { user, world } = await setUp(t, worldOf([space('A', 'Ops'), ANA, ALEX], [direct('D'), OTHER_ALEX]));
   const mention = (name) => user.run(['send', 'Ops', 'hi', '--mention', name, '--dry-run']);

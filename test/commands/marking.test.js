@@ -124,6 +124,19 @@ test('an unfinished marking is mended once it is known whose token it was, even 
   assert.equal((await made.run('inbox')).json.complete, true);
 });
 
+test('an unfinished marking is not dropped by a later one elsewhere, however late it is or seems', async (t) => {
+  const jumps = [{ from: 9500, to: 20_000, ms: 40 * DAY_MS }];
+  const made = await withMessages(t, series('A', 5), { jumps, accepts: () => true });
+  const { user, clock, run, markRead } = made;
+  await leaveUnfinished(made);
+  clock.ms += 4_000_000;
+  await user.inProcess(['mark', 'read', 'Dev'], { clock, env: { CHATMCP_TOKEN: 'another-token' } });
+  clock.ms += 40 * DAY_MS;
+  await run('inbox', '--in', 'Dev');
+  await run('mark', 'read', 'Dev');
+  assert.deepEqual(await markRead(), ['m2', 'm3', 'm4']);
+});
+
 test('nothing is marked if the cache cannot be written', async (t) => {
   const { server, user, run } = await withMessages(t, series('A', 3));
   mkdirSync(user.path('cache', 'chatmcp'), { recursive: true });
@@ -133,7 +146,11 @@ test('nothing is marked if the cache cannot be written', async (t) => {
   assert.deepEqual(server.calls('mark_as_read'), []);
 });
 
-const storedLate = { second: 2, storeDelayMs: ({ messageId }) => (messageId.endsWith('late') ? 5000 : 0) };
+const storedLate = {
+  second: 2,
+  jumps: [{ from: 0, to: 60, ms: DAY_MS }],
+  storeDelayMs: ({ messageId }) => (messageId.endsWith('late') ? 5000 : 0),
+};
 
 test('a message that is stored late stays unread behind a later one that was shown', async (t) => {
   const messages = [message('A', 'old', -60), message('A', 'late', 0), message('A', 'a', 1), message('A', 'b', 1.5)];
@@ -156,6 +173,40 @@ test('a message that is stored late stays unread if the check fails, or is left 
   await leaveUnfinished(made);
   made.clock.ms += 4_000_000;
   assert.equal((await made.markRead())[0], 'late');
+});
+
+test('a message that is stored late is shown by the next run, if this one is killed after marking', async (t) => {
+  const { server, user, clock, markRead } = await withMessages(
+    t,
+    [message('A', 'late', 0), message('A', 'a', 1)],
+    storedLate,
+  );
+  const running = user.start(['inbox', '--mark-read']);
+  server.fail(
+    'mark_as_read',
+    reply.after(() => void running.child.kill('SIGKILL')),
+    1,
+  );
+  await running.done;
+  clock.ms += 60_000;
+  assert.deepEqual(await markRead(), ['late', 'a']);
+});
+
+test("a message that is stored late among apps' messages is on the next page", async (t) => {
+  const alerts = Object.entries({ old: -60, late: 0, a: 1, b: 1.2 }).map(([id, second]) =>
+    message('A', id, second, { sender: BOT }),
+  );
+  const { clock, markRead } = await withMessages(t, [...alerts, message('A', 'c', 1.5)], storedLate);
+  assert.deepEqual(await markRead('-n', '2'), ['old', 'a']);
+  clock.ms += 60_000;
+  assert.deepEqual(await markRead(), ['late', 'a', 'b', 'c']);
+});
+
+test("mark read finds an old thread's unread reply after one empty answer from search", async (t) => {
+  const { server, world, run } = await withMessages(t, [...series('A', 90), message('A', 'r', 30, { replyTo: 'm0' })]);
+  server.fail(isUnreadSearch, reply.data({}), 1);
+  await run('mark', 'read', 'Ops');
+  assert.deepEqual(world.unread, []);
 });
 
 test("mark read does not remember its mark as past an app's message that was still being stored", async (t) => {
