@@ -23,6 +23,38 @@ test('gives the latest messages oldest first, and its token goes further back', 
   ]);
 });
 
+test('--all prints the oldest messages first, and after a failure says how to get exactly the rest', async (t) => {
+  const messages = series('A', 3000);
+  const { server, user } = await setUp(t, { conversations, messages });
+  const args = ['read', 'spaces/A', '--all', '--page-size', '10'];
+  server.fail(() => server.requests.length > 60, reply.error('The caller does not have permission', 403));
+  const first = await user.inProcess(args);
+  server.requests.length = 0;
+  const table = await user.inProcess([...args, '--format', 'table']);
+  server.reset();
+
+  assertFails(first, 4, /incomplete[\s\S]*later messages are missing/);
+  assertFails(table, 4, /later messages are missing/);
+  assert.match(table.stdout, /text m0\n/);
+  assert.equal(first.json.complete, false);
+  for (const goOn of [['--page-token', first.json.nextPageToken], first.stderr.match(/--since \S+/)[0].split(' ')]) {
+    const rest = await user.inProcess([...args, ...goOn]);
+    assert.deepEqual(shortIds([...first.json.messages, ...rest.json.messages]), shortIds(messages));
+  }
+});
+
+test('--all as a table keeps a thread together, and says what a much later reply answers', async (t) => {
+  const messages = [
+    ...series('A', 6000),
+    message('A', 'soon', 1000 * 60 + 1, { replyTo: 'm0' }),
+    message('A', 'late', 5990 * 60 + 1, { replyTo: 'm0' }),
+  ];
+  const { user } = await setUp(t, { conversations, messages });
+  const { stdout } = await user.inProcess(['read', 'spaces/A', '--all', '--format', 'table']);
+  assert.match(stdout, /text m0\n.*\n +│ +text soon\n/);
+  assert.match(stdout, /text m5990\n\n +╭ .*text m0.*\n.*\n +│ +text late\n/);
+});
+
 test('orders by real time, to the microsecond', async (t) => {
   const { server, user } = await setUp(t, { conversations });
   const times = { c: '12:00:00.100001Z', a: '12:00:00Z', d: '14:00:00.2+02:00', b: '12:00:00.100Z' };

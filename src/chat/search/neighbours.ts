@@ -4,11 +4,12 @@ import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
-import { collect, collectPartial, paginate } from '../../paging/paginate.ts';
-import { findMessage, historyListing, wholeHistory } from '../../service/history.ts';
+import { collect, collectPartial, oldestFirst as pagesOldestFirst, paginate } from '../../paging/paginate.ts';
+import { findMessage, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
 
-const NARROWING = 6n;
+/** From minutes to a year in six steps. */
+const WIDENING = 6n;
 /** For a space whose pace is not known. People answer within it, and seldom fill a page in it. */
 const USUAL_STEP_MS = 20 * MINUTE_MS;
 
@@ -101,31 +102,19 @@ class Neighbourhood {
     );
   }
 
-  /** The oldest messages from a time on: widens a window that holds too few, and narrows one that overflows a page. */
+  /** The oldest messages from a time on. Each period is longer than the last, and the first usually has them in a page. */
   async #firstFrom(start: Instant, wanted: number, firstStep: Instant, latest: Message[]): Promise<Message[]> {
-    const end = latest[0] ? timeOf(latest[0]) : undefined;
+    const end = latest[0] ? timeOf(latest[0]) : start;
     let found: Message[] = [];
-    let since = start;
-    let step = firstStep;
-    let ceiling: Instant | undefined;
-
-    while (found.length < wanted) {
-      const isLast = ceiling === undefined && (end === undefined || since + step > end);
-      const until = isLast ? undefined : ceiling !== undefined && since + step > ceiling ? ceiling : since + step;
-      const page = await this.#onePage({ since, until });
-      const oldest = page.records.at(-1);
-      const room = oldest ? timeOf(oldest) - since : 0n;
-      if (page.next && room >= NARROWING * MICROSECOND) {
-        ceiling = since + room + MICROSECOND;
-        step = (room / (NARROWING * MICROSECOND)) * MICROSECOND;
-        continue;
+    let since: Instant | undefined = start;
+    for (let step = firstStep; since !== undefined; step *= WIDENING) {
+      const until: Instant | undefined = since + step > end ? undefined : since + step;
+      const listing = historyListing(this.#context, this.#place, { since, until });
+      for await (const page of pagesOldestFirst(this.#context, listing)) {
+        found = found.concat(this.#note(page).records);
+        if (found.length >= wanted) return found;
       }
-      const whole = page.next ? this.#note(await wholeHistory(this.#context, this.#place, { since, until })) : page;
-      found = found.concat(oldestFirst(whole.records));
-      if (until === undefined) break;
-      if (until === ceiling) ceiling = undefined;
       since = until;
-      step *= NARROWING;
     }
     return found;
   }
