@@ -4,7 +4,9 @@ import { digest } from '../base/text.ts';
 import { loadRange, type Range, type StoredRange, storeRange } from '../base/time.ts';
 import type { Listing, Position } from './listing.ts';
 
-const PREFIX = 'chatmcp1.';
+const PREFIX = 'chatmcp2.';
+const EARLIER_PREFIX = 'chatmcp1.';
+/** In hexadecimal digits. Among 5,000 records that lie ahead and 5,000 given, two share one in 44,000 lists. */
 const DIGEST_LENGTH = 10;
 
 export interface PagingProgress {
@@ -68,6 +70,8 @@ export function isCursorOf<T>(listing: Listing<T>, token: string): boolean {
 
 /** Takes either kind of token. A cursor also brings back the times that the first run resolved. */
 export function resume<T>(listing: Listing<T>, token: string): PagingProgress & { listing: Listing<T> } {
+  if (token.startsWith(EARLIER_PREFIX))
+    throw usageError('The --page-token comes from an earlier release.', 'Start again without it.');
   if (!token.startsWith(PREFIX)) return { listing, positions: [{ token }], given: [] };
 
   const [cursor, digests] = partsOf(token);

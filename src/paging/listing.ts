@@ -45,6 +45,8 @@ export interface Listing<T> {
   isSparse?: boolean;
   /** Where one request cannot cover the query: the parts to fetch one by one and merge by time. */
   sources?: string[];
+  /** A record may come from several of the sources. */
+  sourcesOverlap?: boolean;
 }
 
 /** A place in one chain of page tokens. */

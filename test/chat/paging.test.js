@@ -11,7 +11,7 @@ import { World } from '../support/world/world.js';
 const conversations = [space('A', 'Ops')];
 
 const quirks = fc.record({
-  order: fc.constantFrom(undefined, undefined, 'oldest', 'relevance'),
+  order: fc.constantFrom(undefined, undefined, 'swapped', 'oldest', 'relevance'),
   bounds: fc.constantFrom(undefined, 'inclusive', 'exclusive'),
   shortPages: fc.boolean(),
 });
@@ -33,6 +33,17 @@ const bursts = (most) =>
         });
       });
     });
+
+/** The messages of each run, from the first to the one that gives no token. */
+async function chainOf(user, args) {
+  const pages = [];
+  for (let token = ''; token !== undefined; ) {
+    const { json } = await user.inProcess([...args, '--page-token', token]);
+    pages.push(json.messages);
+    token = json.nextPageToken;
+  }
+  return pages;
+}
 
 test('a chain of limits and tokens gives every message once, in order', async (t) => {
   const { server, user } = await setUp(t);
@@ -198,4 +209,45 @@ test('--max-rate holds for every minute', async (t) => {
   assert.equal(result.json.messages.length, 250);
   assert.ok(times.every((time, index) => index < 10 || time - times[index - 10] >= 60_000));
   assert.match(result.stderr, /limit on requests a minute/);
+});
+
+test('an OR gives each message once along a chain of tokens, under every ordering', async (t) => {
+  const words = (index) => ({ plaintextBody: ['red', 'blue', 'red blue'][index % 3] });
+  const messages = series('A', 330, words);
+  const { server, user } = await setUp(t);
+  for (const order of [undefined, 'swapped', 'oldest', 'relevance']) {
+    server.world = new World({ conversations, messages, order });
+    const pages = await chainOf(user, ['messages', 'red OR blue', '-n', '70']);
+    assert.deepEqual(idsOf(pages.flat()).sort(), idsOf(messages).sort(), order);
+  }
+});
+
+test('--sort newest puts swapped neighbours right from the first page, wherever the limit falls', async (t) => {
+  const messages = series('A', 2000).reverse();
+  const { server, user } = await setUp(t, { conversations, messages, order: 'swapped' });
+  for (let limit = 1; limit <= 30; limit++) {
+    server.reset();
+    const { json } = await user.inProcess(['messages', '--sort', 'newest', '-n', `${limit}`]);
+    assert.deepEqual(idsOf(json.messages), idsOf(messages.slice(0, limit)));
+    assert.equal(server.calls('search_messages').length, 1);
+  }
+});
+
+test('a sorted chain of tokens gives every message once and in order, under every ordering', async (t) => {
+  const messages = series('A', 330, () => ({ plaintextBody: 'red blue' }));
+  const { server, user } = await setUp(t);
+  for (const order of [undefined, 'swapped', 'oldest', 'relevance']) {
+    server.world = new World({ conversations, messages, order });
+    for (const query of ['red', 'red OR blue']) {
+      const sorted = async (sort) =>
+        idsOf((await chainOf(user, ['messages', query, '--sort', sort, '-n', '70'])).flat());
+      assert.deepEqual(await sorted('oldest'), idsOf(messages), `${order} ${query}`);
+      assert.deepEqual(await sorted('newest'), idsOf(messages).reverse(), `${order} ${query}`);
+    }
+  }
+});
+
+test('a token from an earlier release is refused', async (t) => {
+  const { user } = await setUp(t, { conversations });
+  assertFails(await user.inProcess(['messages', '--page-token', 'chatmcp1.e30.']), 2, /earlier release/);
 });

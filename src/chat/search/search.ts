@@ -72,7 +72,7 @@ export async function* searchMessages(
     const search = (paging: ListOptions): AsyncGenerator<Page<Message>> =>
       searchLive(chat, query, { ...paging, thorough });
     if (sort !== 'newest' && sort !== 'oldest') return yield* search(options);
-    yield* (await import('./sorting.ts')).sorted(chat, search, describe(placedTerm(query)), sort, options);
+    yield* (await import('./sorting.ts')).sorted(search, describe(placedTerm(query)), sort, options);
   }
   const hits = where ? pagesAt(chat, where, hitsIn) : hitsIn();
   yield* options.context === undefined || counting

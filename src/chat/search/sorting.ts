@@ -1,32 +1,62 @@
 import { asError } from '../../base/errors.ts';
-import { isNewestFirst } from '../../base/time.ts';
+import { isNearlyNewestFirst } from '../../base/time.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages } from '../../model/tools.ts';
-import { isCursorOf } from '../../paging/cursor.ts';
+import { idDigest, resume, resumeToken } from '../../paging/cursor.ts';
 import { EVERYTHING, type ListOptions } from '../../paging/listing.ts';
-import { collect, listingOf, paginate } from '../../paging/paginate.ts';
-import type { ToolContext } from '../../service/context.ts';
+import { collect, listingOf } from '../../paging/paginate.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 
-/** The service cannot sort. So every match is fetched, unless the first ones already come in the order asked for. */
+/** Ten results in no order of time pass for newest first once in 14,400 searches (5! × 5!). */
+const FEWEST_TO_SHOW_ORDER = 10;
+
+const digestOf = (message: Message): string => idDigest(message.messageId);
+const recordsOf = (pages: Page<Message>[]): Message[] => pages.flatMap((page) => page.records);
+
+async function arrayOf(pages: Pages<Message>): Promise<Page<Message>[]> {
+  const all: Page<Message>[] = [];
+  for await (const page of pages) all.push(page);
+  return all;
+}
+
+/**
+ * The service cannot sort. So every match is fetched, unless the first ones already come in the order asked for, or
+ * would but for swapped neighbours. A cursor holds the search's own token, and what was given out from beyond it.
+ */
 export async function* sorted(
-  context: ToolContext,
   search: (options: ListOptions) => Pages<Message>,
   query: unknown,
   order: 'newest' | 'oldest',
-  options: ListOptions,
+  { limit, pageSize, pageToken }: ListOptions,
 ): AsyncGenerator<Page<Message>> {
-  const listed = (messages: Message[]): ReturnType<typeof listingOf<Message>> =>
-    listingOf(messages, MESSAGE_FACTS.idOf, [order, query]);
-  const { pageToken, pageSize } = options;
-  const mayBeSorted = order === 'newest' && !(pageToken && isCursorOf(listed([]), pageToken));
-  const first = mayBeSorted ? await collect(search(options)) : undefined;
-  if (first && (pageToken || isNewestFirst(first.records.map(timeOf)))) return yield first;
+  const cursor = listingOf<Message>([], MESSAGE_FACTS.idOf, [order, query]);
+  const start = pageToken ? resume(cursor, pageToken) : undefined;
+  const given = new Set(start?.given);
+  let token = start?.positions[0]?.token;
 
-  const all = first && !first.next ? first : await collect(search({ ...EVERYTHING, pageSize }));
+  // One more than is wanted, since that one may belong before the last.
+  const enough = Math.max(given.size + limit + 1, FEWEST_TO_SHOW_ORDER);
+  let pages = order === 'newest' ? await arrayOf(search({ limit: enough, pageSize, pageToken: token })) : [];
+  const isInOrder = order === 'newest' && isNearlyNewestFirst(recordsOf(pages).map(timeOf));
+  const isAll = pages.length > 0 && !pages.at(-1)?.next;
+  if (!isInOrder && !isAll) pages = await arrayOf(search({ ...EVERYTHING, pageSize, pageToken: token }));
+
+  const { records, shortfall, omits } = await collect(pages);
   // What is missing might have come first.
-  if (all.shortfall && all.records.length > options.limit) throw asError(all.shortfall);
-  const records = order === 'oldest' ? oldestFirst(all.records) : oldestFirst(all.records).reverse();
-  for await (const page of paginate(context, listed(records), { ...options, pageSize: undefined }))
-    yield { ...all, ...page, shortfall: all.shortfall };
+  if (shortfall && !isInOrder && records.length > limit) throw asError(shortfall);
+  const inOrder = order === 'oldest' ? oldestFirst(records) : oldestFirst(records).reverse();
+  const fresh = given.size === 0 ? inOrder : inOrder.filter((message) => !given.has(digestOf(message)));
+  const shown = fresh.slice(0, limit);
+  if (fresh.length <= limit) return yield { records: shown, shortfall, omits };
+
+  for (const message of shown) given.add(digestOf(message));
+  for (const page of pages) {
+    const digests = page.records.map(digestOf);
+    if (!digests.every((digest) => given.has(digest))) break;
+    for (const digest of digests) given.delete(digest);
+    token = page.next;
+  }
+  // The search's token may itself be a cursor, so it is always wrapped.
+  const next = resumeToken({ ...cursor, range: { moving: true } }, { positions: [{ token }], given });
+  yield { records: shown, shortfall, omits, next };
 }
