@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { usageError } from '../base/errors.ts';
 import { objectOf, parseJson } from '../base/json.ts';
 import { namesIn, readIfPresent } from '../base/private-files.ts';
-import { boolean, list, number, oneOf, optional, record, text } from '../base/shape.ts';
+import { boolean, dictionary, list, number, oneOf, optional, record, text } from '../base/shape.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { isConversation } from '../model/record-shapes.ts';
 import type { Conversation } from '../model/records.ts';
@@ -37,6 +37,8 @@ const isManifest = record<Manifest>({
   listed: boolean,
   unfinished: list(text),
   checkedTo: optional(text),
+  asOf: optional(text),
+  conversationsAsOf: optional(dictionary(text)),
   refresh: optional(text),
 });
 
@@ -48,6 +50,7 @@ const isCopy = record<Copy>({
   activity: optional(text),
   missing: list(record({ since: optional(text), until: optional(text), token: optional(text) })),
   removed: optional(number),
+  edited: optional(number),
   withheld: optional(number),
   refresh: optional(text),
 });
@@ -56,6 +59,7 @@ const isState = record<Omit<ConversationState, 'name'>>({
   conversationId: text,
   copy: isCopy,
   draft: optional(isCopy),
+  doubt: optional(record({ since: text, activity: optional(text) })),
   transcriptBytes: optional(number),
 });
 

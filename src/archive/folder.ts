@@ -1,8 +1,9 @@
 import { AppError, usageError, type Warning } from '../base/errors.ts';
-import type { Worksite } from '../base/system.ts';
+import type { Clock, Worksite } from '../base/system.ts';
 import { count, shellWord } from '../base/text.ts';
-import { type Instant, parseInstant } from '../base/time.ts';
+import { formatBound, type Instant, parseInstant } from '../base/time.ts';
 import type { Omission } from '../model/tools.ts';
+import { commonAsOf, omitsLater } from './as-of.ts';
 import { type Contents, isDamaged, readContents, readState } from './contents.ts';
 import { FolderMessages } from './folder-messages.ts';
 import { type ConversationState, MANIFEST, pathsOf } from './format.ts';
@@ -71,8 +72,15 @@ function beyondScope({ manifest, states }: Contents, { conversationIds, isOpenEn
   };
 }
 
+/** A conversation that the user has left stays as it was, and holds back only an answer about itself. */
+function asOfFor(contents: Contents, { conversationIds, isOpenEnded }: Question): Instant | undefined {
+  const whole = parseInstant(contents.manifest.asOf);
+  if (isOpenEnded || conversationIds.size === 0) return whole ?? commonAsOf(contents, contents.states.keys());
+  return commonAsOf(contents, conversationIds);
+}
+
 /** An export, opened for reading. */
-export async function openFolder(folder: string, site: Worksite): Promise<ArchiveStore> {
+export async function openFolder(folder: string, site: Worksite & { clock: Clock }): Promise<ArchiveStore> {
   const contents = readContents(folder);
   if (!contents)
     throw usageError(
@@ -90,8 +98,10 @@ export async function openFolder(folder: string, site: Worksite): Promise<Archiv
     messages,
     coverage(question) {
       const { omits, shortfall } = beyondScope(contents, question);
+      const asOf = asOfFor(contents, question);
       return {
-        omits,
+        omits: omitsLater(asOf, question.range, site.clock.now()) ? [...(omits ?? []), 'later'] : omits,
+        asOf: formatBound(asOf),
         shortfall: damageTo(folder, contents, messages, question) ?? unfinishedPart(contents, question) ?? shortfall,
       };
     },

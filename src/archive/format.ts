@@ -30,12 +30,15 @@ export interface Manifest {
   checkedTo?: string;
   /** When a --refresh that has not ended began. */
   refresh?: string;
+  /** The time, by the server's clock, up to which the list of conversations and all that are in it were last read. */
+  asOf?: string;
+  /** The same for each conversation, by its ID. */
+  conversationsAsOf?: Record<string, string>;
 }
 
 /** A stretch of time still to be read, and how far the reading got. */
 export interface Gap extends StoredRange {
   token?: string;
-  pages?: number;
 }
 
 export interface Copy {
@@ -50,6 +53,8 @@ export interface Copy {
   missing: Gap[];
   /** How many of its messages the service no longer has. */
   removed?: number;
+  /** How many have earlier wordings. */
+  edited?: number;
   /** How many lack a quote, because the policy of the run that fetched them did not allow reading it. */
   withheld?: number;
   /** The --refresh that made this copy. */
@@ -63,6 +68,8 @@ export interface ConversationState {
   copy: Copy;
   /** A new copy that --refresh is still reading. */
   draft?: Copy;
+  /** Its latest page has seemed wrong ever `since`, while the conversation's last activity was this. */
+  doubt?: { since: string; activity?: string };
   transcriptBytes?: number;
 }
 

@@ -53,7 +53,7 @@ export interface Question {
   range: Range;
 }
 
-export type Coverage = Pick<Page<never>, 'shortfall' | 'omits'>;
+export type Coverage = Pick<Page<never>, 'shortfall' | 'omits' | 'asOf'>;
 
 /** What an archive holds. */
 export interface ArchiveStore {

@@ -1,12 +1,14 @@
 import { rmSync, statSync, truncateSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { usageError } from '../base/errors.ts';
 import { type Lock, takeLock } from '../base/lock.ts';
 import { makePrivateFolder, namesIn, PRIVATE_FILE, writePrivateFile, writePrivateJson } from '../base/private-files.ts';
-import { formatBound, type Instant, latest, parseInstant } from '../base/time.ts';
+import { formatBound, type Instant, latest, parseInstant, type Range } from '../base/time.ts';
 import { type Conversation, isWithheld, type Message } from '../model/records.ts';
 import type { Identity } from '../model/tools.ts';
+import { conversationAsOf } from './as-of.ts';
 import { type Contents, readContents } from './contents.ts';
 import {
   CONVERSATIONS,
@@ -19,6 +21,7 @@ import {
   SPARE_MANIFEST,
 } from './format.ts';
 import { MessageFile } from './message-file.ts';
+import { judged } from './revise.ts';
 
 /** What an atomic write leaves when it is killed. */
 const LEFTOVER = /^(export\.(json|spare)|conversations\.jsonl|[^.]+-[0-9a-f]{10}\.(json|jsonl|md))\.\d+$/;
@@ -117,8 +120,20 @@ export class ExportWriter implements Contents {
     this.states.set(state.conversationId, { name, ...state });
   }
 
-  /** Returns the copy as it is with them. */
-  async append(name: string, slot: Slot, copy: Copy, messages: Message[]): Promise<Copy> {
+  /** For a conversation whose state has been saved. */
+  stateOf(conversationId: string): ConversationState {
+    return this.states.get(conversationId) as ConversationState;
+  }
+
+  saveCopy(conversationId: string, slot: Slot, copy: Copy): Promise<void> {
+    return this.saveState({ ...this.stateOf(conversationId), [slot]: copy });
+  }
+
+  /** Returns the copy as it is with them, which has yet to be saved. */
+  async append(conversationId: string, slot: Slot, messages: Message[]): Promise<Copy> {
+    const state = this.stateOf(conversationId);
+    const { name } = state;
+    const copy = state[slot] as Copy;
     const text = jsonLines(messages);
     await appendFile(this.pathsToWrite(name)[slot], text, { mode: PRIVATE_FILE, flush: text !== '' });
     const newest = formatBound(
@@ -143,10 +158,30 @@ export class ExportWriter implements Contents {
     }
   }
 
+  /**
+   * Brings the held messages that were `listed` up to date, and marks the others of the `covered` period as removed.
+   * Returns how many changed.
+   */
+  async revise(conversationId: string, listed: Map<string, Message>, covered?: Range): Promise<number> {
+    const state = this.stateOf(conversationId);
+    const asOf = conversationAsOf(this, conversationId);
+    const held = this.messagesIn(state.name, 'copy');
+    let changed = 0;
+    function* messages(): Generator<Message> {
+      for (const before of held) {
+        const after = judged(before, listed, covered, asOf);
+        if (!isDeepStrictEqual(after, before)) changed++;
+        yield after;
+      }
+    }
+    await this.rewrite(state, messages());
+    return changed;
+  }
+
   /** Replaces a conversation's file with these messages, the first of each ID, and saves the state with its new totals. */
   async rewrite(state: ConversationState, messages: Iterable<Message>): Promise<ConversationState> {
     const ids = new Set<string>();
-    let [bytes, removed, withheld] = [0, 0, 0];
+    let [bytes, removed, edited, withheld] = [0, 0, 0, 0];
     let newest: Instant | undefined;
     const totals = (): ConversationState => ({
       ...state,
@@ -155,6 +190,7 @@ export class ExportWriter implements Contents {
         bytes,
         count: ids.size,
         removed: removed || undefined,
+        edited: edited || undefined,
         withheld: withheld || undefined,
         newest: formatBound(newest),
       },
@@ -167,6 +203,7 @@ export class ExportWriter implements Contents {
         ids.add(message.messageId);
         if (message.removed) removed++;
         else newest = latest(newest, parseInstant(message.createTime));
+        if (message.previous) edited++;
         if (isWithheld(message) && !message.removed) withheld++;
         text += jsonLines([message]);
         if (text.length < WRITE_CHARACTERS) continue;
@@ -187,13 +224,11 @@ export class ExportWriter implements Contents {
     return totals();
   }
 
-  /** The IDs in a draft, less what a dead run wrote but never recorded. Undefined if it is not as it was recorded. */
-  reopenDraft(name: string, { bytes, count }: Copy): Set<string> | undefined {
+  /** Cuts off what a dead run wrote to a draft but never recorded. False if the draft is not as it was recorded. */
+  reopenDraft(name: string, { bytes, count }: Copy): boolean {
     const { draft } = this.pathsToWrite(name);
     if (MessageFile.sizeOf(draft) > bytes) truncateSync(draft, bytes);
-    const ids = new Set<string>();
-    for (const { messageId } of this.messagesIn(name, 'draft')) ids.add(messageId);
-    return ids.size === count && MessageFile.sizeOf(draft) === bytes ? ids : undefined;
+    return MessageFile.tallyOf(draft).count === count && MessageFile.sizeOf(draft) === bytes;
   }
 
   async dropDraft({ draft, ...state }: ConversationState): Promise<void> {

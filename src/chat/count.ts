@@ -4,7 +4,7 @@ import { bothOmits, type Page, type Pages } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 import { labelConversations } from './names/people.ts';
 
-export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'shortfall'> {
+export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'asOf' | 'shortfall'> {
   count: number;
   groups: (Group & { label?: string })[];
   /** What ended the list early. */
@@ -36,10 +36,10 @@ export async function countPages(
   const tally = new Tally(by);
   const end: Omit<Counted, 'count' | 'groups'> = {};
   try {
-    for await (const { records, alike = [], next, omits, shortfall } of pages) {
+    for await (const { records, alike = [], next, omits, asOf, shortfall } of pages) {
       for (const record of records) tally.add(record);
       for (const [record, amount] of alike) tally.add(record, amount);
-      Object.assign(end, { next, omits: bothOmits(end.omits, omits), shortfall: end.shortfall ?? shortfall });
+      Object.assign(end, { next, asOf, omits: bothOmits(end.omits, omits), shortfall: end.shortfall ?? shortfall });
     }
   } catch (failure) {
     if (tally.total === 0) throw failure;

@@ -2,6 +2,7 @@ import type { JsonObject } from '../base/json.ts';
 import { isEmail, startsWordOf } from '../base/text.ts';
 import { chatUrl } from '../model/links.ts';
 import { holdsPart } from '../model/names.ts';
+import { allOf } from '../model/query/term.ts';
 import { type Conversation, memberOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import { EVERYTHING, type ListOptions } from '../paging/listing.ts';
@@ -65,11 +66,14 @@ export async function* findConversations(
     ...one,
     url: chatUrl(one.conversationId, one.conversationType),
   }));
+  const { asOf, omits } = chat.archive?.coverageOf(allOf([]), {}) ?? {};
+  // Which messages a backup lacks says nothing of its conversations.
+  const later = omits?.includes('later') ? ['later' as const] : undefined;
   for await (const page of paginate(chat, listingOf<Conversation>(records, listing.idOf, listing.query), {
     ...options,
     pageSize: undefined,
   })) {
-    yield { ...page, shortfall: found.shortfall ?? more?.shortfall };
+    yield { ...page, asOf, omits: later, shortfall: found.shortfall ?? more?.shortfall };
   }
 }
 

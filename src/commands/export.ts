@@ -18,31 +18,43 @@ interface Flags {
 }
 
 async function report(run: Run, folder: string, summary: ExportSummary, requests: number): Promise<void> {
-  const { conversations, messages, fetched, updated, removed, pruned } = summary;
+  const { conversations, messages, fetched, updated, removed, edited, pruned, prunedEdits, unconfirmed } = summary;
   const failed = summary.failed.map(({ conversation: { conversationId, displayName }, error }) => ({
     conversationId,
     displayName,
     reason: error.message,
   }));
-  const error = summary.error ?? summary.failed[0]?.error;
+  const faults = summary.failed.map(({ error }) => error);
+  const error = summary.error ?? faults.find((fault) => fault instanceof AppError);
+  const counts = { conversations, messages, fetched, updated, removed, edited, pruned, unconfirmed, requests };
   const holds = `${folder} holds ${count(messages, 'message')} from ${count(conversations, 'conversation')}`;
   await run.output.result({
-    value: { folder, conversations, messages, fetched, updated, removed, pruned, requests, failed, complete: !error },
+    value: { folder, ...counts, failed, complete: !error && failed.length === 0 },
     text: [
       `${holds} (${count(fetched, 'message')} fetched with ${count(requests, 'request')}).`,
       updated > 0 ? `Updated ${count(updated, 'message')}.` : [],
-      removed > 0 ? `It keeps ${count(removed, 'message')} that Chat no longer has; --prune would delete them.` : [],
+      removed > unconfirmed
+        ? `It keeps ${count(removed, 'message')} that Chat no longer has; --prune would delete them.`
+        : [],
+      edited > 0 ? `It keeps the earlier wordings of ${count(edited, 'message')}; --prune would delete them.` : [],
       pruned > 0 ? `Deleted ${count(pruned, 'message')} that Chat no longer has.` : [],
+      prunedEdits > 0 ? `Deleted the earlier wordings of ${count(prunedEdits, 'message')}.` : [],
     ]
       .flat()
       .join('\n'),
   });
 
+  if (unconfirmed > 0) {
+    run.diagnostics.say(
+      `Kept ${count(unconfirmed, 'message')} marked as removed, which a second read could not confirm. \`is:removed\` finds them, and --refresh --prune tries again.`,
+    );
+  }
   for (const { conversationId, displayName, reason } of failed) {
     run.diagnostics.say(
       `Not fully exported: ${safeLine(displayName ?? 'a conversation')} (${conversationId}). ${reason}`,
     );
   }
+  if (!error && faults[0]) run.diagnostics.say(faults[0].fix);
   if (!error) return;
   const message = summary.error?.message ?? `${count(failed.length, 'conversation')} failed.`;
   throw new AppError(
@@ -97,7 +109,7 @@ export function addExport(program: Command, run: Run): void {
     )
     .addOption(pageSizeOption())
     .option('--refresh', 'fetch all messages again, to pick up edits and mark missing ones as removed')
-    .option('--prune', 'delete the messages marked as removed from the folder')
+    .option('--prune', 'delete earlier wordings, and the removed messages that a second read confirms are gone')
     .action((folder: string, flags: Flags) => exportChat(run, folder, flags));
   withExamples(
     command,

@@ -30,6 +30,7 @@ export const isMessage = record<Message>({
   threadedReply: maybeScalar,
   attachments,
   reactionSummaries: optional(list(record({ emoji: maybeText, count: maybeScalar }))),
+  previous: optional(list(record({ plaintextBody: text, seenAt: text }))),
   quotedMessageMetadata: optional(
     record({
       sender: maybeText,

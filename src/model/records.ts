@@ -33,6 +33,12 @@ export interface Quote {
   withheld?: boolean;
 }
 
+export interface Wording {
+  plaintextBody: string;
+  /** The time of the last export that left the message worded so. */
+  seenAt: string;
+}
+
 export interface Message {
   messageId: string;
   threadId?: string;
@@ -45,6 +51,8 @@ export interface Message {
   quotedMessageMetadata?: Quote;
   /** In an export: the service no longer has it. */
   removed?: boolean;
+  /** In an export: the wordings that were edited away, oldest first. */
+  previous?: Wording[];
 }
 
 /** A message with the fields that chatmcp adds. */

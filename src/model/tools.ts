@@ -36,7 +36,7 @@ export interface Tools {
 }
 
 /** What a source cannot see, however long its list. */
-export type Omission = 'apps' | 'muted' | 'earlier' | 'otherConversations' | 'policy';
+export type Omission = 'apps' | 'muted' | 'earlier' | 'later' | 'otherConversations' | 'policy';
 
 export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
@@ -47,6 +47,8 @@ export interface Page<T> {
   /** Set while more may follow: the token that goes on from the end of this page. */
   next?: string;
   omits?: Omission[];
+  /** From a backup: the time that it is up to date with. */
+  asOf?: string;
   shortfall?: Shortfall;
 }
 

@@ -64,7 +64,7 @@ function columnsOf({ key, format, transcript, isFromExport }: View): string[] {
   return [
     ...COLUMNS[key].map(readable),
     ...(transcript === 'context' ? ['hit'] : transcript === 'waiting' ? ['reason'] : []),
-    ...(isFromExport && format === 'csv' && key === 'messages' ? ['removed'] : []),
+    ...(isFromExport && format === 'csv' && key === 'messages' ? ['previousText', 'removed'] : []),
   ];
 }
 

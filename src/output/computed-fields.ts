@@ -2,22 +2,28 @@ import { placeName, type ShownMessage } from '../model/records.ts';
 import type { View } from './printer.ts';
 
 /** Fields that are worked out only when they are named. */
-const COMPUTED_FIELDS = ['text', 'quotedText', 'label', 'handle'];
+const COMPUTED_FIELDS = ['text', 'quotedText', 'previousText', 'label', 'handle'];
 
 /** Adds those of the computed fields that are among `fields`. The reader of bodies loads only if one needs it. */
 export async function fieldAdder(
   { key, labels }: Pick<View, 'key' | 'labels'>,
   fields: string[],
 ): Promise<((record: object) => object) | undefined> {
-  const [text, quotedText, label, handle] = COMPUTED_FIELDS.map((name) => fields.includes(name));
-  const reader = key === 'messages' && (text || quotedText) ? await import('../model/body/body.ts') : undefined;
+  const [text, quotedText, previousText, label, handle] = COMPUTED_FIELDS.map((name) => fields.includes(name));
+  const reader =
+    key === 'messages' && (text || quotedText || previousText) ? await import('../model/body/body.ts') : undefined;
   if (!reader && !label && !(handle && key === 'messages')) return undefined;
   return (record) => {
-    const { plaintextBody, quotedMessageMetadata: quote, conversationId } = record as Partial<ShownMessage>;
+    const { plaintextBody, quotedMessageMetadata: quote, previous, conversationId } = record as Partial<ShownMessage>;
     return {
       ...record,
       ...(reader && text && { text: reader.bodyText(plaintextBody, labels.person) }),
       ...(reader && quotedText && quote && { quotedText: reader.linesAsText(reader.parseQuote(quote, labels.person)) }),
+      ...(reader &&
+        previousText &&
+        previous && {
+          previousText: previous.map((one) => reader.bodyText(one.plaintextBody, labels.person)).join('\n\n'),
+        }),
       ...(handle && key === 'messages' && { handle: labels.handle(record as ShownMessage) }),
       ...(label && conversationId && { label: placeName(conversationId, labels) }),
     };

@@ -37,7 +37,7 @@ export function fieldPicker(fields: string[] | undefined): (record: object) => o
 
 /** Fields that records often lack, or that are added only for output. */
 const OFTEN_ABSENT =
-  /^(attachments|reactionSummaries|quotedMessageMetadata)\b|^(text|removed|quotedText|label|handle|attachmentList|reactionList|threadId|threadedReply|conversationName|plaintextBody|(sender\.|member\.|user\.)?(displayName|email|userId|userType))$/;
+  /^(attachments|reactionSummaries|quotedMessageMetadata|previous)\b|^(text|removed|quotedText|previousText|label|handle|attachmentList|reactionList|threadId|threadedReply|conversationName|plaintextBody|(sender\.|member\.|user\.)?(displayName|email|userId|userType))$/;
 
 /** The fields that are probably mistyped. None can be refused, since the service adds new ones without notice. */
 export function unknownFields(fields: string[], records: object[]): string[] {

@@ -10,6 +10,7 @@ export interface Printed {
   next?: string;
   shortfall?: Shortfall;
   omits?: Omission[];
+  asOf?: string;
   failure?: unknown;
 }
 
@@ -33,6 +34,7 @@ export async function printList<T>(
       printed.count += records.length;
       printed.next = page.next;
       printed.omits = bothOmits(printed.omits, page.omits);
+      printed.asOf = page.asOf;
       printed.shortfall ??= page.shortfall;
       // An archive answers without ever waiting, and Ctrl-C is only heard while the program waits.
       if (page.next) await new Promise(setImmediate).then(() => signal.throwIfAborted());
@@ -42,8 +44,8 @@ export async function printList<T>(
     printed.failure = error;
   }
 
-  const { count, next, shortfall, omits, failure } = printed;
+  const { count, next, shortfall, omits, asOf, failure } = printed;
   if (!failure || count > 0 || next)
-    await sink.write(printer.end({ complete: !failure && !shortfall && !next, omits, nextPageToken: next }));
+    await sink.write(printer.end({ complete: !failure && !shortfall && !next, omits, asOf, nextPageToken: next }));
   return printed;
 }

@@ -39,6 +39,7 @@ export interface View extends Setting {
 export interface Ending extends JsonObject {
   complete: boolean;
   omits?: Omission[];
+  asOf?: string;
   nextPageToken?: string;
 }
 

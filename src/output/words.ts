@@ -5,6 +5,7 @@ export const OMITTED: Record<Omission, string> = {
   apps: 'Search cannot see apps or muted spaces.',
   muted: '',
   earlier: 'This export leaves out earlier messages. To fetch them, run export on it with --everything.',
+  later: 'This export may lack later messages. To fetch them, run export on it again.',
   otherConversations:
     'This export holds only some conversations. To fetch the others, run export on it with --everything.',
   policy: 'The policy allows reading only some conversations.',

@@ -63,17 +63,19 @@ export async function collectPartial<T>(pages: Pages<T>): Promise<PartialPage<T>
   let next: string | undefined;
   let shortfall: Shortfall | undefined;
   let omits: Omission[] | undefined;
+  let asOf: string | undefined;
   try {
     for await (const page of pages) {
+      asOf = page.asOf;
       omits = bothOmits(omits, page.omits);
       batches.push(page.records);
       next = page.next;
       shortfall ??= page.shortfall;
     }
   } catch (failure) {
-    return { records: batches.flat(), next, shortfall, omits, failure };
+    return { records: batches.flat(), next, shortfall, omits, asOf, failure };
   }
-  return { records: batches.flat(), next, shortfall, omits };
+  return { records: batches.flat(), next, shortfall, omits, asOf };
 }
 
 /** All the pages as one, or the failure. */

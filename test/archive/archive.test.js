@@ -32,7 +32,7 @@ test('answers as the service does, with no sign-in, no request and no file outsi
     const { code, stdout } = await offline(args);
     assert.ok(stdout.length > 200);
     assert.deepEqual(
-      [code, stdout, server.requests.length],
+      [code, stdout.replace(/, "asOf": ".*?"/, ''), server.requests.length],
       [0, live.stdout.replace(/, "omits": .*?]/, ''), 0],
       args.join(' '),
     );

@@ -100,6 +100,7 @@ test('for any query, the index gives exactly what the matcher gives on every mes
       sender: [ANA, BEN, BOT, { userId: ANA.userId }, undefined][index % 5],
       replyTo: index % 7 === 6 ? `m${index % 3}` : undefined,
       ...(index % 11 === 0 && { attachments: [{ filename: `${bodies[(index + 1) % 500]}.pdf` }] }),
+      ...(index % 9 === 0 && { previous: [{ plaintextBody: bodies[(index + 3) % 500], seenAt: at(0) }] }),
       ...(index % 13 === 0 && { quotedMessageMetadata: { plaintextBody: bodies[(index + 2) % 500] } }),
     }),
   );
@@ -118,7 +119,7 @@ test('for any query, the index gives exactly what the matcher gives on every mes
   );
   const operator = fc.constantFrom(
     ...['from:ana@example.com', 'from:apps', 'from:users/102', 'in:Ops', 'in:spaces/A/threads/m0', 'is:dm', 'is:reply'],
-    ...['has:link', 'has:attachment', `after:${at(10.4)}`, `before:${at(30)}`],
+    ...['has:link', 'has:attachment', 'is:edited', `after:${at(10.4)}`, `before:${at(30)}`],
   );
   const { query } = fc.letrec((tie) => ({
     query: fc.oneof(

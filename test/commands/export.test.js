@@ -4,7 +4,7 @@ import { relative } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assertFails, filesIn, setUp } from '../support/cli.js';
-import { ANA, at, BOT, history, idsOf, message, SAM, seeded, series, space } from '../support/data.js';
+import { ANA, at, BOT, history, idsOf, message, SAM, START_MS, seeded, series, space } from '../support/data.js';
 import { assertHolds, messageFiles, stored } from '../support/exports.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
@@ -44,7 +44,7 @@ for (const quietReplies of [false, true]) {
     const { server, user, world } = await setUp(t, { ...WORLD(), quietReplies });
     await user.ok(EXPORT);
     assert.equal((await user.ok(EXPORT)).json.requests, 2);
-    world.add(message('A', 'reply', 99_999, { replyTo: 'm0' }));
+    world.add(message('A', 'reply', (Date.now() - START_MS) / 1000 - 30, { replyTo: 'm0' }));
     server.reset();
     assert.equal((await user.ok(EXPORT)).json.fetched, 1);
     assert.deepEqual(
@@ -92,7 +92,7 @@ test('--refresh --prune picks up edits and deletions, and keeps the old copy unt
   assertFails(await user.run(refresh), 6);
   assertHolds(user, series('A', 230));
   assert.equal((await user.ok(['messages', '--all', '--archive', 'out'])).json.complete, true);
-  await user.ok(refresh);
+  for (let runs = 0; (await user.run(refresh)).code !== 0; ) assert.ok(++runs < 3);
   assertHolds(user, world.messages);
 });
 

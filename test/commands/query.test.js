@@ -134,6 +134,7 @@ test('a known operator with a bad value is refused, with its place marked', asyn
     'in:"Release',
     'with:me',
     'is:removed',
+    'is:edited',
   ]) {
     const result = await user.inProcess(['messages', `deploy ${operator}`]);
     assertFails(result, 2);

@@ -22,7 +22,10 @@ const WORLD = {
 test('--count counts all of every list, live and offline', async (t) => {
   const { user } = await setUp(t, WORLD);
   await user.ok(['export', 'out']);
-  const count = async (...args) => (await user.ok([...args, '--count'])).json;
+  async function count(...args) {
+    const { asOf, ...counted } = (await user.ok([...args, '--count'])).json;
+    return counted;
+  }
   for (const source of [[], ['--archive', 'out']]) {
     assert.deepEqual(await count('read', 'spaces/A', ...source), { count: 33, complete: true });
     assert.deepEqual(await count('conversations', ...source), { count: 2, complete: true });

@@ -10,9 +10,10 @@ const FIRST_SEED = Number(process.env.MODEL_SEED ?? 0);
 const OUTAGES = [reply.raw(503, ''), reply.drop(), reply.raw(403, '<html>', { 'content-type': 'text/html' })];
 
 /** Runs `scenario` for each seed, in a world of its own where every request takes time and some meet an outage. */
-export async function forEachSeed(t, secondsOf, scenario) {
+export async function forEachSeed(t, secondsOf, scenario, { usualCases = CASES } = {}) {
+  const cases = process.env.MODEL_CASES ? CASES : usualCases;
   const { server, user } = await setUp(t, { bare: true });
-  for (let seed = FIRST_SEED; seed < FIRST_SEED + CASES; seed++) {
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + cases; seed++) {
     const roll = dice(seed);
     const world = randomWorld(roll, secondsOf(roll));
     const clock = simulatedClock(world, roll.pick([0, 0, 10_000, -120_000, 3_600_000]), randomJumps(roll, 900));

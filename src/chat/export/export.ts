@@ -1,19 +1,22 @@
 import type { Contents } from '../../archive/contents.ts';
+import { abandonDraft } from '../../archive/draft.ts';
 import type { Scope } from '../../archive/format.ts';
 import { deleteIndex } from '../../archive/index/database.ts';
 import { type Damage, mend } from '../../archive/mend.ts';
-import { prune } from '../../archive/prune.ts';
 import { checkFolder, ExportWriter } from '../../archive/writer.ts';
-import { usageError } from '../../base/errors.ts';
+import { type AppError, asError, usageError, type Warning } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
-import { parseInstant } from '../../base/time.ts';
+import { formatInstant, fromMs, parseInstant } from '../../base/time.ts';
+import type { Conversation } from '../../model/records.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
 import { askWhoIAm } from '../names/people.ts';
+import { Outcome } from './outcome.ts';
+import { type Pruned, prune } from './prune.ts';
 import { ExportReader } from './reader.ts';
 import { checkPolicy, covers, narrowedByPolicy, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
-import { type ExportProgress, type ExportResult, exportConversations } from './update.ts';
+import { type ExportProgress, exportConversations } from './update.ts';
 
 export interface ExportOptions extends TranscriptOptions {
   /** Only these conversations. */
@@ -22,21 +25,25 @@ export interface ExportOptions extends TranscriptOptions {
   /** Lifts the folder's scope. */
   everything?: boolean;
   refresh?: boolean;
-  /** Deletes the messages that the service is known to have no longer. */
+  /** Deletes earlier wordings, and the messages that the service is confirmed to have no longer. */
   prune?: boolean;
   pageSize?: number;
   /** Gets the counters once, which then keep moving. */
   onStart?(progress: ExportProgress): void;
 }
 
-export interface ExportSummary extends ExportResult {
+export interface ExportSummary extends Pruned {
+  failed: { conversation: Conversation; error: AppError | Warning }[];
+  /** What ended the run early, or left the list of conversations short. */
+  error?: AppError;
   conversations: number;
   messages: number;
   fetched: number;
   updated: number;
   /** Of `messages`, those that the service no longer has. */
   removed: number;
-  pruned: number;
+  /** Of `messages`, those that have earlier wordings. */
+  edited: number;
 }
 
 function describeScope({ conversations, since }: Scope): string {
@@ -71,6 +78,20 @@ async function exportersId(chat: ChatContext, before: Contents | undefined): Pro
   return book.isMeAssumed ? undefined : book.me.userId;
 }
 
+/**
+ * Names the refresh that this run is part of, if any. Any other run ends a refresh that was cut short, since a later one
+ * has to see what was edited in between.
+ */
+async function settleRefresh(chat: ChatContext, writer: ExportWriter, isWanted?: boolean): Promise<string | undefined> {
+  const begun = writer.manifest.refresh;
+  const refresh = isWanted ? (begun ?? formatInstant(fromMs(chat.clock.now()))) : undefined;
+  if (refresh && begun) chat.notify(`Going on with the refresh that began at ${begun}.`);
+  await writer.saveManifest({ refresh });
+  for (const state of [...writer.states.values()])
+    if (state.draft && state.draft.refresh !== refresh) await abandonDraft(writer, state);
+  return refresh;
+}
+
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
   if (chat.source === 'archive')
     throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
@@ -80,6 +101,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
   const before = checkFolder(folder, { email: chat.identity.email, isDemo });
   checkPolicy(chat, folder, before, options.everything);
   const [listed, userId] = await Promise.all([chat.directory.refresh(undefined), exportersId(chat, before)]);
+  const listedAt = fromMs(chat.serverClock.reached());
   const isUnbounded = options.wheres.length === 0 && !before?.manifest.scope?.conversations;
   const chosen = isUnbounded ? narrowedByPolicy(chat, listed) : await resolveChosen(chat, options.wheres, listed);
 
@@ -111,27 +133,41 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       chosen.length > 0 ? chosen : scope.conversations,
       writer.conversations,
     );
-    const run = { ...options, since: asked.since ?? parseInstant(scope.since), coversScope };
-    const result = await exportConversations(chat, writer, await reader.archive(), selected, run, progress);
+    const refresh = await settleRefresh(chat, writer, options.refresh);
+    const since = asked.since ?? parseInstant(scope.since);
+    const run = { ...options, refresh, since, coversScope, isForAll: covers(chosen, scope), listedAt };
+    const outcome = new Outcome();
+    await exportConversations(chat, writer, await reader.archive(), selected, run, progress, outcome);
 
-    let pruned = 0;
+    let pruned: Pruned = { pruned: 0, prunedEdits: 0, unconfirmed: 0 };
     if (!chat.signal.aborted) {
       if (options.prune) {
         // An index that is open cannot be deleted on every system.
         reader.close();
-        pruned = await prune(writer, damaged, isChosen);
+        const states = [...writer.states.values()].filter(({ conversationId }) => isChosen(conversationId));
+        pruned = await prune(chat, writer, { states, listed: selected.records, justMended: damaged }, outcome);
         if ((await reader.messages()).mayHoldOldWords) {
           reader.close();
           deleteIndex(folder);
         }
       }
+      if (refresh && !outcome.error) await writer.saveManifest({ refresh: undefined });
       const wanted = new Set(selected.records.map(({ conversationId }) => conversationId));
       await writeTranscripts(chat, writer, await reader.archive(), wanted, options);
     }
-    const total = (key: 'count' | 'removed'): number =>
+    const total = (key: 'count' | 'removed' | 'edited'): number =>
       [...writer.states.values()].reduce((sum, { copy }) => sum + (copy[key] ?? 0), 0);
-    const held = { conversations: writer.states.size, messages: total('count'), removed: total('removed') };
-    return { ...result, ...held, fetched: progress.added, updated: progress.updated, pruned };
+    return {
+      conversations: writer.states.size,
+      messages: total('count'),
+      removed: total('removed'),
+      edited: total('edited'),
+      fetched: progress.added,
+      updated: progress.updated,
+      ...pruned,
+      failed: [...outcome.failed.values()],
+      error: outcome.error ?? (selected.shortfall && asError(selected.shortfall)),
+    };
   } finally {
     reader.close();
     writer.close();

@@ -1,30 +1,25 @@
 import pLimit from 'p-limit';
 import type { Archive } from '../../archive/archive.ts';
+import { conversationAsOf } from '../../archive/as-of.ts';
 import type { Copy } from '../../archive/format.ts';
 import type { ExportWriter } from '../../archive/writer.ts';
-import { type AppError, asError, toAppError } from '../../base/errors.ts';
-import { formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
+import { toAppError } from '../../base/errors.ts';
+import { earliest, formatBound, formatInstant, fromMs, type Instant, latest, parseInstant } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { PAGE_BY_PAGE } from '../../paging/listing.ts';
-import { failsEverywhere } from '../../service/advice.ts';
 import { searchAll } from '../../service/search.ts';
 import { INDEX_DELAY, searchIdle } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { type Counts, fill } from './fill.ts';
+import type { Outcome } from './outcome.ts';
 import { type Job, planJob } from './plan.ts';
 
 export interface ExportProgress extends Counts {
   /** Conversations that need reading, and how many of them are done. */
   due: number;
   done: number;
-}
-
-export interface ExportResult {
-  failed: { conversation: Conversation; error: AppError }[];
-  /** What ended the run early, or left the list of conversations short. */
-  error?: AppError;
 }
 
 /** Finds the idle conversations that hold messages which the export lacks, and stops counting them as idle. */
@@ -50,34 +45,35 @@ export async function exportConversations(
   writer: ExportWriter,
   held: Archive,
   { records: conversations, shortfall }: Page<Conversation>,
-  options: { since?: Instant; refresh?: boolean; pageSize?: number; coversScope: boolean },
+  options: {
+    since?: Instant;
+    refresh?: string;
+    pageSize?: number;
+    coversScope: boolean;
+    isForAll: boolean;
+    listedAt: Instant;
+  },
   progress: ExportProgress,
-): Promise<ExportResult> {
+  outcome: Outcome,
+): Promise<void> {
   const { manifest } = writer;
-  const refresh = options.refresh ? (manifest.refresh ?? formatInstant(fromMs(chat.clock.now()))) : undefined;
+  const { refresh } = options;
   const lastActivity = latest(...conversations.map((conversation) => parseInstant(conversation.lastActiveTimestamp)));
   const ids = new Set(conversations.map((conversation) => conversation.conversationId));
   const unfinished = new Set(manifest.unfinished.filter((id) => !ids.has(id)));
-  const result: ExportResult = { failed: [] };
+  const done = new Set<string>();
   const plan = (some: Conversation[]): Job[] =>
     some.flatMap((one) => planJob(writer, one, options.since, { refresh, mayReadAll: !chat.policy?.rules.read }) ?? []);
 
-  async function runJob(job: Job): Promise<void> {
-    const { conversation } = job;
-    try {
-      if (result.error) return;
-      const heldBack = await fill(
-        { chat, writer, held, paging: { pageSize: options.pageSize }, counts: progress },
-        job,
-      );
-      if (heldBack) return void result.failed.push({ conversation, error: asError(heldBack) });
-      unfinished.delete(conversation.conversationId);
+  const runJob = (job: Job): Promise<void> =>
+    outcome.attempt(job.conversation, async () => {
+      const shortfall = await fill({ chat, writer, held, pageSize: options.pageSize, counts: progress }, job);
+      if (shortfall) unfinished.add(job.conversation.conversationId);
+      if (shortfall) return outcome.fail(job.conversation, shortfall);
+      unfinished.delete(job.conversation.conversationId);
+      done.add(job.conversation.conversationId);
       progress.done++;
-    } catch (error) {
-      if (failsEverywhere(error)) result.error ??= toAppError(error);
-      else result.failed.push({ conversation, error: toAppError(error) });
-    }
-  }
+    });
 
   async function runJobs(jobs: Job[]): Promise<void> {
     for (const { conversation, slot } of jobs) if (slot === 'copy') unfinished.add(conversation.conversationId);
@@ -92,11 +88,7 @@ export async function exportConversations(
     );
   }
 
-  // Any other run ends a refresh that was cut short, since a later one has to see what was edited in between.
-  if (refresh && manifest.refresh) chat.notify(`Going on with the refresh that began at ${refresh}.`);
-  await writer.saveManifest({ refresh, checkedTo: manifest.checkedTo ?? formatBound(lastActivity) });
-  for (const state of writer.states.values())
-    if (state.draft && state.draft.refresh !== refresh) await writer.dropDraft(state);
+  await writer.saveManifest({ checkedTo: manifest.checkedTo ?? formatBound(lastActivity) });
   await writer.saveConversations(conversations);
   if (options.coversScope) manifest.listed = !shortfall;
   try {
@@ -108,21 +100,27 @@ export async function exportConversations(
     await runJobs(jobs);
 
     const checkedTo = parseInstant(manifest.checkedTo);
-    if (!result.error && idle.length > 0 && checkedTo !== undefined) {
+    if (!outcome.error && idle.length > 0 && checkedTo !== undefined) {
       const woken = await wakeIdle(chat, writer, checkedTo);
       await runJobs(plan(idle.filter((conversation) => woken.has(conversation.conversationId))));
     } else if (readsEveryNewest && unfinished.size === 0) {
       manifest.checkedTo = formatBound(latest(checkedTo, lastActivity));
     }
+    if (!outcome.error)
+      for (const { conversationId } of idle) if (!unfinished.has(conversationId)) done.add(conversationId);
   } catch (error) {
-    result.error ??= toAppError(error);
+    outcome.error ??= toAppError(error);
   }
 
-  const isRefreshOver = refresh && !result.error;
-  await writer
-    .saveManifest({ unfinished: [...unfinished], refresh: isRefreshOver ? undefined : manifest.refresh })
-    .catch((error: unknown) => {
-      result.error ??= toAppError(error);
-    });
-  return { ...result, error: result.error ?? (shortfall && asError(shortfall)) };
+  const times = [...done].map((id) => [id, formatInstant(options.listedAt)]);
+  manifest.conversationsAsOf = { ...manifest.conversationsAsOf, ...Object.fromEntries(times) };
+  if (options.isForAll && !shortfall) {
+    // One that has never been read has no time. It is unfinished, and every answer says so.
+    const known = [...ids].flatMap((id) => conversationAsOf(writer, id) ?? []);
+    if (known.length > 0 || ids.size === 0) manifest.asOf = formatInstant(earliest(options.listedAt, ...known));
+  }
+
+  await writer.saveManifest({ unfinished: [...unfinished] }).catch((error: unknown) => {
+    outcome.error ??= toAppError(error);
+  });
 }

@@ -1,6 +1,7 @@
 import { asError } from '../../base/errors.ts';
 import { DAY_MS, fromMs, HOUR_MS, type Instant, MICROSECOND, MINUTE_MS, type Range, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { leaf } from '../../model/query/term.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page, Pages, Shortfall } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
@@ -165,7 +166,7 @@ export async function* withContext(
   pages: Pages<Message>,
   count: number,
 ): AsyncGenerator<Page<Message>> {
-  const { records: hits, next, shortfall, omits, failure: searchFailure } = await collectPartial(pages);
+  const { records: hits, next, shortfall, omits, asOf, failure: searchFailure } = await collectPartial(pages);
   let failure = searchFailure;
   const neighbourhoods = new Map<string, Neighbourhood>();
 
@@ -191,6 +192,7 @@ export async function* withContext(
     ),
     next,
     omits,
+    asOf,
     shortfall: shortfall ?? [...neighbourhoods.values()].find((one) => one.shortfall)?.shortfall,
   };
   if (failure) throw failure;
@@ -203,7 +205,8 @@ export async function* readAround(chat: ChatContext, place: Place, limit: number
     message: 'These are the messages around the one you gave, not the latest.',
     fix: "For the latest, give the conversation's name.",
   };
-  for await (const page of withContext(chat, [{ records: [hit] }], (limit - 1) >> 1))
+  const coverage = chat.archive?.coverageOf(leaf('in', place.conversationId), {});
+  for await (const page of withContext(chat, [{ records: [hit], ...coverage }], (limit - 1) >> 1))
     yield { ...page, shortfall: page.shortfall ?? shortfall };
 }
 

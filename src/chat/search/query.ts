@@ -40,6 +40,8 @@ async function resolveLeaf(chat: ChatContext, typed: Leaf, nowMs: number): Promi
   if (kind === 'after' || kind === 'before') return { ...typed, at: await parseTime(value, 'since', nowMs) };
   if (kind === 'removed' && !chat.archive)
     throw usageError('Only an export keeps removed messages.', 'Add --archive FOLDER.');
+  if (kind === 'edited' && !chat.archive)
+    throw usageError('Only an export can tell that a message was edited.', 'Add --archive FOLDER.');
   if (kind === 'regex') (await import('../../model/query/pattern.ts')).compilePattern(value);
   if (kind === 'in') return { ...typed, value: placeId(await resolvePlace(chat, value, 'read')) };
   if (kind === 'from' && value.toLowerCase() === APPS) return { ...typed, value: APPS };

@@ -136,10 +136,14 @@ export async function* waiting(chat: ChatContext, options: WaitingOptions): Asyn
   const isUnsure = !chat.directory.book.knowsMe && records.some(({ reason }) => reason === 'direct');
   if (isUnsure)
     chat.notify('CHATMCP_TOKEN does not say who you are, and no message does yet, so some of these may be your own.');
-  const { omits, shortfall = survey.shortfall } = chat.archive?.coverageOf(allOf([]), { since }) ?? {
+  const {
+    omits,
+    asOf,
+    shortfall = survey.shortfall,
+  } = chat.archive?.coverageOf(allOf([]), { since }) ?? {
     omits: SEARCH_OMITS,
   };
   const listing = listingOf(records, MESSAGE_FACTS.idOf, ['waiting', typed]);
   for await (const page of paginate(chat, listing, { ...options, pageSize: undefined }))
-    yield { ...page, omits, shortfall };
+    yield { ...page, omits, asOf, shortfall };
 }

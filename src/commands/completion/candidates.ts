@@ -9,6 +9,7 @@ import { NameBook } from '../../chat/names/book.ts';
 import { nameCache } from '../../chat/names/cache.ts';
 import { HandleBook } from '../../chat/names/handle-book.ts';
 import { chooseEndpoint } from '../../model/google.ts';
+import { CHOICE_TERMS } from '../../model/query/parse.ts';
 import { CONVERSATION_TYPES, placeName } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
 
@@ -71,6 +72,10 @@ function places(typing: Typing, given: Given, isWhere: boolean): Candidates {
   return { ...words([...(isWhere ? typing.config.aliases.keys() : []), ...(names ?? [])]), isName: true };
 }
 
+function queryWords({ config }: Typing): string[] {
+  return [...CHOICE_TERMS, ...[...config.searches.keys()].map((name) => `search:${name}`)];
+}
+
 /** A flag's or argument's placeholder, such as `<where>`, says what it takes. */
 function valuesFor(slot: Option | Argument | undefined, typing: Typing, given: Given): Candidates {
   if (!slot || slot.argChoices) return words(slot?.argChoices);
@@ -85,7 +90,7 @@ function valuesFor(slot: Option | Argument | undefined, typing: Typing, given: G
     case 'person':
       return words(['me', 'apps', ...(cachedNames(typing, given)?.people.map((person) => person.email) ?? [])]);
     case 'query':
-      return words(typing.current ? [...typing.config.searches.keys()].map((name) => `search:${name}`) : []);
+      return words(typing.current ? queryWords(typing) : []);
     case 'email':
       return words(new AccountStore(typing.system.env).emails);
     case 'tool':

@@ -17,14 +17,14 @@ export async function showCounts(
   const { countBy: by } = flags;
   const format = output.format();
   // A script may give the same --fields to every command, so fields that a count lacks are ignored.
-  const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits'];
+  const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits', 'asOf'];
   const { fields: given, terminal } = output.setting(format);
   const chosen = given ?? (by && output.namedFields.includes('label') ? own : undefined);
   const fields = chosen?.every((field) => own.includes(field)) ? chosen : undefined;
   const labels = isForPeople(format) || fields?.includes('label');
   const { groups, ...counted } = await client.count(pages, { by, labels });
-  const { count, next, omits, shortfall, failure } = counted;
-  const ending = { complete: !next && !shortfall && !failure, omits };
+  const { count, next, omits, asOf, shortfall, failure } = counted;
+  const ending = { complete: !next && !shortfall && !failure, omits, asOf };
 
   if (by) {
     const { countsPrinter } = await import('../../output/counts.ts');

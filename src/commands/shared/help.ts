@@ -12,7 +12,7 @@ function rootOf(command: Command | null): Command | null {
 
 const PLACEHOLDERS: Record<string, string> = {
   query:
-    'Words that must all appear. Also "a phrase", OR, NOT, (brackets), from:<person>, with:<person>, in:<where>, after:<time>, before:<time>, file:NAME, search:SAVED, has:link|attachment and is:unread|mention|reply|dm|group|space.',
+    'Words that must all appear. Also "a phrase", OR, NOT, (brackets), from:<person>, with:<person>, in:<where>, after:<time>, before:<time>, file:NAME, search:SAVED, has:link|attachment and is:unread|mention|reply|dm|group|space. With --archive, also is:edited|removed.',
   where:
     "A space's name; a person's name or e-mail address, for your direct message with them; addresses joined by commas, for a group chat; a message handle, such as %771g5k, from a table; a Chat link; an ID (spaces/…); or an alias from the config file.",
   person: 'An e-mail address, an ID (users/…), "me", or a name that has appeared in earlier results.',

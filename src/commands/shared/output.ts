@@ -8,6 +8,7 @@ import type { Diagnostics } from '../../output/diagnostics.ts';
 import { unknownFields } from '../../output/fields.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
 import { FORMATS, type Format, isForPeople, type Printer, type Setting, type View } from '../../output/printer.ts';
+import { fullTime } from '../../output/render/dates.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
@@ -163,7 +164,7 @@ export class Output {
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
-  reportList(view: ListView, { count: shown, next, shortfall, omits, failure }: Printed, flags: ListFlags): void {
+  reportList(view: ListView, { count: shown, next, shortfall, omits, asOf, failure }: Printed, flags: ListFlags): void {
     const { format = this.format() } = view;
     const say = (text: string): void => this.#diagnostics.say(text);
     const noun = NOUNS[view.key];
@@ -178,12 +179,14 @@ export class Output {
       throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
     if (shortfall) this.#warn(shortfall);
 
-    const note = this.#noteOn(view, omits ?? []);
+    // A program reads `omits`, and a count in a pipe may go to a status bar. A backup's gaps are told even so.
+    const isForPerson = isForPeople(format) && (this.terminal.isTTY || !flags.count);
+    const omitted = this.#noteOn(view, omits ?? []);
+    const age = asOf && (isForPerson || omits?.includes('later')) ? `As of ${fullTime(new Date(asOf))}.` : '';
+    const note = [age, omitted].filter(Boolean).join(' ');
     const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
     if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
     const saysNothingWasFound = shown === 0 && isForPeople(format) && !shortfall && !view.isQuiet;
-    // A program reads `omits`, and a count in a pipe may go to a status bar. A backup's gaps are told even so.
-    const isForPerson = isForPeople(format) && (this.terminal.isTTY || !flags.count);
     if (saysNothingWasFound) say(nothing);
     else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);
   }

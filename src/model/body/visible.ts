@@ -6,12 +6,14 @@ export function fileNamesOf({ attachments = [], quotedMessageMetadata: quote }: 
   return [...(attachments ?? []), ...(quote?.attachments ?? [])].map(({ filename }) => safeLine(filename ?? ''));
 }
 
-/** What a person sees of a message, and so what a search finds in it: its text, what it quotes, and its files' names. */
+/** What a person sees of a message, and so what a search finds in it: its wordings, its quote, and its files' names. */
 export function visibleParts(message: Message, nameOf: NameOf): string[] {
-  const { plaintextBody, attachments, quotedMessageMetadata: quote } = message;
+  const { plaintextBody, attachments, quotedMessageMetadata: quote, previous } = message;
   const text = bodyText(plaintextBody, nameOf);
-  if (!attachments && !quote) return [text];
-  return [text, ...(quote ? [linesAsText(parseQuote(quote, nameOf))] : []), ...fileNamesOf(message)];
+  if (!attachments && !quote && !previous) return [text];
+  const quoted = quote ? [linesAsText(parseQuote(quote, nameOf))] : [];
+  const earlier = (previous ?? []).map((wording) => bodyText(wording.plaintextBody, nameOf));
+  return [text, ...quoted, ...earlier, ...fileNamesOf(message)];
 }
 
 /** Tags, entities, links and fences are the only markup with letters in it. */

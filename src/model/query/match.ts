@@ -25,6 +25,7 @@ export const FLAG_TESTS: Record<FlagKind, (message: Message) => boolean> = {
   attachment: ({ attachments }) => Boolean(attachments?.length),
   reply: ({ threadedReply }) => Boolean(threadedReply),
   removed: ({ removed }) => Boolean(removed),
+  edited: ({ previous }) => Boolean(previous?.length),
 };
 
 /** A leaf's verdict on all the messages of a conversation at once. */

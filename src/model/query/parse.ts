@@ -10,10 +10,15 @@ const CHOICES: Record<string, Record<string, Leaf>> = {
     unread: leaf('unread'),
     mention: leaf('mention'),
     reply: leaf('reply'),
+    edited: leaf('edited'),
     removed: leaf('removed'),
     ...Object.fromEntries(Object.entries(CONVERSATION_TYPES).map(([name, type]) => [name, leaf('type', type)])),
   },
 };
+/** Every operator that takes one of a few words, with each of them. */
+export const CHOICE_TERMS = Object.entries(CHOICES).flatMap(([operator, choices]) =>
+  Object.keys(choices).map((choice) => `${operator}:${choice}`),
+);
 const OPERATOR = /^(from|in|with|after|before|file|has|is|search):(?![:/])/i;
 const QUOTED = /["“„]([^"“”]*)["“”](?=\)*(?:\s|$))/y;
 /** Brackets, and dashes that mean NOT. `-5`, `->` and `--verbose` are words. */

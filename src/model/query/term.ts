@@ -3,7 +3,7 @@ import { earliest, type Instant, latest, type Range } from '../../base/time.ts';
 // A query as a tree. Flags and operators both become one, and everything that filters messages works on it.
 
 type TextKind = 'word' | 'phrase' | 'regex';
-export type FlagKind = 'link' | 'attachment' | 'reply' | 'removed';
+export type FlagKind = 'link' | 'attachment' | 'reply' | 'removed' | 'edited';
 type TimeKind = 'after' | 'before';
 type ConversationKind = 'in' | 'with' | 'space' | 'type';
 

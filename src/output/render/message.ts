@@ -1,7 +1,15 @@
 import { linesAsText, parseBody, parseQuote } from '../../model/body/body.ts';
 import { type Line, line, type Span, span } from '../../model/body/rich-text.ts';
 import { driveUrl } from '../../model/links.ts';
-import { type Attachment, type Labels, type Message, placeName, type Quote } from '../../model/records.ts';
+import {
+  type Attachment,
+  type Labels,
+  type Message,
+  placeName,
+  type Quote,
+  type Wording,
+} from '../../model/records.ts';
+import { dateOf, fullTime } from './dates.ts';
 import { firstLine } from './wrap.ts';
 
 // What is said about a message, whatever the format.
@@ -20,6 +28,10 @@ function attachmentLine({ filename, mimeType, driveFileId }: Attachment): Line {
   );
 }
 
+const NO_TEXT = line(span('(no text)', 'faint'));
+
+const quoted = (one: Line): Line => ({ ...one, lead: `> ${one.lead ?? ''}`, indent: `> ${one.indent ?? ''}` });
+
 function quoteLines(quote: Quote, labels: Labels): Line[] {
   if (quote.withheld) return [line(span('(quotes a message that the policy does not allow reading)', 'faint'))];
   const isForward = quote.quoteType === 'FORWARD';
@@ -29,11 +41,14 @@ function quoteLines(quote: Quote, labels: Labels): Line[] {
     ? `Forwarded${quote.sender ? ` from ${quote.sender}` : ''}${origin ? ` in ${origin}` : ''}:`
     : `${quote.sender || 'Someone'} wrote:`;
   const body = parseQuote(quote, labels.person);
-  return [line(span(heading, 'faint')), ...body, ...(quote.attachments ?? []).map(attachmentLine)].map((one) => ({
-    ...one,
-    lead: `> ${one.lead ?? ''}`,
-    indent: `> ${one.indent ?? ''}`,
-  }));
+  return [line(span(heading, 'faint')), ...body, ...(quote.attachments ?? []).map(attachmentLine)].map(quoted);
+}
+
+function wordingLines({ plaintextBody, seenAt }: Wording, labels: Labels): Line[] {
+  const date = dateOf(seenAt);
+  const heading = line(span(`(edited; ${date ? `on ${fullTime(date)}` : 'earlier'} it read:)`, 'faint'));
+  const body = plaintextBody.trim() ? parseBody(plaintextBody, labels.person) : [NO_TEXT];
+  return [heading, ...body.map(quoted)];
 }
 
 function reactionLine(reactions: NonNullable<Message['reactionSummaries']>): Line {
@@ -41,7 +56,7 @@ function reactionLine(reactions: NonNullable<Message['reactionSummaries']>): Lin
   return line(span(reactions.map(({ emoji, count }) => `${shown(emoji || '?')} ${count ?? 0}`).join('  '), 'faint'));
 }
 
-/** The quote, the text, the attachments and the reactions. */
+/** The quote, the text, the attachments, the earlier wordings and the reactions. */
 export function contentLines(message: Message, labels: Labels): Line[] {
   const { plaintextBody: text, quotedMessageMetadata: quote, attachments, reactionSummaries } = message;
   const content = [
@@ -49,7 +64,8 @@ export function contentLines(message: Message, labels: Labels): Line[] {
     ...(text?.trim() ? parseBody(text, labels.person) : []),
     ...(attachments ?? []).map(attachmentLine),
   ];
-  if (content.length === 0) content.push(line(span('(no text)', 'faint')));
+  if (content.length === 0) content.push(NO_TEXT);
+  for (const wording of message.previous?.toReversed() ?? []) content.push(...wordingLines(wording, labels));
   if (message.removed) content.push(line(span('(no longer in Chat)', 'faint')));
   return reactionSummaries?.length ? [...content, reactionLine(reactionSummaries)] : content;
 }
@@ -58,7 +74,10 @@ export function contentLines(message: Message, labels: Labels): Line[] {
 export function threadSpans(start: Message, labels: Labels, width: number): Span[] {
   const sender = senderSpans(start, labels)[0]?.text;
   const [first = '', ...rest] = linesAsText(
-    contentLines({ ...start, quotedMessageMetadata: undefined, reactionSummaries: undefined }, labels),
+    contentLines(
+      { ...start, quotedMessageMetadata: undefined, reactionSummaries: undefined, previous: undefined },
+      labels,
+    ),
   ).split('\n');
   const { text, isCut } = firstLine(`${sender}: ${first}`, width - 2);
   return [span(isCut || rest.length > 0 ? `${text} …` : text, 'faint')];

@@ -1,0 +1,57 @@
+import { type Instant, latest, parseInstant, type Range } from '../../base/time.ts';
+import { type Conversation, type Message, timeOf } from '../../model/records.ts';
+import type { Page } from '../../model/tools.ts';
+import { Chain } from '../../paging/chain.ts';
+import type { Listing } from '../../paging/listing.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { HISTORY_PAGE, historyListing, listMessages } from '../../service/history.ts';
+import { withSureEnd } from '../../service/page.ts';
+import { activityOf, around } from '../../sync/activity.ts';
+
+// What the service lists proves something. What it leaves out, a token or a whole reply, proves nothing.
+
+/** The times of those that have one. In a page, the newest is first. */
+export function timesOf(messages: Message[]): Instant[] {
+  return messages.flatMap(({ createTime }) => parseInstant(createTime) ?? []);
+}
+
+/** Where the service's list of what was sent before `until` begins: its pages until `isEnough`, or until it ends. */
+export async function listFrom(
+  context: ToolContext,
+  conversationId: string,
+  { until, size = HISTORY_PAGE }: { until?: Instant; size?: number },
+  isEnough: (listed: Message[]) => boolean,
+): Promise<Page<Message>> {
+  const place = { conversationId };
+  const listing: Listing<Message> = {
+    ...historyListing(context, place, { until }),
+    fetch: (request) =>
+      withSureEnd(
+        () => listMessages(context, place, request),
+        { size, expectsRecords: true },
+        ({ records }) => isEnough(records),
+      ),
+  };
+  const chain = new Chain(listing, {});
+  const records: Message[] = [];
+  for (;;) {
+    const page = await chain.advance(size, context.signal);
+    records.push(...page.records);
+    if (!chain.position || page.shortfall || isEnough(records)) return { ...page, records };
+  }
+}
+
+/** Whether the list of conversations knows of something later than a conversation's latest page shows. */
+export function isListAhead(conversation: Conversation, page: Message[]): boolean {
+  const activity = activityOf(conversation);
+  const newest = latest(...page.map(timeOf));
+  return activity !== undefined && (newest === undefined || newest < around(activity).since);
+}
+
+/** The times in which a latest page shows that there is no other message. The next page may have more of its last instant. */
+export function coveredPeriod({ records, shortfall }: Page<Message>, isDoubted: boolean): Range | undefined {
+  const times = timesOf(records);
+  const oldest = times.at(-1);
+  if (shortfall || oldest === undefined) return undefined;
+  return { since: oldest + 1n, until: isDoubted ? times[0] : undefined };
+}
