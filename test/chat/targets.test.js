@@ -78,7 +78,7 @@ test('a write never guesses between people, or between a person and a space', as
   await user.ok(['messages']);
   for (const typed of ['Ana Silva', 'DM: Ana Silva'])
     assertFails(await user.run(['send', typed, 'hi']), 2, /ana@example.com/, /p9@example.com/);
-  assertFails(await user.run(['send', 'Ben Okafor', 'hi']), 2, /spaces\/S/, /spaces\/E/);
+  assertFails(await user.run(['send', 'Ben Okafor', 'hi']), 2, /spaces\/S/, /ben@example.com/);
   assertFails(await user.run(['send', extra[2].displayName, 'hi']), 2, /spaces\/U/, /spaces\/G/);
   for (const typed of ['Cai', 'Group: Cai Wu and others'])
     assertFails(await user.run(['send', typed, 'hi']), 2, /exact name/);

@@ -46,24 +46,26 @@ test('every write refuses a name that two people have, though only one has been 
   assert.deepEqual(writesIn(server), []);
 });
 
-test('a space is not taken for a person who has not been seen, unless it has a #', async (t) => {
-  for (const theirs of [direct('D'), { ...direct('D'), displayName: 'Alex Kim' }]) {
-    const { server, user } = await setUp(t, worldOf([space('S', 'Alex Kim'), ANA], [theirs, ALEX]));
-    assert.equal(await target(user, '#Alex Kim'), 'spaces/S');
-    assert.equal(server.requests.length, 1);
-    assertFails(await user.run(['send', 'Alex Kim', 'hi']), 2, /spaces\/S/, /spaces\/D/);
-    assert.equal(await target(user, 'DM: Alex Kim'), 'spaces/D');
-  }
+test("a space's name never reaches a person, and a person's label never reaches a space", async (t) => {
+  const impostor = space('I', 'DM: Ben Okafor');
+  const contents = worldOf([space('S', 'Alex Kim'), ANA], [direct('D'), ALEX], [impostor, ANA], [direct('E'), BEN]);
+  const { server, user } = await setUp(t, contents);
+  assert.deepEqual([await target(user, 'Alex Kim'), server.requests.length], ['spaces/S', 1]);
+  assertFails(await user.run(['send', 'DM: Ben Okafor', 'hi']), 2, /spaces\/I/, /spaces\/E/);
+  assertFails(await user.run(['send', 'Alex Kim', 'hi']), 2, /spaces\/S/, /p1@example.com/);
+  assert.deepEqual([await target(user, '#Alex Kim'), await target(user, '@Alex Kim')], ['spaces/S', 'spaces/D']);
 });
 
 test('the people of direct messages are asked for once, also for several names, and the cost is said', async (t) => {
   const chats = Array.from({ length: 120 }, (_, at) => [direct(`D${at}`), person(at + 200, `Colleague ${at}`)]);
-  const { server, user } = await setUp(t, worldOf(OPS, [space('B', 'Dev'), ANA], ...chats));
-  assert.match((await user.ok(['mark', 'read', 'Ops', 'Dev'])).stderr, /who is in 120 chats/);
-  assert.equal(server.calls('list_memberships').length, 120);
-  server.reset();
+  const { server, user } = await setUp(t, worldOf(OPS, ...chats));
   await user.ok(['send', 'Ops', 'hi']);
   assert.equal(server.requests.length, 2);
+  assert.match((await user.ok(['mark', 'read', 'Colleague 1', 'Colleague 2'])).stderr, /who is in 120 chats/);
+  assert.equal(server.calls('list_memberships').length, 120);
+  server.reset();
+  await user.ok(['send', 'Colleague 3', 'hi']);
+  assert.equal(server.calls('list_memberships').length, 1);
 });
 
 test('a new direct message and a changed name are noticed', async (t) => {
@@ -133,7 +135,8 @@ test('in random workspaces, a name that fits several is refused with any cache, 
     };
     for (let turn = 0; turn < 6; turn++) {
       const typed = pick(labelsOf(pick(entries)));
-      const fits = entries.filter((entry) => labelsOf(entry).includes(typed)).map(([one]) => one.conversationId);
+      const called = entries.filter((entry) => labelsOf(entry).includes(typed)).map(([one]) => one.conversationId);
+      const fits = called.includes('spaces/S') ? ['spaces/S'] : called;
       rmSync(user.path('cache'), { recursive: true, force: true });
       const seen = entries.filter(() => turn > 0 && chance(0.4));
       for (const [{ conversationId }] of seen)

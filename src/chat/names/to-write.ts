@@ -1,5 +1,5 @@
 import { type AppError, hasKind, messageOf, usageError } from '../../base/errors.ts';
-import { count, fold, shellWord } from '../../base/text.ts';
+import { count, fold } from '../../base/text.ts';
 import { withoutHash } from '../../model/names.ts';
 import { CONVERSATION_TYPES, type Conversation, placeName, type User } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
@@ -29,15 +29,22 @@ const MANY_LOOK_UPS = 20;
 const isDirect = ({ conversationType }: Conversation): boolean => conversationType === CONVERSATION_TYPES.dm;
 
 function unsettled(text: string, reason: string): AppError {
-  return usageError(
-    `Cannot tell whom "${text}" means. ${reason}`,
-    `Give a person's e-mail address, or an ID or link. For the space of that name, give ${shellWord(`#${text}`)}.`,
-  );
+  return usageError(`Cannot tell whom "${text}" means. ${reason}`, "Give a person's e-mail address, or an ID or link.");
+}
+
+/**
+ * A space's exact name means that space, with no look-up of people: scripts send by name from an empty cache, and could
+ * not afford a request for each direct message. Anyone can name a space, so one named like a chat's label gains nothing.
+ */
+function namesSpace(text: string, conversations: Conversation[]): boolean {
+  if (text.startsWith('#')) return true;
+  if (DIRECT_PREFIX.test(text) || /^Group:/i.test(text)) return false;
+  return conversations.some((one) => !isDirect(one) && fold(one.displayName ?? '') === fold(text));
 }
 
 /** The chats that go by the names of their people, and that this text could mean. */
 function chatsInQuestion(text: string, conversations: Conversation[]): Conversation[] {
-  if (text.startsWith('#')) return [];
+  if (namesSpace(text, conversations)) return [];
   const isGroupLabel = GROUP_LABEL.test(text);
   return conversations.filter(
     (one) => !one.displayName && (isDirect(one) || (isGroupLabel && one.conversationType === CONVERSATION_TYPES.group)),
@@ -99,7 +106,7 @@ class MemberLists {
     const due = unknown.filter(({ conversationId }) => !this.#asked.has(conversationId));
     if (due.length >= MANY_LOOK_UPS) {
       chat.notify(
-        `Looking up who is in ${count(due.length, 'chat')}, a request each, in case "${this.#text}" means one. The answers are cached. An address, an ID or a space's name with # before it needs no look-up.`,
+        `Looking up who is in ${count(due.length, 'chat')}, a request each, in case "${this.#text}" means one. The answers are cached. An address or an ID needs no look-up.`,
       );
     }
     const matches = calledExactly(book, this.#text, conversations).filter((one) => isDirect(one) || !one.displayName);
@@ -200,7 +207,7 @@ export async function nameToWrite(chat: ChatContext, text: string): Promise<stri
   if (!book.knows(`spaces/${text}`)) lists.learn(book.conversations).catch(() => {});
   const current = await currentConversations(chat, text);
   if (current.some(({ conversationId }) => conversationId === `spaces/${text}`)) return `spaces/${text}`;
-  if (!text.startsWith('#') && (await directory.refresh('lookup')).shortfall)
+  if (!namesSpace(text, current) && (await directory.refresh('lookup')).shortfall)
     throw unsettled(text, 'The service does not list all your conversations.');
 
   const matches = await findMatches(chat, text, current, lists);
