@@ -26,6 +26,7 @@ export function readingListing(chat: ChatContext, { range, ...query }: Query): L
     ...MESSAGE_FACTS,
     fetch,
     largestPage: HISTORY_PAGE,
+    isNewestFirst: true,
     query: ['reading', describe(placedTerm(query))],
     range: { ...range, moving: true },
     keep: messageFilter(chat, placedTerm(query)),
