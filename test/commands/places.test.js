@@ -145,7 +145,7 @@ test(`in ${CASES} random workspaces, several places equal the merge of each`, as
     places.push(...contents.messages.filter(() => chance(0.005)).map((one) => one.threadId));
     if (chance(0.3)) places.push(pick(places));
     const filters = [
-      ...pick([['red'], ['red OR owl'], ['"red fox"'], ['fox -red'], ['absent'], []]),
+      ...pick([['red'], ['red OR fox OR owl'], ['"red fox"'], ['fox -red'], ['absent'], []]),
       ...pick([[], [], [], ['--since', at(-300_000)], ['--thorough'], ['--from', 'apps'], ['--unread']]),
       ...(chance(0.2) ? ['--until', at(-100_000)] : []),
     ];

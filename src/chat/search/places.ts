@@ -1,4 +1,3 @@
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import { required, uses } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
@@ -53,21 +52,6 @@ async function* searchPlace(
   yield* omitting(paginate(chat, listing, options), () => way.hasSearched);
 }
 
-/** A listing as one part of a merge. A message in a named thread is left to that thread, so that no parts overlap. */
-function asPart(listing: Listing<Message>, place: Place, named: Set<string>): Listing<Message> {
-  const placeOf = ({ messageId, threadId = '' }: Message): string =>
-    named.has(threadId) ? threadId : conversationIdOf(messageId);
-  return {
-    ...listing,
-    // The search of an OR is itself a merge, which does not say that its records have times.
-    ...MESSAGE_FACTS,
-    async fetch(request) {
-      const page = await listing.fetch(request);
-      return { ...page, records: page.records.filter((message) => placeOf(message) === placeId(place)) };
-    },
-  };
-}
-
 /** What each place would give by itself, merged. */
 export async function* searchPlaces(
   chat: ChatContext,
@@ -83,8 +67,8 @@ export async function* searchPlaces(
     );
 
   const ways = await Promise.all(queries.map((query) => wayFor(chat, query, options)));
-  const named = new Set(queries.map(({ place }) => placeId(place)));
-  const parts = queries.map(({ place }, index) => asPart((ways[index] as Way).listing, place, named));
-  const merged = unionOf(chat, parts as [Listing<Message>, ...Listing<Message>[]]);
+  // The search of an OR is itself a merge, which does not say that its records have times.
+  const listings = ways.map(({ listing }): Listing<Message> => ({ ...listing, ...MESSAGE_FACTS }));
+  const merged = unionOf(chat, listings as [Listing<Message>, ...Listing<Message>[]]);
   yield* omitting(paginate(chat, merged, options), () => ways.some((way) => way.hasSearched));
 }
