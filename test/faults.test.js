@@ -7,10 +7,11 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { makeCertificate, needsOpenssl } from './support/certificate.js';
 import { User } from './support/cli.js';
-import { BOT, direct, idsOf, message, seeded, series, space } from './support/data.js';
-import { faultsFor } from './support/faults.js';
+import { BOT, direct, idsOf, message, series, space } from './support/data.js';
+import { faultsFor, randomSwitches } from './support/faults.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
+import { dice, randomJumps, simulatedClock } from './support/simulation.js';
 import { World } from './support/world/world.js';
 
 const CASES = Number(process.env.FAULT_CASES ?? 400);
@@ -19,7 +20,11 @@ const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
 const CERTIFICATE = process.env.FAULT_CERTIFICATE;
 const TIMEOUT_MS = 60_000 + CASES * 600;
 
-const newWorld = () =>
+/** When each run begins, by the server's clock. */
+const START_SECOND = 30 * 86_400;
+
+/** Where messages take time to be stored, an app has just written one. */
+const newWorld = (switches = {}) =>
   new World({
     conversations: [space('A', 'Ops'), space('B', 'Dev'), direct('D')],
     messages: [
@@ -28,8 +33,21 @@ const newWorld = () =>
       message('B', 'app', 500, { sender: BOT }),
       message('B', 'r', 600, { replyTo: 'm1' }),
       ...series('D', 2),
+      ...(switches.storeDelayMs ? [message('B', 'late', START_SECOND - 1, { sender: BOT })] : []),
     ],
+    ...switches,
   });
+
+const LATE = 'spaces/B/messages/late.late';
+
+/** The earliest jump, at second 5, is moved to the start: most runs never wait, and would meet no other. */
+function clockFor(world, jumps = []) {
+  const offset = START_SECOND - 5;
+  const shifted = jumps.map(({ from, to, ms }) => ({ from: from + offset, to: to + offset, ms }));
+  const clock = simulatedClock(world, 0, shifted);
+  clock.ms += START_SECOND * 1000;
+  return clock;
+}
 
 const commandsFor = (folder) => [
   ['conversations'],
@@ -65,7 +83,9 @@ const commandsFor = (folder) => [
   ['open', 'Ops'],
   ['send', 'ana@example.com', 'hello'],
   ['inbox', '--in', 'Dev', '--all'],
-  ['messages', '--sort', 'oldest', '--regex', 'm[12]$', '-n', '5'],
+  ['messages', '--sort', 'oldest', '--regex', '(m[1-6]5|text r)$', '-n', '5'],
+  ['messages', '--in', 'Ops', '--in', 'Dev', '--all'],
+  ['messages', 'in:Dev OR (in:Ops m1)', '--since', '2026-01-01', '--all'],
 ];
 
 /** Faults that a run has to get over. A post can get over only those that show it did not happen. */
@@ -95,6 +115,10 @@ function recordsIn(stdout, args, format) {
 
 const identify = (records) => records.map((record) => record.messageId ?? record.conversationId ?? record.name ?? '');
 
+/** Whether a command gives messages in the order in which search does. */
+const followsSearch = (args) =>
+  args[0] === 'messages' && !['--sort', '--thorough', '--since', '--count'].some((flag) => args.includes(flag));
+
 test(`${CASES} runs against a faulty server are right, or say that they are not`, {
   timeout: TIMEOUT_MS,
 }, async (t) => {
@@ -104,28 +128,40 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
   };
   const { server, user, oauth } = await setUpOAuth(t, { tls });
   await signIn(user, oauth, ['--client-file', 'client.json', '--write']);
-  const run = (args, format, timeout) => user.inProcess([...args, '--format', format, '--timeout', timeout], {});
-  function startOver(isCold) {
+  function startOver(isCold, switches, jumps) {
     server.reset();
-    server.world = newWorld();
+    server.world = newWorld(switches);
     for (const folder of ['out', ...(isCold ? ['cache'] : [])])
       rmSync(user.path(folder), { recursive: true, force: true });
+    return clockFor(server.world, jumps);
+  }
+
+  const truths = new Map();
+  /** What a command gives where nothing goes wrong, and search has this order. */
+  async function truthOf(args, order) {
+    const key = JSON.stringify([args, order]);
+    if (!truths.has(key)) {
+      const { code, stdout, stderr } = await user.inProcess([...args, '--json'], { clock: startOver(true, { order }) });
+      assert.equal(code, 0, stderr);
+      truths.set(key, identify(recordsIn(stdout, args, 'json')));
+    }
+    return truths.get(key);
   }
 
   const commands = commandsFor(user.path('out'));
-  const truth = new Map();
-  for (const args of commands) {
-    startOver(true);
-    const { code, stdout, stderr } = await user.inProcess([...args, '--json']);
-    assert.equal(code, 0, stderr);
-    truth.set(args, identify(recordsIn(stdout, args, 'json')));
-  }
-
   const exits = {};
-  for (let seed = FIRST_SEED; seed < FIRST_SEED + CASES; seed++) {
-    const random = seeded(seed);
-    const pick = (list) => list[Math.floor(random() * list.length)];
+  async function runCase(seed) {
+    const roll = dice(seed);
+    const { random, pick } = roll;
     const args = commands[seed % commands.length];
+    const switches = randomSwitches(roll);
+    // To fail on a wrong clock is part of doctor's job.
+    const jumps = args[0] === 'doctor' ? [] : randomJumps(roll, pick([5, 60]));
+    // The order of search decides which hits a limit lets through. With --all, it also depends on how time is cut.
+    const order = followsSearch(args) ? switches.order : undefined;
+    const truth = await truthOf(args, args.includes('--all') ? undefined : order);
+    const isInOrder = !['inbox', 'watch', 'conversations'].includes(args[0]) && !(order && args.includes('--all'));
+
     const format = pick(['json', 'json', 'json', 'jsonl', 'table', 'markdown', 'csv', 'tsv']);
     const isPost = args.includes('hello') || args[1] === 'send_message';
     const kind = pick(['none', 'recoverable', 'recoverable', 'any', 'any', 'any', 'any']);
@@ -133,9 +169,8 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
     const faults = [...faultsFor(random, pick, oauth), ...(CERTIFICATE ? [reply.refuse(), reply.goAway()] : [])];
     const rate = pick([0.05, 0.2, 0.5, 0.9]);
     // The case before may have left the token dead, which would be one fault more.
-    server.reset();
-    if (kind === 'recoverable') await user.inProcess(['call', 'search_conversations', '{}']);
-    startOver(random() < 0.5);
+    if (kind === 'recoverable') await user.inProcess(['call', 'search_conversations', '{}'], { clock: startOver() });
+    const clock = startOver(random() < 0.5, switches, jumps);
     if (kind === 'any')
       server.fail(
         () => random() < rate,
@@ -146,12 +181,15 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
       const [fault] = recoverable.splice(Math.floor(random() * recoverable.length), 1);
       server.fail(() => random() < 0.5, fault, 1);
     }
-    const { code, stdout, stderr } = await run(args, format, kind === 'any' ? '0.5' : '30');
-    const label = `seed ${seed}: ${args.join(' ')} as ${format} exited ${code}\n${stderr}`;
+    const flags = ['--format', format, '--timeout', kind === 'any' ? '0.5' : '30'];
+    const { code, stdout, stderr } = await user.inProcess([...args, ...flags], { clock });
+    const setting = JSON.stringify({ kind, ...switches, slip: Boolean(switches.slip), jumps });
+    const label = `${args.join(' ')} as ${format} exited ${code}\n${setting}\n${stderr}`;
     exits[code] = (exits[code] ?? 0) + 1;
 
     if (kind !== 'any') assert.equal(code, 0, label);
-    assert.ok([0, 1, 4, 6, ...(isPost ? [7] : [])].includes(code), label);
+    const isNameUnsettled = code === 2 && stderr.includes('Cannot tell whom');
+    assert.ok(isNameUnsettled || [0, 1, 4, 6, ...(isPost ? [7] : [])].includes(code), label);
     assert.doesNotMatch(stderr, /^\s+at |--verbose for the details/m, label);
     if (code !== 0) assert.match(stderr, /^chatmcp: /m, label);
     if (format === 'table' || format === 'markdown') assert.doesNotMatch(stdout, /undefined|\[object |NaN/, label);
@@ -159,18 +197,17 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
     const posted = server.world.messages.filter(({ plaintextBody }) => plaintextBody === 'hello').length;
     assert.ok(isPost && code === 7 ? posted <= 1 : posted === Number(isPost && code === 0), label);
 
-    if (format.startsWith('json') && (format === 'json' || truth.get(args).length > 0)) {
+    if (format.startsWith('json') && (format === 'json' || truth.length > 0)) {
       const found = identify(recordsIn(stdout, args, format));
-      const isSorted = !['inbox', 'watch', 'conversations'].includes(args[0]);
+      // A run may end before the late message can be listed, unless it watches for a minute.
+      const usual = found.filter((id) => id !== LATE);
+      const arranged = (ids) => (isInOrder ? ids : ids.toSorted());
       if (code === 0 && !stderr.includes('there may be more'))
-        assert.deepEqual(
-          isSorted ? found : found.toSorted(),
-          isSorted ? truth.get(args) : truth.get(args).toSorted(),
-          label,
-        );
+        assert.deepEqual(arranged(usual), arranged(truth), label);
+      if (code === 0 && args.includes('--for') && switches.storeDelayMs) assert.ok(found.includes(LATE), label);
       if (found.every(Boolean)) assert.equal(new Set(found).size, found.length, label);
       if (code !== 0 && format === 'json' && stdout && JSON.parse(stdout).complete) {
-        assert.deepEqual([args.at(-1), found.toSorted()], ['--mark-read', truth.get(args).toSorted()], label);
+        assert.deepEqual([args.at(-1), usual.toSorted()], ['--mark-read', truth.toSorted()], label);
       }
       if (args.includes('--mark-read')) {
         const unread = new Set(idsOf(server.world.unread));
@@ -183,8 +220,10 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
     }
     if (args[0] === 'export') {
       server.reset();
-      if (code !== 0) assert.equal((await user.inProcess(args)).code, 0, label);
-      const { json } = await user.inProcess(['messages', '--all', '--archive', args[1]]);
+      // Past any wait that the server asked for, and any jump.
+      clock.ms += 7_200_000;
+      if (code !== 0 || switches.storeDelayMs) assert.equal((await user.inProcess(args, { clock })).code, 0, label);
+      const { json } = await user.inProcess(['messages', '--all', '--archive', args[1]], { clock });
       assert.deepEqual(
         [idsOf(json.messages).sort(), json.complete],
         [idsOf(server.world.messages).sort(), true],
@@ -192,7 +231,12 @@ test(`${CASES} runs against a faulty server are right, or say that they are not`
       );
     }
   }
+
+  const failures = [];
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + CASES; seed++)
+    await runCase(seed).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
   t.diagnostic(`exit codes: ${JSON.stringify(exits)}`);
+  assert.ok(failures.length === 0, failures.join('\n\n'));
 });
 
 if (!CERTIFICATE) {

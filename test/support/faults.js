@@ -1,6 +1,7 @@
 // The ways in which the test server can misbehave.
 import { gzipSync } from 'node:zlib';
 import { reply } from './server.js';
+import { randomQuirks, randomSlips } from './simulation.js';
 
 const BOMB = gzipSync(Buffer.alloc(65 * 1024 * 1024, ' '));
 
@@ -14,6 +15,34 @@ const slotsOf = (value) =>
 /** A reply that merely lacks one of these is a true reply about another world, which no client could tell. */
 const MEANINGFUL =
   /^(messages|conversations|memberships|tools|nextPageToken|createTime|threadId|threadedReply|displayName|conversationType|sender|userId|member)$/;
+
+/** An empty first page of a search, or of a filtered list of conversations, is a true reply about another world too. */
+function mayBeEmpty(tool, { pageToken, spaceNameQuery, participants }) {
+  const isSearch = tool === 'search_messages' || Boolean(spaceNameQuery || participants);
+  return Boolean(pageToken) || !isSearch;
+}
+
+/** Each request slips once at most. A fault can swallow the true reply between two slips, which would then agree. */
+function slipsFor(roll) {
+  const slip = randomSlips(roll, roll.pick([0.1, 0.5]), mayBeEmpty);
+  const slipped = new Set();
+  return (tool, args) => {
+    const request = JSON.stringify([tool, args]);
+    const kind = slipped.has(request) ? undefined : slip(tool, args);
+    if (kind) slipped.add(request);
+    return kind;
+  };
+}
+
+/** Settings of the world under which every command has to be right. */
+export function randomSwitches(roll) {
+  return {
+    ...randomQuirks(roll),
+    slip: roll.chance(0.4) ? slipsFor(roll) : undefined,
+    storeDelayMs: roll.pick([0, 0, 2000, 5000]),
+    earlyActivity: roll.chance(0.5),
+  };
+}
 
 export function faultsFor(random, pick, oauth) {
   const changed = (change) => async (_request, real) => {
