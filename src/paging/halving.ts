@@ -34,24 +34,27 @@ export class Halving<T> {
     else this.#windowsEnded++;
   }
 
-  /** One more window has one more last page, which may be empty. */
-  noteCut(): void {
-    this.#wasted++;
+  noteCut(window: Window<T>): void {
+    this.#wasted += this.#costOf(window);
+  }
+
+  /** The cut of a search was tried, and the window left as it was. */
+  noteKept({ pagesFetched }: Window<T>): void {
+    this.#wasted -= pagesFetched;
   }
 
   noteRestart({ pagesFetched }: Window<T>): void {
     this.#useful -= pagesFetched;
-    this.#wasted += pagesFetched;
     this.#hasRestarted = true;
   }
 
   /** To fill a free lane: the window with the most time left, of those whose cut has been earned. */
   forLane(windows: Window<T>[], lanes: number): Cut<T> | undefined {
-    // Beginning anew gets dearer with each page, faster than a few lanes earn. So a search that has proved long gets
-    // an advance, enough to fill each lane once.
+    // Beginning anew gets dearer with each page, faster than a few lanes earn. So a search has to earn only the try
+    // of its first cut. If that shows it to be long, it gets an advance, enough to fill each lane once.
     const advance = this.#hasRestarted ? CHEAPEST_RESTART * lanes : 0;
     const allowed = advance + this.#useful / USEFUL_PER_WASTED - this.#wasted;
-    const affordable = windows.filter((window) => 1 + (this.#hasRestarted ? window.pagesFetched : 0) <= allowed);
+    const affordable = windows.filter((window) => (this.#hasRestarted ? this.#costOf(window) : 1) <= allowed);
     const cuts = affordable.flatMap((window) => this.#cutOf(window) ?? []);
     return cuts.sort((a, b) => compareInstants(timeLeft(b.window), timeLeft(a.window)))[0];
   }
@@ -62,6 +65,11 @@ export class Halving<T> {
    */
   towardsOldest(window: Window<T>): Cut<T> | undefined {
     return this.#windowsEnded + 1 <= this.#useful / USEFUL_PER_WASTED ? this.#cutOf(window) : undefined;
+  }
+
+  /** One more window has one more last page, which may be empty. One that begins anew also repeats its pages. */
+  #costOf(window: Window<T>): number {
+    return this.#keepsPages ? 1 : 1 + window.pagesFetched;
   }
 
   #cutOf(window: Window<T>): Cut<T> | undefined {
@@ -88,7 +96,7 @@ export class Halving<T> {
     if (window.isResumed) return undefined;
     if (isNearlyNewestFirst(lastTimes)) {
       const pagesLeft = (pagesFetched * Number(timeLeft(window))) / Number(newest - reachOf(window));
-      return pagesLeft > USEFUL_PER_WASTED * (1 + pagesFetched) ? this.#middleOfRest(window) : undefined;
+      return pagesLeft > USEFUL_PER_WASTED * this.#costOf(window) ? this.#middleOfRest(window) : undefined;
     }
     // By relevance, say, a page is a fair sample of the window's times, but only going on shows that it is long.
     const isSample = !isNearlyNewestFirst(lastTimes.toReversed());

@@ -94,23 +94,26 @@ class Scheduler<T> {
     };
   }
 
-  /** How many windows, from the reader's end, may fetch now. */
-  #reach(): number {
+  /** Whether any window may fetch but the one that the reader is waiting for. */
+  #mayRunAhead(): boolean {
     // A reader of the oldest records may want no more than those.
-    if (this.#isReversed && this.#weightTaken === 0) return 1;
+    if (this.#isReversed && this.#weightTaken === 0) return false;
     // Pages that the reader does not get to before the cap on requests are lost. This loses half at most.
     const pagesAhead = this.#windows.reduce((sum, window) => sum + window.held.length + Number(window.isBusy), 0);
-    if (pagesAhead >= this.#context.budget.remaining) return 1;
-    let weight = 0;
-    for (const [index, window] of this.#windows.entries()) {
-      weight += window.weight;
-      if (window.failure || weight >= MOST_RECORDS_AHEAD) return Math.max(index, 1);
-    }
-    return Number.POSITIVE_INFINITY;
+    return pagesAhead < this.#context.budget.remaining;
   }
 
+  /** Those that have more to fetch, and are near enough to the reader. */
   #activeWindows(): Window<T>[] {
-    return this.#windows.slice(0, this.#reach()).filter((window) => window.hasMore && !window.failure);
+    const active: Window<T>[] = [];
+    let weight = 0;
+    for (const window of this.#mayRunAhead() ? this.#windows : this.#windows.slice(0, 1)) {
+      weight += window.weight;
+      const isTooFar = weight >= MOST_RECORDS_AHEAD && window !== this.#windows[0];
+      if (window.failure || isTooFar) break;
+      if (window.hasMore) active.push(window);
+    }
+    return active;
   }
 
   #cutWindows(head: Window<T>): void {
@@ -119,19 +122,27 @@ class Scheduler<T> {
     const first = isTooLarge && !head.isBusy ? this.#halving.towardsOldest(head) : undefined;
     if (first) this.#cut(first);
 
-    for (let cut = this.#cutForLane(); cut && !cut.window.isBusy; cut = this.#cutForLane()) this.#cut(cut);
+    const candidates = new Set(this.#activeWindows());
+    for (let lanes = this.#freeLanes(); lanes > 0; lanes--) {
+      const cut = this.#halving.forLane([...candidates], this.#context.budget.concurrency);
+      if (!cut) return;
+      candidates.delete(cut.window);
+      // A busy window is cut when its page has come. The lane is kept for it.
+      if (!cut.window.isBusy) this.#cut(cut);
+    }
   }
 
-  #cutForLane(): Cut<T> | undefined {
+  /** Lanes that neither this fetch nor any other of the client has a use for. */
+  #freeLanes(): number {
+    if (!this.#mayRunAhead()) return 0;
     const { concurrency, idleLanes } = this.#context.budget;
     const active = this.#activeWindows();
     const aboutToFetch = active.filter((window) => !window.isBusy).length;
-    const isLaneFree = active.length < concurrency && aboutToFetch < idleLanes;
-    return isLaneFree && this.#reach() > 1 ? this.#halving.forLane(active, concurrency) : undefined;
+    return Math.min(concurrency - active.length, idleLanes - aboutToFetch);
   }
 
   #cut({ window, at }: Cut<T>): void {
-    this.#halving.noteCut();
+    this.#halving.noteCut(window);
     const older = new Window(this.#listing, { window: { since: window.range.since, until: at } });
     older.floor = window.floor;
     if (this.#listing.isNewestFirst) {
@@ -150,6 +161,7 @@ class Scheduler<T> {
     await this.#fetchPage(older);
     if (!older.hasMore) {
       window.floor = at;
+      this.#halving.noteKept(window);
       return;
     }
     this.#halving.noteRestart(window);

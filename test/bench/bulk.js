@@ -9,6 +9,7 @@ const SEED = Number(process.env.BENCH_SEED ?? Date.now() % 10_000);
 
 const CASES = [
   ...Object.keys(RHYTHMS).map((rhythm) => ({ label: `\`messages --all\`, ${rhythm}`, rhythm })),
+  { label: '`messages --all`, swapped neighbours', rhythm: 'conversations', order: 'swapped' },
   { label: '`messages --all`, best match first', rhythm: 'conversations', order: 'relevance' },
   ...Object.keys(RHYTHMS).map((rhythm) => ({ label: `\`export\`, ${rhythm}`, rhythm, spaces: 1 })),
   { label: '`export`, 200 small spaces', rhythm: 'conversations', spaces: 200 },

@@ -52,7 +52,7 @@ const COMMANDS = [
 ];
 
 /** Names were cached an hour before, so they serve as a guess but have to be checked. */
-async function cost(world, args, isCached, isAgain) {
+async function cost(world, args, isCached) {
   return withServer({}, async (server, user) => {
     const run = (words, ms) =>
       user.inProcess(
@@ -60,7 +60,7 @@ async function cost(world, args, isCached, isAgain) {
         { clock: fakeClock(ms) },
       );
     server.world = world;
-    for (const words of isCached ? [['conversations', '--all', ...TABLE], ['waiting'], ...(isAgain ? [args] : [])] : [])
+    for (const words of isCached ? [['conversations', '--all', ...TABLE], ['waiting']] : [])
       await run(words, START_MS - 3_600_000);
     rmSync(user.path('out'), { recursive: true, force: true });
     server.reset();
@@ -90,11 +90,10 @@ export async function roundTrips() {
       return world;
     }
     cases.push([`\`inbox\`, 1,000 unread: ${name}`, unread, ['inbox']]);
-    cases.push([`The same, an hour after another \`inbox\``, unread, ['inbox'], true]);
   }
   const rows = [];
-  for (const [name, world, args, isAgain] of cases.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? '')))
-    rows.push([name, await cost(world(), args, true, isAgain), await cost(world(), args, false)]);
+  for (const [name, world, args] of cases.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? '')))
+    rows.push([name, await cost(world(), args, true), await cost(world(), args, false)]);
   printTable(
     `Round trips and requests, at 200 ms a request (seed ${SEED})`,
     ['Command', 'Names cached', 'Empty cache'],

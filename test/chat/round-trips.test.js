@@ -42,7 +42,7 @@ for (const [args, mostTrips, mostRequests] of [
   });
 }
 
-test('an inbox that is fetched in windows counts each message once, also when the windows are remembered', async (t) => {
+test('an inbox that is fetched in windows counts each message once', async (t) => {
   const { server, user } = await setUp(t);
   const ids = ['A', 'B', 'C'];
   const property = fc.asyncProperty(
