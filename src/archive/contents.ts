@@ -46,6 +46,7 @@ const isCopy = record<Copy>({
   bytes: number,
   count: number,
   since: optional(text),
+  until: optional(text),
   newest: optional(text),
   activity: optional(text),
   missing: list(record({ since: optional(text), until: optional(text), token: optional(text) })),
@@ -59,6 +60,7 @@ const isState = record<Omit<ConversationState, 'name'>>({
   conversationId: text,
   copy: isCopy,
   draft: optional(isCopy),
+  isDue: optional(boolean),
   doubt: optional(record({ since: text, activity: optional(text) })),
   transcriptBytes: optional(number),
 });

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.ts';
-import { contains, formatInstant, type Instant, parseInstant, type Range } from '../base/time.ts';
+import { contains, formatInstant, loadRange, parseInstant, type Range } from '../base/time.ts';
 import { type Message, timeOf } from '../model/records.ts';
 import { conversationAsOf } from './as-of.ts';
-import { type ConversationState, type Copy, pathsOf } from './format.ts';
+import { type ConversationState, type Copy, pathsOf, spans } from './format.ts';
 import { MessageFile, StoredLine } from './message-file.ts';
 import { revised } from './revise.ts';
 import type { ExportWriter } from './writer.ts';
@@ -37,11 +37,13 @@ function* merged(
   }
 }
 
-/** For a draft that is whole before `until`: a message from then that it lacks is marked as removed. */
-export async function finishDraft(writer: ExportWriter, state: ConversationState, until?: Instant): Promise<void> {
-  const { draft, ...rest } = state;
-  const judged = { since: parseInstant(draft?.since), until };
-  await writer.dropDraft(await writer.rewrite({ ...rest, copy: draft as Copy }, merged(writer, state, judged)));
+/** For a draft that is whole: a message of its period that it lacks is marked as removed. */
+export async function finishDraft(writer: ExportWriter, state: ConversationState): Promise<void> {
+  const { draft, copy, ...rest } = state;
+  const { since, until, refresh } = draft as Copy;
+  const missing = copy.missing.filter((gap) => !spans({ since, until }, gap));
+  const messages = merged(writer, state, loadRange({ since, until }));
+  await writer.dropDraft(await writer.rewrite({ ...rest, copy: { ...copy, missing, refresh } }, messages));
 }
 
 /** For a refresh that will not go on. What it has read is kept, and nothing is judged by it. */
@@ -49,7 +51,7 @@ export async function abandonDraft(writer: ExportWriter, state: ConversationStat
   const { draft, copy } = state;
   const missing = [...copy.missing];
   const [heldTo = 0n, readTo = 0n] = [copy.newest, draft?.newest].map(parseInstant);
-  // The draft was read newest first, so it may have stopped short of where the copy ends.
+  // Earlier releases read new messages into the draft too, and may have stopped short of where the copy ends.
   if (readTo > heldTo) missing.push({ since: copy.newest ?? copy.since, until: formatInstant(readTo + 1n) });
   const widened = { ...state, copy: { ...copy, missing } };
   await writer.saveState(widened);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { digest, foldAccents } from '../base/text.ts';
-import type { StoredRange } from '../base/time.ts';
+import { loadRange, type StoredRange } from '../base/time.ts';
 
 // docs/export.md describes these files. Whatever a release wrote, every later one has to open.
 
@@ -41,12 +41,21 @@ export interface Gap extends StoredRange {
   token?: string;
 }
 
+/** Whether to read the one is to read all of the other. */
+export function spans(outer: Gap, inner: Gap): boolean {
+  const [wide, narrow] = [loadRange(outer), loadRange(inner)];
+  const reachesEnd = wide.until === undefined || (narrow.until !== undefined && narrow.until <= wide.until);
+  return !outer.token && reachesEnd && (wide.since ?? 0n) <= (narrow.since ?? 0n);
+}
+
 export interface Copy {
   /** The length of the file as it was written. A file of another length has to be looked into. */
   bytes: number;
   count: number;
   /** Absent when the copy goes back to the beginning. */
   since?: string;
+  /** In a draft: where the period that it reads again ends. */
+  until?: string;
   newest?: string;
   /** The conversation's last activity when its newest messages were last asked for. */
   activity?: string;
@@ -68,6 +77,8 @@ export interface ConversationState {
   copy: Copy;
   /** A new copy that --refresh is still reading. */
   draft?: Copy;
+  /** Its latest page has to be read again, whatever its last activity says. */
+  isDue?: boolean;
   /** Its latest page has seemed wrong ever `since`, while the conversation's last activity was this. */
   doubt?: { since: string; activity?: string };
   transcriptBytes?: number;

@@ -84,7 +84,7 @@ async function exportChat(run: Run, folder: string, flags: Flags): Promise<void>
     },
     onStart(progress) {
       run.diagnostics.describeWork = () =>
-        `${progress.done} of ${count(progress.due, 'conversation')}, ${count(progress.added, 'message')}, ${count(client.requestsMade, 'request')}`;
+        `${progress.done} of ${count(progress.conversations, 'conversation')}, ${count(progress.added, 'message')}, ${count(client.requestsMade, 'request')}`;
     },
   });
   await report(run, folder, summary, client.requestsMade);

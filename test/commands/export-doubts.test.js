@@ -154,13 +154,44 @@ test('a refresh that is given up keeps what it read, and leaves no hole', async 
   const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 10) });
   await backUp();
   world.add(series('A', 200).slice(10));
-  server.fail(({ name, args }) => name === 'list_messages' && args.endTime, reply.error('No', 403));
+  server.fail(({ args }) => args?.pageToken, reply.error('No', 403));
   assertFails(await backUp('--refresh'), 4);
-  const gone = world.messages[190];
+  const gone = world.messages[140];
   world.remove(gone.messageId);
   server.reset();
   await backUp();
-  assertHolds(user, [...world.messages, { ...gone, removed: true }]);
+  assertHolds(user, [...world.messages, gone]);
+});
+
+test('a refresh that an earlier release gave up leaves no hole either', async (t) => {
+  const { user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 10) });
+  await backUp();
+  world.add(series('A', 200).slice(10));
+  const path = filesIn(user.path('out', 'state')).find((file) => file.endsWith('.json'));
+  const page = world.messages
+    .slice(-50)
+    .map((one) => `${JSON.stringify(one)}\n`)
+    .join('');
+  const draft = { bytes: page.length, count: 50, newest: at(199 * 60), missing: [{ token: 'next' }], refresh: at(0) };
+  writeFileSync(path.replace(/json$/, 'draft'), page);
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path)), draft }));
+  await backUp();
+  assertHolds(user, world.messages);
+});
+
+test('a run for one conversation does not hide a quiet reply in another from the next', async (t) => {
+  const { user, world, clock, backUp } = await setUpBackup(t, {
+    conversations: [...OPS, space('B', 'Dev')],
+    messages: [...series('A', 2), ...series('B', 2)],
+    quietReplies: true,
+  });
+  await backUp();
+  world.add(message('A', 'reply', 100_100, { replyTo: 'm0' }));
+  clock.ms += HOUR_MS;
+  await backUp('--in', 'Dev');
+  await backUp();
+  assertHolds(user, world.messages);
+  assert.equal((await backUp()).json.requests, 2);
 });
 
 test('a run that dies between storing a page and recording it leaves no hole', async (t) => {

@@ -86,7 +86,7 @@ test('--in and --since narrow it, and a wider --since fills in the earlier part'
 test('--refresh --prune picks up edits and deletions, and keeps the old copy until the new one is whole', async (t) => {
   const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 230) });
   await user.ok(EXPORT);
-  world.messages[200].plaintextBody = 'edited';
+  world.messages[170].plaintextBody = 'edited';
   world.remove('spaces/A/messages/m3.m3');
   const refresh = [...EXPORT, '--refresh', '--prune', '--since', at(9000), '--max-requests', '4'];
   assertFails(await user.run(refresh), 6);

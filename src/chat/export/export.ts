@@ -4,7 +4,7 @@ import type { Scope } from '../../archive/format.ts';
 import { deleteIndex } from '../../archive/index/database.ts';
 import { type Damage, mend } from '../../archive/mend.ts';
 import { checkFolder, ExportWriter } from '../../archive/writer.ts';
-import { type AppError, asError, usageError, type Warning } from '../../base/errors.ts';
+import { type AppError, asError, toAppError, usageError, type Warning } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import { formatInstant, fromMs, parseInstant } from '../../base/time.ts';
 import type { Conversation } from '../../model/records.ts';
@@ -14,9 +14,10 @@ import { askWhoIAm } from '../names/people.ts';
 import { Outcome } from './outcome.ts';
 import { type Pruned, prune } from './prune.ts';
 import { ExportReader } from './reader.ts';
+import type { ExportProgress } from './run.ts';
 import { checkPolicy, covers, narrowedByPolicy, resolveChosen, scopeAfter, selectConversations } from './scope.ts';
 import { type TranscriptOptions, writeTranscripts } from './transcripts.ts';
-import { type ExportProgress, exportConversations } from './update.ts';
+import { update } from './update.ts';
 
 export interface ExportOptions extends TranscriptOptions {
   /** Only these conversations. */
@@ -87,8 +88,12 @@ async function settleRefresh(chat: ChatContext, writer: ExportWriter, isWanted?:
   const refresh = isWanted ? (begun ?? formatInstant(fromMs(chat.clock.now()))) : undefined;
   if (refresh && begun) chat.notify(`Going on with the refresh that began at ${begun}.`);
   await writer.saveManifest({ refresh });
-  for (const state of [...writer.states.values()])
-    if (state.draft && state.draft.refresh !== refresh) await abandonDraft(writer, state);
+  for (const state of [...writer.states.values()]) {
+    const { name, draft } = state;
+    // A draft with no end is from an earlier release, which believed any reply.
+    const canGoOn = draft?.until && draft.refresh === refresh && writer.reopenDraft(name, draft);
+    if (draft && !canGoOn) await abandonDraft(writer, state);
+  }
   return refresh;
 }
 
@@ -126,18 +131,19 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const damaged = await mend(writer, (id) => found.tally(id), canRead);
     for (const damage of damaged) chat.notify(describeDamage(damage, canRead, isChosen));
 
-    const progress = { due: 0, done: 0, added: 0, updated: 0 };
+    const ids = chosen.length > 0 ? chosen : scope.conversations;
+    const selected = selectConversations(listed, ids, writer.conversations);
+    const progress = { conversations: selected.records.length, done: 0, added: 0, updated: 0 };
     options.onStart?.(progress);
-    const selected = selectConversations(
-      listed,
-      chosen.length > 0 ? chosen : scope.conversations,
-      writer.conversations,
-    );
     const refresh = await settleRefresh(chat, writer, options.refresh);
     const since = asked.since ?? parseInstant(scope.since);
-    const run = { ...options, refresh, since, coversScope, isForAll: covers(chosen, scope), listedAt };
     const outcome = new Outcome();
-    await exportConversations(chat, writer, await reader.archive(), selected, run, progress, outcome);
+    // It is saved only once the conversations are.
+    if (coversScope) manifest.listed = !selected.shortfall;
+    const run = { chat, writer, reader, listedAt, since, refresh, pageSize: options.pageSize, progress, outcome };
+    await update(run, selected.records, covers(chosen, scope)).catch((error: unknown) => {
+      outcome.error ??= toAppError(error);
+    });
 
     let pruned: Pruned = { pruned: 0, prunedEdits: 0, unconfirmed: 0 };
     if (!chat.signal.aborted) {

@@ -1,44 +1,25 @@
-import type { Archive } from '../../archive/archive.ts';
 import { finishDraft } from '../../archive/draft.ts';
 import type { Copy, Gap } from '../../archive/format.ts';
-import type { ExportWriter, Slot } from '../../archive/writer.ts';
+import type { Slot } from '../../archive/writer.ts';
 import { hasKind } from '../../base/errors.ts';
 import { digest } from '../../base/text.ts';
-import { earliest, type Instant, parseInstant } from '../../base/time.ts';
+import { earliest, type Instant } from '../../base/time.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Shortfall } from '../../model/tools.ts';
-import type { ChatContext } from '../context.ts';
 import { GapReader } from './gaps.ts';
-import { isTopUp, takeLatestPage } from './latest-page.ts';
-import { emptyCopy, type Job } from './plan.ts';
-
-export interface Counts {
-  added: number;
-  /** Held messages that were found changed, gone or back. */
-  updated: number;
-}
-
-/** What the jobs of one run share. */
-export interface ExportRun {
-  chat: ChatContext;
-  writer: ExportWriter;
-  /** The folder as it was when the run began. */
-  held: Archive;
-  pageSize?: number;
-  counts: Counts;
-}
+import type { ExportRun } from './run.ts';
 
 /** The same for a held message and a listed one, unless the held one has to be revised. */
 const digestOf = ({ previous, ...message }: Message): string => digest(JSON.stringify(message), 16);
 
 /** Reads a copy's gaps, recording its progress after every batch. Returns what was held back, if anything was. */
-async function fillGaps(
+async function readGaps(
   run: ExportRun,
   conversationId: string,
   slot: Slot,
   gaps: Gap[],
 ): Promise<Shortfall | undefined> {
-  const { chat, writer, counts } = run;
+  const { chat, writer, progress } = run;
   const digests = new Map<string, string>();
   let oldest: Instant | undefined;
   for (const message of writer.messagesIn(writer.stateOf(conversationId).name, slot)) {
@@ -61,7 +42,7 @@ async function fillGaps(
         digests.set(message.messageId, now);
       }
       const copy = await writer.append(conversationId, slot, added);
-      counts.added += added.length;
+      progress.added += added.length;
       shortfall ??= batch.shortfall;
       // What was held back is asked for again by the next run.
       if (!shortfall) missing = batch.missing;
@@ -70,40 +51,38 @@ async function fillGaps(
   } finally {
     if (changed.size > 0) {
       const updated = await writer.revise(conversationId, changed);
-      counts.updated += updated;
+      progress.updated += updated;
       await writer.saveCopy(conversationId, slot, { ...writer.stateOf(conversationId).copy, missing });
     }
   }
   return shortfall;
 }
 
-/** Does a job. Returns why the copy is not whole, if it is not. */
-export async function fill(run: ExportRun, job: Job): Promise<Shortfall | undefined> {
-  const { writer } = run;
-  const { slot, conversation } = job;
-  const { conversationId } = conversation;
-  let { state } = job;
-  const gaps = (): Gap[] => (writer.stateOf(conversationId)[slot] as Copy).missing;
-
-  if (slot === 'draft' && state.draft && !writer.reopenDraft(state.name, state.draft)) {
-    const { since, refresh } = state.draft;
-    state = { ...state, draft: { ...emptyCopy(conversation, parseInstant(since)), refresh } };
-    await writer.dropDraft(state);
-  }
-  const latest = state[slot]?.missing.some(isTopUp) ? await takeLatestPage(run, { ...job, state }) : undefined;
-  if (!latest) await writer.saveState(state);
-  else if (!latest.covered) return latest.shortfall;
-
+async function fillSlot(run: ExportRun, conversationId: string, slot: Slot): Promise<Shortfall | undefined> {
+  const gaps = (): Gap[] => (run.writer.stateOf(conversationId)[slot] as Copy).missing;
   const stored = gaps();
-  let heldBack: Shortfall | undefined;
+  if (stored.length === 0) return undefined;
   try {
-    if (stored.length > 0) heldBack = await fillGaps(run, conversationId, slot, stored);
+    return await readGaps(run, conversationId, slot, stored);
   } catch (error) {
     // A page token from an earlier run may have expired. Its window is then read from the start.
     if (!hasKind(error, 'usage', 'failure') || 'syscall' in error || !stored.some((gap) => gap.token)) throw error;
     const anew = gaps().map(({ since, until }) => ({ since, until }));
-    heldBack = await fillGaps(run, conversationId, slot, anew);
+    return readGaps(run, conversationId, slot, anew);
   }
-  if (slot === 'draft' && !heldBack) await finishDraft(writer, writer.stateOf(conversationId), latest?.covered?.until);
-  return heldBack ?? latest?.shortfall;
+}
+
+/** Reads what is left of a conversation's refresh, and its gaps. Returns what was held back, if anything was. */
+export async function fill(run: ExportRun, conversationId: string): Promise<Shortfall | undefined> {
+  const { writer } = run;
+  const state = writer.states.get(conversationId);
+  if (!state) return undefined;
+  if (state.draft) {
+    // A run that died may have left a file under this name.
+    writer.reopenDraft(state.name, state.draft);
+    const heldBack = await fillSlot(run, conversationId, 'draft');
+    if (heldBack) return heldBack;
+    await finishDraft(writer, writer.stateOf(conversationId));
+  }
+  return fillSlot(run, conversationId, 'copy');
 }

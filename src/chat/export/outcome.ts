@@ -14,14 +14,19 @@ export class Outcome {
     this.failed.set(conversation.conversationId, { conversation, error });
   }
 
+  /** For what was thrown during the work on one conversation. */
+  note(conversation: Conversation, error: unknown): void {
+    if (failsEverywhere(error)) this.error ??= toAppError(error);
+    else this.fail(conversation, toAppError(error));
+  }
+
   /** Does the work on one conversation, unless the run has ended. One that fails does not stop the others. */
   async attempt(conversation: Conversation, work: () => Promise<void>): Promise<void> {
     if (this.error) return;
     try {
       await work();
     } catch (error) {
-      if (failsEverywhere(error)) this.error ??= toAppError(error);
-      else this.fail(conversation, toAppError(error));
+      this.note(conversation, error);
     }
   }
 }
