@@ -6,10 +6,10 @@ import { conversationIdOf } from '../model/links.ts';
 import { type Facts, matcher, scopeOf } from '../model/query/match.ts';
 import { allOf, describe, leaf, leavesOf, required, type Term } from '../model/query/term.ts';
 import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
-import type { Page, Shortfall } from '../model/tools.ts';
+import type { Coverage, Page, Shortfall } from '../model/tools.ts';
 import { checkAnswerable, factsOf } from './facts.ts';
 import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
-import type { ArchiveStore, Coverage, Found, Lookup } from './store.ts';
+import type { ArchiveStore, Found, Lookup } from './store.ts';
 
 const PAGE = 200;
 

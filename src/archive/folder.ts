@@ -2,12 +2,12 @@ import { AppError, usageError, type Warning } from '../base/errors.ts';
 import type { Clock, Worksite } from '../base/system.ts';
 import { count, shellWord } from '../base/text.ts';
 import { formatBound, type Instant, parseInstant } from '../base/time.ts';
-import type { Omission } from '../model/tools.ts';
+import type { Coverage, Omission } from '../model/tools.ts';
 import { commonAsOf, omitsLater } from './as-of.ts';
 import { type Contents, isDamaged, readContents, readState } from './contents.ts';
 import { FolderMessages } from './folder-messages.ts';
 import { type ConversationState, MANIFEST, pathsOf } from './format.ts';
-import type { ArchiveStore, Coverage, Question } from './store.ts';
+import type { ArchiveStore, Question } from './store.ts';
 
 const mendingOf = (folder: string): string => `Run \`chatmcp export ${shellWord(folder)}\` to repair it.`;
 

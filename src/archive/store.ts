@@ -4,7 +4,7 @@ import type { Counting } from '../model/counts.ts';
 import type { Facts, Matcher } from '../model/query/match.ts';
 import type { Term } from '../model/query/term.ts';
 import type { Conversation, Message, User } from '../model/records.ts';
-import type { Identity, Page, ToolCall } from '../model/tools.ts';
+import type { Coverage, Identity, Page, ToolCall } from '../model/tools.ts';
 
 /** Finds a message again, so that it need not be held in memory. */
 export interface Ref {
@@ -52,8 +52,6 @@ export interface Question {
   isOpenEnded: boolean;
   range: Range;
 }
-
-export type Coverage = Pick<Page<never>, 'shortfall' | 'omits' | 'asOf'>;
 
 /** What an archive holds. */
 export interface ArchiveStore {

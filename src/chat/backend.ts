@@ -1,4 +1,5 @@
 import type { Archive } from '../archive/archive.ts';
+import type { ArchiveStore } from '../archive/store.ts';
 import type { AuthContext, Credentials } from '../auth/account.ts';
 import { openCredentials } from '../auth/credentials.ts';
 import { type Cache, memoryCache, openCache } from '../base/cache.ts';
@@ -10,12 +11,14 @@ import type { Identity, ToolResult, Tools } from '../model/tools.ts';
 import type { ToolContext } from '../service/context.ts';
 import { EndpointMemory } from '../service/endpoint-memory.ts';
 import { RequestBudget } from '../service/request-budget.ts';
-import type { ServerClock } from '../service/server-clock.ts';
+import { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
 import { Ledger, type LedgerFiles, ledgerFiles } from '../store/ledger.ts';
-import { guardStore } from './guard.ts';
+import type { Source } from './context.ts';
+import { guardStore, type Writes } from './guard.ts';
 import type { Policy } from './policy/policy.ts';
 import type { ClientSettings } from './settings.ts';
+import { liveSource } from './sources/live.ts';
 
 /** The tools, and the counts of their requests. */
 type CountedTools = Pick<ToolContext, 'tools' | 'budget' | 'ledger'>;
@@ -24,13 +27,14 @@ type BaseContext = Omit<ToolContext, keyof CountedTools>;
 
 /** Where a client's answers come from. */
 export interface Backend extends CountedTools {
+  source: Source;
+  writes: Writes;
   identity: Identity;
   cache: Cache;
-  /** The account or token that the cache belongs to. */
-  cacheKey?: string;
-  origin?: string;
-  serverClock?: ServerClock;
-  archive?: Archive;
+  /** Whose handles these are: an account, a token, `archive` or `demo`. */
+  cacheKey: string;
+  origin: string;
+  serverClock: ServerClock;
   close(): Promise<void>;
 }
 
@@ -118,6 +122,8 @@ function serviceBackend(settings: ClientSettings, context: BaseContext): Backend
     },
     budget,
     ledger,
+    source: liveSource(),
+    writes: 'made',
     identity: credentials.identity,
     cacheKey: credentials.cacheKey,
     origin: link.endpoint.origin,
@@ -132,34 +138,65 @@ function serviceBackend(settings: ClientSettings, context: BaseContext): Backend
   };
 }
 
-function offline(settings: ClientSettings, clock: Clock, tools: Tools, identity: Identity): Backend {
-  const counts = openCounts({ ...settings, concurrency: 1, isBulk: false }, clock);
-  return { ...counts, tools, identity, cache: memoryCache(), close: async () => {} };
+/** For answers that take no request. `origin` says what gives them. */
+function offline(settings: ClientSettings, clock: Clock, origin: string, tools: Tools): Backend {
+  return {
+    ...openCounts({ ...settings, concurrency: 1, isBulk: false }, clock),
+    tools,
+    source: liveSource(),
+    writes: 'shown',
+    identity: {},
+    cache: memoryCache(),
+    cacheKey: origin,
+    origin,
+    serverClock: new ServerClock(clock),
+    close: async () => {},
+  };
 }
 
+async function storedBackend(
+  settings: ClientSettings,
+  context: BaseContext,
+  origin: string,
+  store: ArchiveStore,
+): Promise<[Backend, Archive]> {
+  const [{ Archive }, { archiveTools }] = await Promise.all([
+    import('../archive/archive.ts'),
+    import('../archive/tools.ts'),
+  ]);
+  const archive = new Archive(await guardStore(store, settings.config?.policy), context.signal);
+  const backend = offline(settings, context.clock, origin, archiveTools(archive));
+  return [{ ...backend, identity: store.owner, close: async () => store.messages.close() }, archive];
+}
+
+async function backupBackend(settings: ClientSettings, context: BaseContext, folder: string): Promise<Backend> {
+  const store = await (await import('../archive/folder.ts')).openFolder(folder, context);
+  const [backend, archive] = await storedBackend(settings, context, 'archive', store);
+  return { ...backend, source: (await import('./sources/backup.ts')).backupSource(archive), writes: 'refused' };
+}
+
+async function demoBackend(settings: ClientSettings, context: BaseContext): Promise<Backend> {
+  const store = (await import('../archive/demo/store.ts')).openDemo(context.clock);
+  const [backend, archive] = await storedBackend(settings, context, 'demo', store);
+  return {
+    ...backend,
+    source: liveSource(archive.senders),
+    writes: settings.demoWrites ? 'made' : 'shown',
+    identity: { ...backend.identity, isMadeUp: true },
+  };
+}
+
+/** The one place that asks whether the answers come from Google, a backup or the demo. */
 export async function openBackend(settings: ClientSettings, context: BaseContext): Promise<Backend> {
-  if (settings.archive || settings.demo) {
-    const [{ Archive }, { archiveTools }] = await Promise.all([
-      import('../archive/archive.ts'),
-      import('../archive/tools.ts'),
-    ]);
-    const store = settings.archive
-      ? await (await import('../archive/folder.ts')).openFolder(settings.archive, context)
-      : (await import('../archive/demo/store.ts')).openDemo(context.clock);
-    const archive = new Archive(await guardStore(store, settings.config?.policy), context.signal);
-    return {
-      ...offline(settings, context.clock, archiveTools(archive), store.owner),
-      archive,
-      close: async () => store.messages.close(),
-    };
-  }
+  if (settings.archive) return backupBackend(settings, context, settings.archive);
+  if (settings.demo) return demoBackend(settings, context);
   try {
     return serviceBackend(settings, context);
   } catch (error) {
     if (!settings.dryRun) throw error;
     // A dry run needs a sign-in only if it has to look something up.
     const refuse = (): Promise<never> => Promise.reject(error);
-    return offline(settings, context.clock, { call: refuse, catalogue: refuse }, {});
+    return offline(settings, context.clock, 'service', { call: refuse, catalogue: refuse });
   }
 }
 

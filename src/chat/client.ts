@@ -20,12 +20,14 @@ import { LongTokens } from '../paging/long-tokens.ts';
 import { paginate } from '../paging/paginate.ts';
 import { findTool, toolListing } from '../service/catalogue.ts';
 import { findMessage, HISTORY_PAGE } from '../service/history.ts';
-import { ServerClock } from '../service/server-clock.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { loadConfig } from './config/config.ts';
-import type { ChatContext } from './context.ts';
+import type { ChatContext, SearchOptions } from './context.ts';
 import type { Counted } from './count.ts';
+import { nameCache } from './directory/cache.ts';
+import { Directory } from './directory/directory.ts';
+import { HandleBook } from './directory/handle-book.ts';
 import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
@@ -33,15 +35,12 @@ import type { Inbox, InboxOptions } from './inbox/inbox.ts';
 import { notingUnfinished } from './inbox/unfinished.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
-import type { MarkResult } from './marks.ts';
-import { nameCache } from './names/cache.ts';
-import { Directory } from './names/directory.ts';
-import { HandleBook } from './names/handle-book.ts';
-import { findLabels, labelConversations } from './names/people.ts';
+import type { MarkResult } from './marks/marks.ts';
+import { findLabels } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import { type ReadOptions, read } from './read.ts';
-import { type SearchOptions, searchMessages } from './search/search.ts';
+import { searchMessages } from './search/search.ts';
 import type { Draft } from './send/send.ts';
 import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
@@ -81,36 +80,12 @@ export class Client {
     const config = settings.config ?? (await loadConfig(settings.env));
     const base = baseContext({ ...settings, config }, stop.signal);
     const backend = await openBackend({ ...settings, config }, base);
-    const { identity, cache, budget, ledger } = backend;
-    const source = settings.archive ? 'archive' : settings.demo ? 'demo' : 'service';
-    const isDryRun = Boolean(settings.dryRun);
-    const context = {
-      ...base,
-      budget,
-      ledger,
-      tools: guard(backend.tools, { source, isDryRun, policy: config.policy, demoWrites: settings.demoWrites }),
-    };
-    const directory = new Directory(context, nameCache(cache, base.clock), identity);
-    // The demo stands in for the service, blind spots and all, so it is asked through the tools alone.
-    const offline = { archive: settings.archive ? backend.archive : undefined, senders: backend.archive?.senders };
-    return new Client(
-      {
-        ...context,
-        ...offline,
-        policy: config.policy,
-        source,
-        origin: backend.origin ?? source,
-        serverClock: backend.serverClock ?? new ServerClock(base.clock),
-        identity,
-        directory,
-        handles: new HandleBook(settings.env, base.clock, backend.cacheKey ?? source),
-        config,
-        cache,
-        isDryRun,
-      },
-      backend,
-      stop,
-    );
+    const { tools, cacheKey, close: _, ...parts } = backend;
+    const rules = { writes: backend.writes, isDryRun: Boolean(settings.dryRun), policy: config.policy };
+    const context = { ...base, ...parts, ...rules, config, tools: guard(tools, rules) };
+    const directory = new Directory(context, nameCache(backend.cache, base.clock), backend.identity);
+    const handles = new HandleBook(settings.env, base.clock, cacheKey);
+    return new Client({ ...context, directory, handles }, backend, stop);
   }
 
   async close(): Promise<void> {
@@ -235,7 +210,7 @@ export class Client {
     const used = this.requestsMade;
     await Promise.all([
       this.#threadStarts.findFor(replies),
-      labelConversations(this.#chat, ids),
+      this.#chat.source.learnPeople(this.#chat, ids),
       most > ids.length + replies.length && members.findFor(messages),
     ]);
     return ids.length + replies.length > 0 || this.requestsMade > used;
@@ -276,7 +251,7 @@ export class Client {
 
   /** From `since` on, or else from the message that each place names. */
   async markUnread(wheres: string[], since?: string): Promise<MarkResult> {
-    return (await import('./marks.ts')).markUnread(this.#chat, wheres, since);
+    return (await import('./marks/marks.ts')).markUnread(this.#chat, wheres, since);
   }
 
   /** Makes the changes, if there are any, and gives the settings then in force. */

@@ -1,12 +1,11 @@
-import { type Countable, type Group, type Grouping, Tally } from '../model/counts.ts';
+import { type Countable, type Group, type Grouping, type LabelledGroup, Tally } from '../model/counts.ts';
 import { placeName } from '../model/records.ts';
 import { bothOmits, type Page, type Pages } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
-import { labelConversations } from './names/people.ts';
 
 export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'asOf' | 'shortfall'> {
   count: number;
-  groups: (Group & { label?: string })[];
+  groups: LabelledGroup[];
   /** What ended the list early. */
   failure?: unknown;
 }
@@ -17,7 +16,7 @@ async function labelled(chat: ChatContext, groups: Group[], by: Grouping): Promi
   if (by === 'conversation') {
     const ids = groups.map(({ key }) => key);
     await directory.learnOf(ids, 'bestEffort');
-    await labelConversations(chat, ids);
+    await chat.source.learnPeople(chat, ids);
   }
   return groups.map((group) => {
     const { key, sender } = group;

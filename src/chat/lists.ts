@@ -11,7 +11,7 @@ import { type ConversationFilter, conversationListing } from '../service/convers
 import { memberListing } from '../service/members.ts';
 import { latestFirst } from '../sync/activity.ts';
 import type { ChatContext } from './context.ts';
-import { MOST_MEMBER_LISTS } from './names/members.ts';
+import { MOST_MEMBER_LISTS } from './directory/members.ts';
 import { findLabels, resolveParticipant } from './names/people.ts';
 import { pagesAt } from './names/places.ts';
 
@@ -32,7 +32,7 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
   const incomplete = (): Conversation[] => listed.filter((one) => members.mayLackSomeone(one.conversationId));
   const toAsk = incomplete().filter((one) => members.isUnnamed(one.conversationId));
   await findLabels(chat, toAsk.slice(0, MOST_MEMBER_LISTS));
-  const mayBeMore = shortfall || (chat.source !== 'archive' && incomplete().length > 0);
+  const mayBeMore = shortfall || (chat.source.isLive && incomplete().length > 0);
   const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
     holdsPart(displayName, query) ||
     book
@@ -66,7 +66,7 @@ export async function* findConversations(
     ...one,
     url: chatUrl(one.conversationId, one.conversationType),
   }));
-  const { asOf, omits } = chat.archive?.coverageOf(allOf([]), {}) ?? {};
+  const { asOf, omits } = chat.source.coverage(allOf([]), {});
   // Which messages a backup lacks says nothing of its conversations.
   const later = omits?.includes('later') ? ['later' as const] : undefined;
   for await (const page of paginate(chat, listingOf<Conversation>(records, listing.idOf, listing.query), {

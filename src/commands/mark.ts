@@ -3,7 +3,7 @@ import { groupBy } from '../base/collections.ts';
 import { usageError } from '../base/errors.ts';
 import { count } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
-import type { MarkResult } from '../chat/marks.ts';
+import type { MarkResult } from '../chat/marks/marks.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { type Labels, placeName } from '../model/records.ts';
 import { once } from './shared/flags.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { shellWord } from '../base/text.ts';
-import { ORDERS, type SearchOptions } from '../chat/search/search.ts';
+import { ORDERS, type SearchOptions } from '../chat/context.ts';
 import { placesNamedBy, required, type Term, uses } from '../model/query/term.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';

@@ -72,3 +72,5 @@ export class Tally {
     return time ? timeKey(by, Date.parse(time)) : '';
   }
 }
+
+export type LabelledGroup = Group & { label?: string };

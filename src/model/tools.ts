@@ -52,6 +52,9 @@ export interface Page<T> {
   shortfall?: Shortfall;
 }
 
+/** What an answer lacks, and how old it is. */
+export type Coverage = Pick<Page<never>, 'shortfall' | 'omits' | 'asOf'>;
+
 export type Pages<T> = AsyncIterable<Page<T>> | Iterable<Page<T>>;
 
 /** Says of each page that it lacks what Google's search cannot see, once `restsOnSearch` holds. */
@@ -64,6 +67,8 @@ export function bothOmits(some: Omission[] | undefined, others: Omission[] | und
 }
 
 export interface Identity {
+  /** The demo's user, whose messages must not be mixed with anyone's real ones. */
+  isMadeUp?: boolean;
   email?: string;
   userId?: string;
 }

@@ -1,9 +1,7 @@
-import type { Group, Grouping } from '../model/counts.ts';
+import type { Grouping, LabelledGroup } from '../model/counts.ts';
 import { delimitedPrinter } from './choose-printer.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
 import type { Ending, Printer, Setting } from './printer.ts';
-
-export type LabelledGroup = Group & { label?: string };
 
 /** Takes all the groups in one batch, since a chart's scale depends on them all. */
 export async function countsPrinter(by: Grouping, setting: Setting, ending: Ending): Promise<Printer<object>> {

@@ -68,3 +68,8 @@ export interface ListOptions {
 export const EVERYTHING: ListOptions = { limit: Number.POSITIVE_INFINITY };
 /** Everything too, but with no page fetched ahead, for a reader that may stop at any page. */
 export const PAGE_BY_PAGE: ListOptions = { limit: Number.MAX_SAFE_INTEGER };
+
+/** Whether all of a list is to be counted, so that its order does not matter. */
+export function isWholeCount({ counting, limit, pageToken }: ListOptions): boolean {
+  return Boolean(counting) && limit === Number.POSITIVE_INFINITY && !pageToken;
+}

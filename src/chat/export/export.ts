@@ -98,11 +98,10 @@ async function settleRefresh(chat: ChatContext, writer: ExportWriter, isWanted?:
 }
 
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
-  if (chat.source === 'archive')
-    throw usageError('An export cannot be made from an archive.', 'Copy the folder instead.');
+  chat.source.require('exporting');
   if (!folder.trim()) throw usageError('No folder was given.', 'Give the path of a folder.');
   const asked = await parseRange(options, chat.clock.now());
-  const isDemo = chat.source === 'demo';
+  const isDemo = Boolean(chat.identity.isMadeUp);
   const before = checkFolder(folder, { email: chat.identity.email, isDemo });
   checkPolicy(chat, folder, before, options.everything);
   const [listed, userId] = await Promise.all([chat.directory.refresh(undefined), exportersId(chat, before)]);

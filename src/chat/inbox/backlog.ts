@@ -8,7 +8,7 @@ import { paginate } from '../../paging/paginate.ts';
 import { unreadFrom } from '../../service/bounds.ts';
 import { historyListing, STORE_DELAY } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { markIdOf, markPlaceOf } from './own-marks.ts';
+import { markIdOf, markPlaceOf } from '../marks/own-marks.ts';
 import type { ReadState } from './read-state.ts';
 
 /** How far back a place is read beyond its first unread message, in search of one that is known to be read. */

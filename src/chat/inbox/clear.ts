@@ -16,10 +16,9 @@ import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { STORE_DELAY, wholeHistory } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks.ts';
+import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks/marks.ts';
+import { markIdOf, OwnMarks } from '../marks/own-marks.ts';
 import { type Backlog, canMarkBetween } from './backlog.ts';
-import type { Inbox } from './inbox.ts';
-import { markIdOf, OwnMarks } from './own-marks.ts';
 
 // The service can only mark a place read up to its latest message, and then move the mark back. Between those two calls
 // messages are marked read unseen, so the second is written down first and must not be given up lightly.
@@ -37,7 +36,12 @@ export interface Cleared extends MarkResult {
   unsafe: string[];
 }
 
-type Shown = Pick<Inbox, 'backlogs' | 'total'> & { shown: Page<Message> };
+/** What has been shown of an inbox of `total` messages. */
+interface Shown {
+  shown: Page<Message>;
+  backlogs: Backlog[];
+  total: number;
+}
 
 /** Where a read mark is to be: just before `from`. */
 interface Mark {
@@ -166,7 +170,7 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
   chat.budget.require(calls.length + toCheck.size + plans.length + Math.min(1, partial.length));
 
   // This hides nothing, and proves that marking unread is allowed before anything depends on it.
-  if (partial[0] && chat.source === 'service')
+  if (partial[0] && chat.writes === 'made')
     await chat.tools.call(markUnreadCall(partial[0].place, partial[0].from), { signal: chat.signal });
   // The next run needs to know whose marks these are, even if this one is killed.
   await chat.directory.save();

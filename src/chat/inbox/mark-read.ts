@@ -9,8 +9,8 @@ import { HISTORY_PAGE, historyListing, STORE_DELAY } from '../../service/history
 import { searchListing } from '../../service/search.ts';
 import { isIdleSince, latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks.ts';
-import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
+import { type MarkResult, mark, markReadCalls, resolveForWriting } from '../marks/marks.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from '../marks/own-marks.ts';
 import { withSecondLook } from './second-look.ts';
 
 /** `--all` looks for threads that search cannot see in this many of the most recently active spaces. */

@@ -7,8 +7,8 @@ import { EVERYTHING, type Listing } from '../../paging/listing.ts';
 import { collectWhole, paginate } from '../../paging/paginate.ts';
 import { searchAmong, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
+import { markIdOf, markPlaceOf, OwnMarks } from '../marks/own-marks.ts';
 import { findMe } from '../names/people.ts';
-import { markIdOf, markPlaceOf, OwnMarks } from './own-marks.ts';
 import { findMeWithSecondLook, withSecondLook } from './second-look.ts';
 
 function unreadSearchAmong(chat: ChatContext, messages: Message[]): Listing<Message> {

@@ -2,7 +2,7 @@ import type { Warning } from '../../base/errors.ts';
 import type { Place } from '../../model/links.ts';
 import type { Page, Pages } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { OwnMarks } from './own-marks.ts';
+import { OwnMarks } from '../marks/own-marks.ts';
 
 /** Why no list of what is unread in these places, or else anywhere, is whole while a mark may be too far forward. */
 export function unfinishedMarking(chat: ChatContext, places: Place[] = []): Warning | undefined {

@@ -9,7 +9,7 @@ import {
   timeOf,
   uniqueMessages,
 } from '../../model/records.ts';
-import type { NameBook } from '../names/book.ts';
+import type { NameBook } from '../directory/book.ts';
 
 const SECTIONS: InboxEntry['section'][] = ['mentions', 'direct', 'spaces'];
 

@@ -5,7 +5,7 @@ import { collect } from '../../paging/paginate.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import { windowOf, withoutShown } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { OwnMarks } from './own-marks.ts';
+import { OwnMarks } from '../marks/own-marks.ts';
 
 type Searched = Page<Message> & { since: Instant };
 

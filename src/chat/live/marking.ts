@@ -9,10 +9,10 @@ import type { ChatContext } from '../context.ts';
 import { type Backlog, backlogsOf, worthShowing } from '../inbox/backlog.ts';
 import { finishEarlierMarking, markShown } from '../inbox/clear.ts';
 import { markRead, unreadIn } from '../inbox/mark-read.ts';
-import { markIdOf, markPlaceOf } from '../inbox/own-marks.ts';
 import { confirmed, ReadState } from '../inbox/read-state.ts';
 import { findMeWithSecondLook } from '../inbox/second-look.ts';
-import { type MarkResult, moveMarksBack } from '../marks.ts';
+import { type MarkResult, moveMarksBack } from '../marks/marks.ts';
+import { markIdOf, markPlaceOf } from '../marks/own-marks.ts';
 import type { Unread } from './unread.ts';
 
 export interface Marked {

@@ -5,7 +5,7 @@ import { type Message, oldestFirst, type ShownMessage, timeOf, uniqueMessages } 
 import { collectWhole, paginate } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, historyListing } from '../../service/history.ts';
 import type { ChatContext } from '../context.ts';
-import { neighboursOf } from '../search/neighbours.ts';
+import { neighboursOf } from '../search/context.ts';
 
 const NEIGHBOURS = 20;
 /** A watched place that nobody scrolls would otherwise grow for days. */

@@ -15,8 +15,8 @@ import { collect, collectWhole } from '../../paging/paginate.ts';
 import { SEARCH_PAGE, type SearchParameters, searchAll } from '../../service/search.ts';
 import { INDEX_DELAY } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import { markIdOf } from '../inbox/own-marks.ts';
 import { UnreadList } from '../inbox/unread-list.ts';
+import { markIdOf } from '../marks/own-marks.ts';
 
 /** More are fetched once these have been cleared. Mentions and direct messages are fetched besides. */
 const MOST_FETCHED = 500;

@@ -16,9 +16,9 @@ import { activityOf, INDEX_DELAY, latestFirst } from '../../sync/activity.ts';
 import { Poller, type Turn } from '../../sync/poller.ts';
 import { Position } from '../../sync/position.ts';
 import type { ChatContext } from '../context.ts';
-import { markIdOf } from '../inbox/own-marks.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findUnsearched } from '../inbox/unsearched.ts';
+import { markIdOf } from '../marks/own-marks.ts';
 import { findMe } from '../names/people.ts';
 import { type MessageFilter, mentionFilter } from '../search/local-filter.ts';
 import { Feed } from '../watch/feed.ts';
@@ -85,7 +85,7 @@ export class Workspace {
 
   /** An export has no inbox, and nothing new arrives in it. */
   get isLive(): boolean {
-    return this.#chat.source !== 'archive';
+    return this.#chat.source.isLive;
   }
 
   /** Whether the requests that it starts with are over. */

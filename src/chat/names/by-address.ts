@@ -3,7 +3,7 @@ import { isOneOf } from '../../model/people.ts';
 import { CONVERSATION_TYPES, type Conversation, placeName, type User } from '../../model/records.ts';
 import { allConversations } from '../../service/conversations.ts';
 import type { ChatContext } from '../context.ts';
-import type { NameBook } from './book.ts';
+import type { NameBook } from '../directory/book.ts';
 import { chooseAmong, type Intent, notFound } from './matching.ts';
 import { findMe } from './people.ts';
 

@@ -6,11 +6,11 @@ import { withoutHash } from '../../model/names.ts';
 import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
 import { latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
-import type { NameBook } from './book.ts';
+import type { NameBook } from '../directory/book.ts';
+import { MOST_MEMBER_LISTS } from '../directory/members.ts';
 import { directMessageWith } from './by-address.ts';
 import { bestMatches, type Candidate, chooseAmong, exactMatches, notFound, placeMatches } from './matching.ts';
-import { MOST_MEMBER_LISTS } from './members.ts';
-import { emailIn, labelConversations, personCandidates } from './people.ts';
+import { emailIn, personCandidates } from './people.ts';
 
 // The conversation that a name stands for in a read: a space's, a person's, or the label that a table gave a chat with no name.
 
@@ -53,7 +53,7 @@ async function learnLabels(chat: ChatContext, text: string, conversations: Conve
   const kind = LABEL.exec(text)?.[1]?.toLowerCase() ?? (/, | and others$/.test(text) ? 'group' : undefined);
   const type = kind && CONVERSATION_TYPES[kind as 'dm' | 'group'];
   const unnamed = latestFirst(conversations).filter((one) => type && !one.displayName && one.conversationType === type);
-  await labelConversations(
+  await chat.source.learnPeople(
     chat,
     unnamed.slice(0, MOST_MEMBER_LISTS).map(({ conversationId }) => conversationId),
   );

@@ -3,16 +3,15 @@ import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
 import { entryNamed } from '../../model/names.ts';
 import { EVERYONE, ME, mentionedIn } from '../../model/people.ts';
-import { leaf } from '../../model/query/term.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
 import { searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
-import type { KnownPerson } from './book.ts';
+import type { KnownPerson } from '../directory/book.ts';
 import { bestMatches, type Candidate, chooseAmong } from './matching.ts';
 
-function knownPeople({ senders, directory: { book } }: ChatContext): KnownPerson[] {
-  for (const sender of senders?.() ?? []) book.notePerson(sender);
+function knownPeople({ source, directory: { book } }: ChatContext): KnownPerson[] {
+  for (const sender of source.senders()) book.notePerson(sender);
   return book.people;
 }
 
@@ -105,21 +104,4 @@ export async function findLabels(chat: ChatContext, records: { conversationId: s
   const { members, book } = chat.directory;
   const isUnnamed = records.some(({ conversationId }) => members.isUnnamed(conversationId));
   if ((await members.findFor(records)) && isUnnamed && !book.knowsMe) await findMe(chat, 'bestEffort').catch(() => {});
-}
-
-/** An export records no members, so a chat in one is named after those who wrote its latest messages. */
-const MESSAGES_FOR_A_LABEL = 200;
-
-/** As `findLabels`, for conversations none of whose messages are at hand. */
-export async function labelConversations(chat: ChatContext, ids: string[]): Promise<void> {
-  const { archive, directory } = chat;
-  if (!archive)
-    return findLabels(
-      chat,
-      ids.map((conversationId) => ({ conversationId })),
-    );
-  for (const id of ids.filter((one) => directory.members.isUnnamed(one))) {
-    const search = { term: leaf('in', id), range: {}, order: 'newest' } as const;
-    directory.book.noteMessages(await archive.first(search, MESSAGES_FOR_A_LABEL));
-  }
 }

@@ -8,7 +8,7 @@ import { placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { chooseAmong, type Intent } from './matching.ts';
-import { emailsIn, labelConversations } from './people.ts';
+import { emailsIn } from './people.ts';
 
 function parseLink(text: string): Place {
   const place = parsePlace(text);
@@ -84,7 +84,7 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
   if (intent === 'write' && isIndirect) {
     await directory.learnOf([place.conversationId], 'lookup');
     if (!directory.book.conversation(place.conversationId).participants)
-      await labelConversations(chat, [place.conversationId]).catch(() => {});
+      await chat.source.learnPeople(chat, [place.conversationId]).catch(() => {});
     const name = placeName(place.conversationId, directory.book);
     chat.notify(`Taking "${typed.trim()}" to mean ${place.threadId ? 'a thread in ' : ''}${name}.`);
   }

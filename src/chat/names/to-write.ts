@@ -3,8 +3,7 @@ import { count, fold } from '../../base/text.ts';
 import { withoutHash } from '../../model/names.ts';
 import { CONVERSATION_TYPES, type Conversation, placeName, type User } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
-import { readOnlyExport } from '../guard.ts';
-import type { NameBook } from './book.ts';
+import type { NameBook } from '../directory/book.ts';
 import { directMessageWith, peopleIn, refuseOwnAddress } from './by-address.ts';
 import {
   ambiguous,
@@ -198,7 +197,7 @@ function watchingGroup(book: NameBook, text: string): () => void {
 
 /** A write never guesses: the name has to be exact, and is checked against the service. */
 export async function nameToWrite(chat: ChatContext, text: string): Promise<string> {
-  if (chat.source === 'archive') throw readOnlyExport();
+  chat.source.require('writing');
   const { directory } = chat;
   const { book } = directory;
   const lists = new MemberLists(chat, text);

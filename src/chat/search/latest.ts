@@ -1,5 +1,6 @@
 import type { Instant } from '../../base/time.ts';
 import { APPS, ME } from '../../model/people.ts';
+import type { PlacedQuery } from '../../model/query/query.ts';
 import { compile, type Leaf, type Term, type Verdict } from '../../model/query/term.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
@@ -10,7 +11,6 @@ import { HISTORY_PAGE, MESSAGE_FACTS } from '../../service/history.ts';
 import { SEARCH_PAGE, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { emailIn } from '../names/people.ts';
-import type { PlacedQuery } from './query.ts';
 import { readingListing } from './reading.ts';
 
 /** Twenty requests: a few seconds, and under a hundredth of a day's quota. */

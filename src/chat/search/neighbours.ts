@@ -1,13 +1,11 @@
-import { asError } from '../../base/errors.ts';
 import { DAY_MS, fromMs, HOUR_MS, type Instant, MICROSECOND, MINUTE_MS, type Range, toMs } from '../../base/time.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
-import { leaf } from '../../model/query/term.ts';
+import type { Place } from '../../model/links.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import type { Page, Pages, Shortfall } from '../../model/tools.ts';
+import type { Page, Shortfall } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
-import { collect, collectPartial, oldestFirst as pagesOldestFirst, paginate } from '../../paging/paginate.ts';
-import { findMessage, historyListing } from '../../service/history.ts';
-import type { ChatContext } from '../context.ts';
+import { collect, oldestFirst as pagesOldestFirst, paginate } from '../../paging/paginate.ts';
+import { historyListing } from '../../service/history.ts';
+import type { ChatContext, Neighbours } from '../context.ts';
 
 /** From minutes to a year in six steps. */
 const WIDENING = 6n;
@@ -22,7 +20,7 @@ interface Segment {
 }
 
 /** Finds neighbours in one conversation or thread. The tool pages only backwards, so later messages take some finding. */
-class Neighbourhood {
+export class LiveNeighbours implements Neighbours {
   shortfall: Shortfall | undefined;
   readonly #context: ChatContext;
   readonly #place: Place;
@@ -139,87 +137,4 @@ class Neighbourhood {
     this.shortfall ??= page.shortfall;
     return page;
   }
-}
-
-/** Joins stretches that share a message. Each keeps the place of its first hit. */
-function merge(stretches: Message[][]): Message[][] {
-  const groupOf = new Map<string, Map<string, Message>>();
-  const groups: Map<string, Message>[] = [];
-  for (const stretch of stretches) {
-    const touched = [...new Set(stretch.flatMap(({ messageId }) => groupOf.get(messageId) ?? []))];
-    const [group = new Map<string, Message>(), ...others] = touched.sort(
-      (a, b) => groups.indexOf(a) - groups.indexOf(b),
-    );
-    if (touched.length === 0) groups.push(group);
-    for (const message of [...stretch.toReversed(), ...others.flatMap((other) => [...other.values()])]) {
-      group.set(message.messageId, message);
-      groupOf.set(message.messageId, group);
-    }
-    for (const other of others) other.clear();
-  }
-  return groups.filter((group) => group.size > 0).map((group) => oldestFirst([...group.values()]));
-}
-
-/** Each hit with `count` messages on either side. A hit whose neighbours cannot be fetched is still given. */
-export async function* withContext(
-  context: ChatContext,
-  pages: Pages<Message>,
-  count: number,
-): AsyncGenerator<Page<Message>> {
-  const { records: hits, next, shortfall, omits, asOf, failure: searchFailure } = await collectPartial(pages);
-  let failure = searchFailure;
-  const neighbourhoods = new Map<string, Neighbourhood>();
-
-  async function stretchOf(hit: Message): Promise<Message[]> {
-    if (count === 0) return [hit];
-    const threadId = (hit.threadedReply && hit.threadId) || undefined;
-    const place = { conversationId: conversationIdOf(hit.messageId), threadId };
-    const key = placeId(place);
-    if (context.archive) return context.archive.around(hit, key, count);
-    const neighbourhood = neighbourhoods.get(key) ?? new Neighbourhood(context, place, count);
-    neighbourhoods.set(key, neighbourhood);
-    return neighbourhood.around(hit).catch((error: unknown) => {
-      failure ??= error;
-      return [hit];
-    });
-  }
-
-  const stretches = merge(await Promise.all(hits.map(stretchOf)));
-  const hitIds = new Set(hits.map((hit) => hit.messageId));
-  yield {
-    records: stretches.flatMap((stretch, index) =>
-      stretch.map((message) => ({ ...message, hit: hitIds.has(message.messageId), stretch: index + 1 })),
-    ),
-    next,
-    omits,
-    asOf,
-    shortfall: shortfall ?? [...neighbourhoods.values()].find((one) => one.shortfall)?.shortfall,
-  };
-  if (failure) throw failure;
-}
-
-/** A place's message among its neighbours, `limit` messages in all at most. */
-export async function* readAround(chat: ChatContext, place: Place, limit: number): AsyncGenerator<Page<Message>> {
-  const hit = await findMessage(chat, place);
-  const shortfall = {
-    message: 'These are the messages around the one you gave, not the latest.',
-    fix: "For the latest, give the conversation's name.",
-  };
-  const coverage = chat.archive?.coverageOf(leaf('in', place.conversationId), {});
-  for await (const page of withContext(chat, [{ records: [hit], ...coverage }], (limit - 1) >> 1))
-    yield { ...page, shortfall: page.shortfall ?? shortfall };
-}
-
-/** A message with up to `count` on either side of it in this conversation or thread, oldest first. */
-export async function neighboursOf(
-  chat: ChatContext,
-  place: Place,
-  message: Message,
-  count: number,
-): Promise<Message[]> {
-  if (chat.archive) return chat.archive.around(message, placeId(place), count);
-  const neighbourhood = new Neighbourhood(chat, place, count);
-  const messages = await neighbourhood.around(message);
-  if (neighbourhood.shortfall) throw asError(neighbourhood.shortfall);
-  return messages;
 }

@@ -1,3 +1,4 @@
+import type { PlacedQuery } from '../../model/query/query.ts';
 import { required, uses } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
@@ -6,11 +7,10 @@ import { EVERYTHING, type Listing } from '../../paging/listing.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
 import { unionOf } from '../../paging/union.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
-import type { ChatContext } from '../context.ts';
+import type { ChatContext, SearchOptions } from '../context.ts';
 import { LatestThenSearch } from './latest.ts';
-import { type PlacedQuery, seeksApps } from './query.ts';
+import { seeksApps } from './query.ts';
 import { readingListing } from './reading.ts';
-import type { SearchOptions } from './search.ts';
 import { serviceSearch, showEveryCall } from './service-search.ts';
 
 /** How the matches in one place are found. */

@@ -1,47 +1,31 @@
 import { hasKind, usageError } from '../../base/errors.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { placeId } from '../../model/links.ts';
 import { holdsPart } from '../../model/names.ts';
 import { APPS, ME } from '../../model/people.ts';
 import { type Filters, termOf } from '../../model/query/filters.ts';
 import { badOperator } from '../../model/query/parse.ts';
+import type { Query } from '../../model/query/query.ts';
 import {
-  allOf,
-  assuming,
   type Leaf,
-  leaf,
   leavesOf,
   mapLeaves,
   narrowed,
-  placesNamedBy,
   required,
   soughtIn,
   type Term,
-  type Verdict,
   without,
 } from '../../model/query/term.ts';
 import type { Conversation } from '../../model/records.ts';
-import { isFixedTime, parseRange, parseTime, type TypedRange } from '../../model/time-input.ts';
+import { isFixedTime, parseRange, parseTime } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
 import { resolvePerson } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-
-/** A search with its people, places and times resolved. The place and range that every match lies in stand apart. */
-export interface Query {
-  term: Term;
-  place?: Place;
-  range: TypedRange;
-}
-
-export type PlacedQuery = Query & { place: Place };
 
 async function resolveLeaf(chat: ChatContext, typed: Leaf, nowMs: number): Promise<Leaf> {
   const { kind, value } = typed;
   // Unlike --until, `before:` leaves out the day or month that it names.
   if (kind === 'after' || kind === 'before') return { ...typed, at: await parseTime(value, 'since', nowMs) };
-  if (kind === 'removed' && !chat.archive)
-    throw usageError('Only an export keeps removed messages.', 'Add --archive FOLDER.');
-  if (kind === 'edited' && !chat.archive)
-    throw usageError('Only an export can tell that a message was edited.', 'Add --archive FOLDER.');
+  if (kind === 'removed' || kind === 'edited') chat.source.require(kind);
   if (kind === 'regex') (await import('../../model/query/pattern.ts')).compilePattern(value);
   if (kind === 'in') return { ...typed, value: placeId(await resolvePlace(chat, value, 'read')) };
   if (kind === 'from' && value.toLowerCase() === APPS) return { ...typed, value: APPS };
@@ -83,31 +67,6 @@ export async function resolveFilters(
   if (times[0] && range.since !== undefined && range.until !== undefined && range.since >= range.until)
     throw badOperator(times[0], 'The range of time ends before it begins.', 'Swap its ends, or widen it.');
   return { term: without(term, times), range, where: places[0]?.value };
-}
-
-/** The term with the place put back into it. */
-export function placedTerm({ term, place }: Pick<Query, 'term' | 'place'>): Term {
-  return place ? allOf([leaf('in', placeId(place)), term]) : term;
-}
-
-/** Whether the messages of a place lie in the conversation or thread with this ID. Undefined if only some do. */
-function liesIn({ conversationId, threadId }: Place, id: string): Verdict {
-  if (id === conversationId || id === threadId) return true;
-  return conversationIdOf(id) === conversationId && !threadId ? undefined : false;
-}
-
-/** What the query asks of each place that it is confined to. Undefined if a match can lie anywhere. */
-export function splitByPlace(query: Query): PlacedQuery[] | undefined {
-  if (query.place) return [{ ...query, place: query.place }];
-  // Sorted, so that a page token holds whatever order the places are named in.
-  const ids = placesNamedBy(query.term)?.sort();
-  return ids?.flatMap((id) => {
-    const conversationId = conversationIdOf(id);
-    const place = { conversationId, threadId: id === conversationId ? undefined : id };
-    const rest = assuming(query.term, ({ kind, value }) => (kind === 'in' ? liesIn(place, value) : undefined));
-    if (rest === false) return [];
-    return { place, range: query.range, term: rest === true ? allOf([]) : rest };
-  });
 }
 
 /** Whether it asks for what an app wrote, which search would not find. */

@@ -1,4 +1,5 @@
 import { conversationIdOf } from '../../model/links.ts';
+import { placedTerm, type Query } from '../../model/query/query.ts';
 import { describe, narrowed, required } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
@@ -9,7 +10,7 @@ import { searchAll } from '../../service/search.ts';
 import { isIdleSince, searchIdle } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { isInScope, messageFilter } from './local-filter.ts';
-import { noteUnmatchedSpaces, placedTerm, type Query } from './query.ts';
+import { noteUnmatchedSpaces } from './query.ts';
 
 // Searches that read conversations, to find what Google's search leaves out.
 

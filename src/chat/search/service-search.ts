@@ -1,5 +1,6 @@
 import { uniqueBy } from '../../base/collections.ts';
 import { holdsPart, withoutHash } from '../../model/names.ts';
+import { placedTerm, type Query } from '../../model/query/query.ts';
 import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
 import type { Page, ToolCall } from '../../model/tools.ts';
@@ -10,7 +11,7 @@ import { MOST_SEARCHED_APART, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop } from '../guard.ts';
 import { type Branch, branchesOf } from './branches.ts';
-import { noteUnmatchedSpaces, placedTerm, type Query, spacesIn } from './query.ts';
+import { noteUnmatchedSpaces, spacesIn } from './query.ts';
 
 const SPACES_SEARCHED = 5;
 /** What a space is expected to hold, where the whole list is wanted. */

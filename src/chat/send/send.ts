@@ -9,7 +9,7 @@ import type { ToolCall } from '../../model/tools.ts';
 import { unreadable } from '../../service/advice.ts';
 import { mayHaveHappened } from '../../service/service.ts';
 import type { ChatContext } from '../context.ts';
-import { DryRunStop, readOnlyExport } from '../guard.ts';
+import { DryRunStop } from '../guard.ts';
 import { memberCalled } from '../names/mentions.ts';
 import { findMe, personWithoutName } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
@@ -115,7 +115,7 @@ export async function checkRecipients(
   chat: ChatContext,
   { where, mentions }: Pick<Draft, 'where' | 'mentions'>,
 ): Promise<void> {
-  if (chat.source === 'archive') throw readOnlyExport();
+  chat.source.require('writing');
   const quiet = { ...chat, notify() {} };
   const findPlace = placeFinder(quiet, where);
   await mentionTags(quiet, mentions, findPlace);

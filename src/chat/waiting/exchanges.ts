@@ -9,7 +9,7 @@ import {
   type Reason,
   timeOf,
 } from '../../model/records.ts';
-import type { NameBook } from '../names/book.ts';
+import type { NameBook } from '../directory/book.ts';
 
 /** A thread, or a whole conversation where there are no threads, as far as it has been seen. */
 export interface Exchange {

@@ -1,4 +1,3 @@
-import { usageError } from '../../base/errors.ts';
 import { DAY_MS, earliest, fromMs, type Instant, latest, type Range } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
 import { ME } from '../../model/people.ts';
@@ -124,11 +123,7 @@ class Survey {
 export async function* waiting(chat: ChatContext, options: WaitingOptions): AsyncGenerator<Page<WaitingMessage>> {
   const { since: typed = '7d' } = options;
   const since = await parseTime(typed, 'since', chat.clock.now());
-  if (chat.archive && !chat.identity.userId)
-    throw usageError(
-      'This export does not record whose it is, so it cannot tell what waits on you.',
-      'Leave out --archive.',
-    );
+  chat.source.require('owner');
   const survey = new Survey(chat, since);
   await survey.run();
 
@@ -136,13 +131,10 @@ export async function* waiting(chat: ChatContext, options: WaitingOptions): Asyn
   const isUnsure = !chat.directory.book.knowsMe && records.some(({ reason }) => reason === 'direct');
   if (isUnsure)
     chat.notify('CHATMCP_TOKEN does not say who you are, and no message does yet, so some of these may be your own.');
-  const {
-    omits,
-    asOf,
-    shortfall = survey.shortfall,
-  } = chat.archive?.coverageOf(allOf([]), { since }) ?? {
-    omits: SEARCH_OMITS,
-  };
+  const coverage = chat.source.coverage(allOf([]), { since });
+  const { asOf, shortfall = survey.shortfall } = coverage;
+  // Only Google's own search has blind spots.
+  const omits = chat.source.isLive ? SEARCH_OMITS : coverage.omits;
   const listing = listingOf(records, MESSAGE_FACTS.idOf, ['waiting', typed]);
   for await (const page of paginate(chat, listing, { ...options, pageSize: undefined }))
     yield { ...page, omits, asOf, shortfall };

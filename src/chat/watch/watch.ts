@@ -1,10 +1,11 @@
 import { groupBy } from '../../base/collections.ts';
-import { hasKind, usageError } from '../../base/errors.ts';
+import { hasKind } from '../../base/errors.ts';
 import { digest } from '../../base/text.ts';
 import { fromMs, type Instant, latest } from '../../base/time.ts';
 import { type Place, parsePlace } from '../../model/links.ts';
 import { withoutText } from '../../model/message-facts.ts';
 import type { Filters } from '../../model/query/filters.ts';
+import { placedTerm } from '../../model/query/query.ts';
 import { describe, placesNamedBy, type Term, uses } from '../../model/query/term.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
@@ -14,7 +15,7 @@ import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { isInScope, messageFilter } from '../search/local-filter.ts';
-import { noteUnmatchedSpaces, placedTerm, resolveFilters } from '../search/query.ts';
+import { noteUnmatchedSpaces, resolveFilters } from '../search/query.ts';
 import { Feed, latestPageOf } from './feed.ts';
 import { type Followed, follow, type WatchOptions } from './follow.ts';
 
@@ -57,8 +58,7 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
 
 /** Gives each matching message once, oldest first: from the cursor, or else from `since`, or else from now. */
 export function watch(chat: ChatContext, filters: Filters, options: WatchOptions): AsyncGenerator<Page<Message>> {
-  if (chat.source === 'archive')
-    throw usageError('Nothing new arrives in an export.', 'Use `messages`, or leave out --archive.');
+  chat.source.require('newMessages');
   const startMs = options.cursor?.firstTryMs ?? chat.clock.now();
   const openOrNote = (): Promise<Followed> =>
     open(chat, filters, options, startMs).catch(async (error: unknown) => {

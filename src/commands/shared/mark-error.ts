@@ -1,6 +1,6 @@
 import { AppError } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
-import type { MarkResult } from '../../chat/marks.ts';
+import type { MarkResult } from '../../chat/marks/marks.ts';
 
 export function markError({ failed, error }: MarkResult): AppError | undefined {
   if (failed.length === 0) return error;

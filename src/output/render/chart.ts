@@ -1,8 +1,7 @@
 import { grouped, twoDigits } from '../../base/text.ts';
 import { DAY_MS } from '../../base/time.ts';
 import { span } from '../../model/body/rich-text.ts';
-import { type Grouping, isTimeGrouping, type TimeGrouping, timeKey } from '../../model/counts.ts';
-import type { LabelledGroup } from '../counts.ts';
+import { type Grouping, isTimeGrouping, type LabelledGroup, type TimeGrouping, timeKey } from '../../model/counts.ts';
 import type { Terminal } from '../terminal.ts';
 import { Painter } from './painter.ts';
 import { widthOf } from './width.ts';

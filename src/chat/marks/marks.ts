@@ -1,19 +1,19 @@
-import { type AppError, toAppError, usageError } from '../base/errors.ts';
-import { objectOf, textOf, withoutEmpty } from '../base/json.ts';
-import { excerpt } from '../base/secrets.ts';
-import type { Instant } from '../base/time.ts';
-import { type Place, placeId } from '../model/links.ts';
-import { timeOf } from '../model/records.ts';
-import { parseTime } from '../model/time-input.ts';
-import type { ToolCall } from '../model/tools.ts';
-import { unreadable } from '../service/advice.ts';
-import { unreadFrom } from '../service/bounds.ts';
-import type { ToolContext } from '../service/context.ts';
-import { findMessage } from '../service/history.ts';
-import type { ChatContext } from './context.ts';
-import { CallRefused, DryRunStop } from './guard.ts';
-import { markPlaceOf, OwnMarks } from './inbox/own-marks.ts';
-import { resolvePlace } from './names/places.ts';
+import { type AppError, toAppError, usageError } from '../../base/errors.ts';
+import { objectOf, textOf, withoutEmpty } from '../../base/json.ts';
+import { excerpt } from '../../base/secrets.ts';
+import type { Instant } from '../../base/time.ts';
+import { type Place, placeId } from '../../model/links.ts';
+import { timeOf } from '../../model/records.ts';
+import { parseTime } from '../../model/time-input.ts';
+import type { ToolCall } from '../../model/tools.ts';
+import { unreadable } from '../../service/advice.ts';
+import { unreadFrom } from '../../service/bounds.ts';
+import type { ToolContext } from '../../service/context.ts';
+import { findMessage } from '../../service/history.ts';
+import type { ChatContext } from '../context.ts';
+import { CallRefused, DryRunStop } from '../guard.ts';
+import { resolvePlace } from '../names/places.ts';
+import { markPlaceOf, OwnMarks } from './own-marks.ts';
 
 const BATCH = 10;
 
