@@ -46,10 +46,10 @@ function addStubbornSlips(world, { chance, pick, between }) {
     if (left === 0 || slips.odds === 0) return { messages, nextPageToken };
     left--;
     if (slip === 'empty') return {};
-    // A reply that ends with the very instant it was asked to start from is how a conversation truly begins.
-    const least =
-      (messages ?? []).findIndex((one) => Date.parse(one.createTime) < Date.parse(messages[0].createTime) - 1) + 1;
-    return { messages: slip === 'cut' && least > 0 ? messages.slice(0, least + between(0, 5)) : messages };
+    // A list that ends with the instant it was asked to start from, and then an empty one, is how a conversation begins.
+    const second = (messages ?? []).findIndex((one) => Date.parse(one.createTime) < Date.parse(args.endTime) - 2);
+    if (messages && args.endTime && second < 0) return { messages, nextPageToken };
+    return { messages: slip === 'cut' ? messages?.slice(0, Math.max(second, 0) + between(1, 6)) : messages };
   };
   return slips;
 }

@@ -81,6 +81,52 @@ test('a reply with only the message that it starts from does not prove that the 
   assert.deepEqual([(await backUp('--prune')).json.pruned, stored(user).length], [0, 5]);
 });
 
+test('nor does it make a first export pass for whole', async (t) => {
+  const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 5) });
+  server.fail(
+    'list_messages',
+    reply.edit(({ messages }) => ({ messages: messages?.slice(0, 1) })),
+  );
+  assertFails(await backUp(), 6, /ended its list of messages early/);
+  server.reset();
+  await backUp();
+  assertHolds(user, world.messages);
+});
+
+test('a list does not begin where the folder knows of earlier messages', async (t) => {
+  const { server, user, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 5) });
+  await backUp();
+  markWrongly(user, ({ messageId }) => messageId === idOf('m1'));
+  server.fail(
+    'list_messages',
+    reply.edit(({ messages }) => ({ messages: messages.filter((one) => one.createTime > at(60)) })),
+  );
+  assert.deepEqual([(await backUp('--prune')).json.pruned, stored(user).length], [0, 5]);
+});
+
+test('a page says nothing of the other messages of its last instant', async (t) => {
+  const messages = series('A', 60, (index) => (index < 20 ? { createTime: at(0) } : {}));
+  const { user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages });
+  await backUp();
+  world.add(message('A', 'new', 99_000));
+  await backUp();
+  assertHolds(user, world.messages);
+});
+
+test('a refresh that goes on does not undo what the latest page has shown since', async (t) => {
+  const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 200) });
+  await backUp();
+  const edited = world.messages[145];
+  const isLaterPage = ({ args }) => args?.pageToken;
+  server.fail(isLaterPage, reply.error('No', 403));
+  assertFails(await backUp('--refresh', '--max-requests', '4'), 6);
+  edited.plaintextBody = 'edited';
+  for (const { messageId } of world.messages.slice(190)) world.remove(messageId);
+  assertFails(await backUp('--refresh'), 4);
+  await backUp();
+  assert.equal(stored(user).find((one) => one.messageId === edited.messageId).plaintextBody, 'edited');
+});
+
 test('--prune deletes the oldest, the newest and those between, for a few requests', async (t) => {
   const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 400) });
   await backUp();

@@ -1,14 +1,14 @@
 import type { Gap } from '../../archive/format.ts';
 import { uniqueBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
-import { earliest, type Instant, type Range, storeRange } from '../../base/time.ts';
+import { earliest, type Instant, MILLISECOND, type Range, storeRange } from '../../base/time.ts';
 import type { Message } from '../../model/records.ts';
 import type { Page, Shortfall } from '../../model/tools.ts';
 import { loadPosition, storePosition } from '../../paging/cursor.ts';
 import type { PageRequest } from '../../paging/listing.ts';
 import { inWindows } from '../../paging/windows.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { historyListing, listMessages, reachesBefore, within } from '../../service/history.ts';
+import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, within } from '../../service/history.ts';
 import { withSureEnd } from '../../service/page.ts';
 import { timesOf } from './listed.ts';
 import { widest } from './scope.ts';
@@ -28,8 +28,8 @@ const endsEarly = (): AppError =>
 
 /**
  * Reads periods of one conversation, and takes none for whole without proof. The proof is a message from before the
- * period. A list that just ends claims that the conversation begins there. That is believed only of a reply that was
- * asked to start at the oldest message, and lists that message and no earlier one.
+ * period. A list that just ends claims that the conversation begins there. That is believed only if a request that
+ * starts at the oldest message lists it and no earlier one, and a request for only what is earlier lists nothing.
  */
 export class GapReader {
   readonly #context: ToolContext;
@@ -90,11 +90,19 @@ export class GapReader {
 
     if (page.next) {
       this.#oldestBefore.set(`${range.until} ${page.next}`, oldest);
-    } else if (!claimsBeginning(page) && !page.shortfall) {
+    } else if (!page.shortfall) {
+      if (claimsBeginning(page) && !(await this.#listsEarlier(oldest as Instant, request))) return { ...page, records };
       const until = oldest === undefined ? range.until : earliest(oldest + 1n, range.until);
       this.#unproved.push({ since: range.since, until });
     }
     return { ...page, records };
+  }
+
+  /** Asks in a way that leaves out the message at `time`, so that a page which is cut short cannot end with it again. */
+  async #listsEarlier(time: Instant, { signal }: PageRequest): Promise<boolean> {
+    const request = { range: { until: time - MILLISECOND }, size: HISTORY_PAGE, signal };
+    const page = await listMessages(this.#context, { conversationId: this.#conversationId }, request);
+    return reachesBefore(page, time);
   }
 
   /** A period that ends after the oldest known message is read again. One request from that message settles the others. */
