@@ -1,6 +1,6 @@
 // What an export makes of a server that leaves things out.
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import fs, { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { assertFails, filesIn, ROOT } from '../support/cli.js';
@@ -116,13 +116,14 @@ test('a page says nothing of the other messages of its last instant', async (t) 
 test('a refresh that goes on does not undo what the latest page has shown since', async (t) => {
   const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 200) });
   await backUp();
-  const edited = world.messages[145];
-  const isLaterPage = ({ args }) => args?.pageToken;
-  server.fail(isLaterPage, reply.error('No', 403));
-  assertFails(await backUp('--refresh', '--max-requests', '4'), 6);
-  edited.plaintextBody = 'edited';
-  for (const { messageId } of world.messages.slice(190)) world.remove(messageId);
+  server.fail(({ args }) => args?.pageToken, reply.error('No', 401));
   assertFails(await backUp('--refresh'), 4);
+  server.reset();
+  server.fail(({ args }) => args?.pageToken || args?.endTime, reply.error('No', 403));
+  const edited = Object.assign(world.messages[145], { plaintextBody: 'edited' });
+  for (const { messageId } of world.messages.slice(190, 200)) world.remove(messageId);
+  assertFails(await backUp('--refresh'), 4);
+  server.reset();
   await backUp();
   assert.equal(stored(user).find((one) => one.messageId === edited.messageId).plaintextBody, 'edited');
 });
@@ -150,7 +151,7 @@ test('a page that lacks the last activity judges nothing above its newest messag
   const isOld = ({ createTime }) => createTime < at(200);
   server.fail(
     'list_messages',
-    reply.edit(({ messages }) => ({ messages: messages.filter(isOld) })),
+    reply.edit(({ messages }) => ({ messages: messages?.filter(isOld) })),
   );
   for (const flags of [[], ['--refresh']]) {
     const { code, json, stderr } = await backUp(...flags);
@@ -181,20 +182,23 @@ test('an emptied conversation is doubted for an hour, then marked, and never pru
   assert.equal((await backUp()).json.requests, 2);
 });
 
-test('a message that is stored after a later one is found, though the last activity stays', async (t) => {
-  const messages = [message('A', 'old', 0), message('A', 'slow', 99_998), message('A', 'fast', 99_999)];
-  const storeDelayMs = ({ messageId }) => (messageId === idOf('slow') ? 4000 : 0);
-  const { user, world, clock, backUp } = await setUpBackup(t, {
-    conversations: OPS,
-    messages,
-    storeDelayMs,
-    muted: ['spaces/A'],
+for (const following of [0, 60]) {
+  test(`a message that is stored after a later one is found, with ${following} more after it`, async (t) => {
+    const messages = [message('A', 'old', 0), message('A', 'slow', 99_998), message('A', 'fast', 99_999)];
+    const storeDelayMs = ({ messageId }) => (messageId === idOf('slow') ? 4000 : 0);
+    const { user, world, clock, backUp } = await setUpBackup(t, {
+      conversations: OPS,
+      messages,
+      storeDelayMs,
+      muted: ['spaces/A'],
+    });
+    assert.equal((await backUp()).json.messages, 2);
+    world.add(Array.from({ length: following }, (_, index) => message('A', `n${index}`, 100_100 + index)));
+    clock.ms += HOUR_MS;
+    await backUp();
+    assertHolds(user, world.messages);
   });
-  assert.equal((await backUp()).json.messages, 2);
-  clock.ms += HOUR_MS;
-  await backUp();
-  assertHolds(user, world.messages);
-});
+}
 
 test('a refresh that is given up keeps what it read, and leaves no hole', async (t) => {
   const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 10) });
@@ -240,16 +244,43 @@ test('a run for one conversation does not hide a quiet reply in another from the
   assert.equal((await backUp()).json.requests, 2);
 });
 
+/** Runs an export, and leaves its folder as a kill would have just after the first such write to a message file. */
+async function killedAfter(t, user, [module, write], backUp) {
+  const [folder, atKill] = [user.path('out'), user.path('at-kill')];
+  const real = module[write];
+  const { mock } = t.mock.method(module, write, (...args) => {
+    const written = real(...args);
+    return written ? written.then(() => copy(args)) : copy(args);
+  });
+  function copy(args) {
+    if (existsSync(atKill) || !args.some((arg) => /messages.*\.jsonl$/.test(arg))) return;
+    cpSync(folder, atKill, { recursive: true, filter: (path) => !path.includes('.lock') });
+  }
+  await backUp();
+  mock.restore();
+  rmSync(folder, { recursive: true });
+  renameSync(atKill, folder);
+}
+
 test('a run that dies between storing a page and recording it leaves no hole', async (t) => {
-  const { server, user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 10) });
+  const { user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 10) });
   await backUp();
   world.add(series('A', 200).slice(10));
-  // The page's last line is too much for the disk.
-  assertFails(await user.shell('ulimit -f 8; chatmcp export out'), 1);
-  assert.ok(stored(user).length > 10);
-  server.reset();
+  await killedAfter(t, user, [fs.promises, 'appendFile'], backUp);
+  assert.equal(stored(user).length, 60);
   await backUp();
   assertHolds(user, world.messages);
+});
+
+test('a --prune that dies leaves no words of what it had deleted', async (t) => {
+  const messages = [...series('A', 3), message('A', 'secret', 90, { plaintextBody: 'zanzibar' })];
+  const { user, world, backUp } = await setUpBackup(t, { conversations: OPS, messages });
+  await backUp('--format', 'markdown');
+  world.remove(idOf('secret'));
+  await backUp('--refresh');
+  await killedAfter(t, user, [fs, 'renameSync'], () => backUp('--prune'));
+  const traces = filesIn(user.path('out')).filter((file) => readFileSync(file).includes('zanzibar'));
+  assert.deepEqual([stored(user).length, traces], [3, []]);
 });
 
 test('a folder from 0.2.0 opens unchanged, claims no more than it knows, and is put right', async (t) => {
