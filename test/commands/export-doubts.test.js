@@ -165,7 +165,7 @@ test('a page that lacks the last activity judges nothing above its newest messag
   assertHolds(user, world.messages);
 });
 
-test('an emptied conversation is doubted for an hour, then marked, and never pruned', async (t) => {
+test('an emptied conversation is doubted for an hour, then marked, never pruned, and still asked', async (t) => {
   const { user, world, clock, backUp } = await setUpBackup(t, { conversations: OPS, messages: series('A', 2) });
   await backUp();
   for (const { messageId } of world.messages) world.remove(messageId);
@@ -179,7 +179,9 @@ test('an emptied conversation is doubted for an hour, then marked, and never pru
   const { json, stderr } = await backUp('--prune');
   assert.deepEqual([json.complete, json.unconfirmed, marked(user)], [true, 2, ['m0', 'm1']]);
   assert.match(stderr, /Kept 2 messages/);
-  assert.equal((await backUp()).json.requests, 2);
+  world.add(series('A', 2));
+  await backUp();
+  assertHolds(user, world.messages);
 });
 
 for (const following of [0, 60]) {

@@ -86,9 +86,10 @@ export async function takeNews(run: ExportRun, conversations: Conversation[]): P
 
   for (const id of pages.keys()) {
     const state = writer.states.get(id);
-    const { activity, isDue } = position.progressIn(id);
-    if (state)
-      await writer.saveState({ ...state, isDue: isDue || !news.current.has(id), copy: { ...state.copy, activity } });
+    const { activity, isDue, isEmpty } = position.progressIn(id);
+    // An empty reply proves nothing, however long it has been believed.
+    const staysDue = isDue || isEmpty || !news.current.has(id);
+    if (state) await writer.saveState({ ...state, isDue: staysDue, copy: { ...state.copy, activity } });
   }
   return news;
 }

@@ -33,7 +33,7 @@ export async function prune(
     if (!conversation || !copy.removed) return new Set();
     const read = new SecondRead(context, conversation, writer.messagesIn(name, 'copy'));
     await outcome.attempt(conversation, () => read.run());
-    if (read.listed.size > 0) await writer.revise(conversationId, read.listed);
+    if (read.found.size > 0) await writer.revise(conversationId, read.found);
     return read.gone;
   }
 

@@ -7,7 +7,9 @@ import { isListAhead, listFrom, timesOf } from './listed.ts';
 /** What a second read says of a conversation's messages that are marked as removed. */
 export class SecondRead {
   readonly gone = new Set<string>();
-  readonly listed = new Map<string, Message>();
+  /** Those that Chat lists after all. */
+  readonly found = new Map<string, Message>();
+  readonly #listed = new Map<string, Message>();
   readonly #context: ToolContext;
   readonly #conversation: Conversation;
   /** Both oldest first. */
@@ -35,7 +37,7 @@ export class SecondRead {
       const start = above !== undefined && above > time ? earliest(above, held) : held;
       const { records, shortfall } = await this.#listFrom(start, time);
       if (shortfall) return;
-      for (const message of records) this.listed.set(message.messageId, message);
+      for (const message of records) this.#listed.set(message.messageId, message);
 
       const times = timesOf(records);
       const [newest, oldest = time] = [times[0], times.at(-1)];
@@ -46,7 +48,9 @@ export class SecondRead {
         const hasEarlier = isBeginning || oldest < one.time;
         const hasLater = isTop || (newest !== undefined && newest > one.time);
         if (!hasEarlier && one.time < time && oldest < time) break;
-        if (hasEarlier && hasLater && !this.listed.has(one.messageId)) this.gone.add(one.messageId);
+        const listed = this.#listed.get(one.messageId);
+        if (listed) this.found.set(one.messageId, listed);
+        else if (hasEarlier && hasLater) this.gone.add(one.messageId);
         this.#marked.pop();
       }
       // What was just found again is a nearer place to start from than any message that was held.
@@ -69,6 +73,6 @@ export class SecondRead {
     if (records.length === 0 || records.length >= HISTORY_PAGE) return false;
     if (this.#otherTimes.some((other) => other < time)) return false;
     const earlier = await this.#listFrom(time, time);
-    return !earlier.shortfall && earlier.records.every(({ messageId }) => this.listed.has(messageId));
+    return !earlier.shortfall && earlier.records.every(({ messageId }) => this.#listed.has(messageId));
   }
 }
