@@ -39,6 +39,8 @@ export class GapReader {
   /** For each page token, the time of the oldest message on the pages before it. */
   readonly #oldestBefore = new Map<string, Instant | undefined>();
   #oldestListed: Instant | undefined;
+  /** The time of the conversation's first message, once that is believed. */
+  #beginning: Instant | undefined;
 
   constructor(context: ToolContext, conversationId: string) {
     this.#context = context;
@@ -90,8 +92,9 @@ export class GapReader {
 
     if (page.next) {
       this.#oldestBefore.set(`${range.until} ${page.next}`, oldest);
+    } else if (!page.shortfall && claimsBeginning(page) && !(await this.#listsEarlier(oldest as Instant, request))) {
+      this.#beginning = oldest;
     } else if (!page.shortfall) {
-      if (claimsBeginning(page) && !(await this.#listsEarlier(oldest as Instant, request))) return { ...page, records };
       const until = oldest === undefined ? range.until : earliest(oldest + 1n, range.until);
       this.#unproved.push({ since: range.since, until });
     }
@@ -113,7 +116,7 @@ export class GapReader {
       until === undefined || (period.until !== undefined && period.until <= until);
     const earlier = this.#unproved.filter(isEarlier);
     const later = this.#unproved.filter((period) => !isEarlier(period));
-    if (earlier.length === 0) return later;
+    if (earlier.length === 0 || (oldest !== undefined && oldest === this.#beginning)) return later;
     return [...later, { since: earlier.map(({ since }) => since).reduce(widest), until }];
   }
 }
