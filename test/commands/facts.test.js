@@ -56,7 +56,7 @@ test('a conversation is skipped only where its facts rule out every new message'
 
 test('facts stand in only for the period that was read, and only until the conversation moves', async (t) => {
   const { world, clock, watch } = await setUpFacts(t);
-  world.add(message('A', 'early', -800, { plaintextBody: mentionOf(SAM) }));
+  world.add([message('A', 'early', -800, { plaintextBody: mentionOf(SAM) }), message('A', 'between', -700)]);
   await watch('--page-size', '2');
   assert.equal((await watch('--mentions-me', '--since', at(-850))).shown, 'early page');
   world.add(message('A', 'next', 10, { sender: BOT, plaintextBody: mentionOf(SAM) }));
