@@ -1,5 +1,5 @@
 import type { Page } from '../model/tools.ts';
-import type { Listing, PageRequest, PagingContext } from './listing.ts';
+import { type Listing, PAGE_BY_PAGE, type PageRequest, type PagingContext } from './listing.ts';
 import { paginate } from './paginate.ts';
 
 type Listings<T> = [Listing<T>, ...Listing<T>[]];
@@ -33,8 +33,8 @@ export function unionOf<T>(context: PagingContext, listings: Listings<T>): Listi
   let underWay: { token: string | undefined; pages: AsyncGenerator<Page<T>> } | undefined;
 
   async function fetch({ range, token }: PageRequest): Promise<Page<T>> {
-    // How much is wanted is not known here. With any limit, the merge asks for no page before it is needed.
-    const options = { limit: Number.MAX_SAFE_INTEGER, pageToken: token };
+    // How much is wanted is not known here.
+    const options = { ...PAGE_BY_PAGE, pageToken: token };
     const pages =
       token && underWay?.token === token ? underWay.pages : paginate(context, { ...merged, range }, options);
     underWay = undefined;

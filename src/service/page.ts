@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.ts';
-import type { Shape } from '../model/record-shapes.ts';
+import type { Shape } from '../base/shape.ts';
 import type { Page, ToolResult } from '../model/tools.ts';
 import { unreadable } from './advice.ts';
 

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { usageError } from '../../base/errors.ts';
-import { type JsonObject, objectOf, parseJson, textOf } from '../../base/json.ts';
+import { objectOf, parseJson } from '../../base/json.ts';
 import { type Lock, takeLock } from '../../base/lock.ts';
 import { PRIVATE_FOLDER, readIfPresent, writePrivateFile } from '../../base/private-files.ts';
+import { number, oneOf, optional, record, text } from '../../base/shape.ts';
 import type { Position } from '../../sync/position.ts';
 import { loadPosition, storePosition } from './stored-position.ts';
 
@@ -20,12 +21,26 @@ export interface CursorOwner {
   email?: string;
 }
 
+interface Stored extends Partial<CursorOwner> {
+  chatmcpCursor: typeof FORMAT;
+  firstTryMs?: number;
+}
+
+const isStored = record<Stored>({
+  chatmcpCursor: oneOf(FORMAT),
+  firstTryMs: optional(number),
+  filters: optional(text),
+  source: optional(text),
+  userId: optional(text),
+  email: optional(text),
+});
+
 /** A watch's position, kept in a file that one run at a time may use. */
 export class CursorFile {
   readonly #name: string;
   readonly #path: string;
   readonly #lock: Lock;
-  readonly #stored: JsonObject | undefined;
+  readonly #stored: Stored | undefined;
   /** When a first run that could not reach the service began, by our clock. */
   readonly firstTryMs: number | undefined;
   #owner: CursorOwner | undefined;
@@ -44,7 +59,7 @@ export class CursorFile {
     this.#lock = takeLock(dirname(path), `.${basename(path)}.lock`, `Another watch is using ${name}`);
     try {
       const stored = this.#read();
-      this.firstTryMs = typeof stored?.firstTryMs === 'number' ? stored.firstTryMs : undefined;
+      this.firstTryMs = stored?.firstTryMs ?? undefined;
       this.#stored = this.firstTryMs === undefined ? stored : undefined;
     } catch (error) {
       this.close();
@@ -57,8 +72,8 @@ export class CursorFile {
     const stored = this.#stored;
     this.#owner = {
       ...owner,
-      userId: owner.userId ?? textOf(stored?.userId),
-      email: owner.email ?? textOf(stored?.email),
+      userId: owner.userId ?? stored?.userId,
+      email: owner.email ?? stored?.email,
     };
     if (!stored) return undefined;
     // The address is the surer sign, but a bare token may give only an ID, or not even that.
@@ -75,7 +90,7 @@ export class CursorFile {
         `${this.#name} was made with other filters.`,
         'Use the same filters, give another file, or delete this one to start anew.',
       );
-    const position = loadPosition(stored.position);
+    const position = loadPosition(objectOf(stored).position);
     if (!position) throw usageError(`${this.#name} is damaged.`, START_ANEW);
     return position;
   }
@@ -111,15 +126,14 @@ export class CursorFile {
   }
 
   /** An empty file, such as mktemp makes, is a new one. */
-  #read(): JsonObject | undefined {
-    const text = readIfPresent(this.#path)?.trim();
-    if (!text) return undefined;
+  #read(): Stored | undefined {
+    const json = readIfPresent(this.#path)?.trim();
+    if (!json) return undefined;
     // Parsing a large file of some other kind could take gigabytes.
-    const stored = text.includes('"chatmcpCursor"') ? objectOf(parseJson(text)) : {};
+    const stored = json.includes('"chatmcpCursor"') ? objectOf(parseJson(json)) : {};
     if (Number(stored.chatmcpCursor) > FORMAT)
       throw usageError(`${this.#name} was written by a newer chatmcp.`, 'Update chatmcp.');
-    if (stored.chatmcpCursor !== FORMAT)
-      throw usageError(`${this.#name} is damaged, or is not a cursor file.`, START_ANEW);
+    if (!isStored(stored)) throw usageError(`${this.#name} is damaged, or is not a cursor file.`, START_ANEW);
     return stored;
   }
 }
