@@ -3,8 +3,6 @@ import { list, matching, nonEmptyText, optional, record, type Shape, text } from
 import { isTimestamp } from '../base/time.ts';
 import type { Conversation, Message, ToolDescription, User } from './records.ts';
 
-export type { Shape };
-
 // Only the fields that we read are checked. Any other field may hold anything.
 
 const maybeText = optional(text);

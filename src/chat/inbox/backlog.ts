@@ -4,6 +4,7 @@ import { contains, fromMs, type Instant, latest, parseInstant } from '../../base
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { Pages } from '../../model/tools.ts';
+import { PAGE_BY_PAGE } from '../../paging/listing.ts';
 import { paginate } from '../../paging/paginate.ts';
 import { unreadFrom } from '../../service/bounds.ts';
 import { historyListing, STORE_DELAY } from '../../service/history.ts';
@@ -102,9 +103,7 @@ export async function backlogsOf(
   options: BacklogOptions,
 ): Promise<Backlog[]> {
   const unsettledFrom = fromMs(chat.serverClock.reached()) - STORE_DELAY;
-  // Page by page, since the reading may stop at any of them.
-  const pagesOf = (where: Place): Pages<Message> =>
-    paginate(chat, historyListing(chat, where, {}), { limit: Number.MAX_SAFE_INTEGER });
+  const pagesOf = (where: Place): Pages<Message> => paginate(chat, historyListing(chat, where, {}), PAGE_BY_PAGE);
   if (place.threadId) return [{ ...(await readBack(state, place, pagesOf(place), unread, options)), unsettledFrom }];
 
   const { conversationId } = place;
