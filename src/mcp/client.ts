@@ -36,6 +36,8 @@ export interface RequestOptions {
   repeatable: boolean;
   /** Give up, rather than retry or ask the person. */
   bestEffort?: boolean;
+  /** Give up rather than retry, but still ask the person. */
+  isSingleTry?: boolean;
   /** Arguments that are repeated as headers. */
   paramHeaders?: Record<string, string>;
   /** Awaited before each HTTP request. */
@@ -142,7 +144,7 @@ export class McpClient {
           hasRenewed = true;
           if (await credentials?.renew(token)) continue;
         }
-        const waitMs = options.bestEffort ? undefined : retries.waitAfter(error, clock.now());
+        const waitMs = options.bestEffort || options.isSingleTry ? undefined : retries.waitAfter(error, clock.now());
         if (waitMs === undefined) throw error;
         options.onRetry?.(error, waitMs);
         await clock.sleep(waitMs, options.signal);

@@ -12,8 +12,9 @@ export interface CallOptions {
   /**
    * A `lookup` turns what the user typed into an ID, so even a dry run makes it.
    * A `bestEffort` call only improves the display: it is tried once, briefly, and never asks for approval.
+   * A `singleTry` is not retried, because its caller will soon make it again.
    */
-  purpose?: 'lookup' | 'bestEffort';
+  purpose?: 'lookup' | 'bestEffort' | 'singleTry';
   /** Takes a result that holds no JSON object as it came, where it would otherwise be an error. */
   raw?: boolean;
 }

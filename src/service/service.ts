@@ -97,7 +97,7 @@ export class Service implements Tools {
         ? withDeadline(signal, BEST_EFFORT_TIMEOUT_MS, late, (limited) =>
             this.#callTool(call, { signal: limited, bestEffort }),
           )
-        : this.#callTool(call, { signal }),
+        : this.#callTool(call, { signal, isSingleTry: purpose === 'singleTry' }),
     );
     try {
       return payloadOf(result, raw);
@@ -114,7 +114,10 @@ export class Service implements Tools {
   }
 
   /** No known tool marks an argument as a header, so its schema is fetched only if the server asks for one. */
-  async #callTool(call: ToolCall, options: Pick<RequestOptions, 'signal' | 'bestEffort'>): Promise<JsonObject> {
+  async #callTool(
+    call: ToolCall,
+    options: Pick<RequestOptions, 'signal' | 'bestEffort' | 'isSingleTry'>,
+  ): Promise<JsonObject> {
     const { memory } = this.#settings;
     const { name, arguments: args } = call;
     const attempt = (marked: MarkedParam[] | undefined): Promise<JsonObject> =>

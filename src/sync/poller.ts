@@ -6,9 +6,8 @@ import { type Pace, paceOf, USUAL_WAIT_MS } from './pace.ts';
 /** Under a fixed interval, every tenth poll looks for what moved nothing, as every tenth usual poll does. */
 const POLLS_PER_CHECK = 10;
 
-export interface Turn {
-  pace: Pace;
-  /** How old a list of conversations that another process made may be. */
+export interface PollSettings {
+  /** How old a list of conversations that another process made may be; 0 to ask for one's own. */
   maxListAgeMs: number;
   checksNow: boolean;
 }
@@ -70,8 +69,8 @@ export class Poller {
     this.#isHeld = true;
   }
 
-  /** A turn for each poll, without end. The caller polls before it takes the next. */
-  async *turns(): AsyncGenerator<Turn> {
+  /** Yields when each poll is due, without end. The caller polls before it takes the next. */
+  async *polls(): AsyncGenerator<PollSettings> {
     const { budget, clock, ledger } = this.#context;
     let pace = this.#pace();
     for (let polls = 0; ; polls++) {
@@ -82,7 +81,7 @@ export class Poller {
       this.#isAsked = false;
       this.#isHeld = false;
       this.#polledMs = clock.now();
-      yield { pace, checksNow, maxListAgeMs: isOwn ? 0 : Math.min(pace.waitMs, USUAL_WAIT_MS) };
+      yield { checksNow, maxListAgeMs: isOwn ? 0 : Math.min(pace.waitMs, USUAL_WAIT_MS) };
 
       this.#lastCost = budget.used - usedBefore;
       if (pace.kind === 'quick') ledger.noteQuick(this.#lastCost);

@@ -1,5 +1,5 @@
 import type { AppError } from '../base/errors.ts';
-import { contains, earliest, fromMs, type Instant, latest, MINUTE_MS, type Range } from '../base/time.ts';
+import { earliest, fromMs, type Instant, latest, MINUTE_MS } from '../base/time.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { type Message, timeOf } from '../model/records.ts';
 
@@ -11,6 +11,13 @@ export const OVERLAP = fromMs(MINUTE_MS);
 
 /** Only an ID tells a message with no time from a new one, so it is kept as if it lay in the far future. */
 const NO_TIME = fromMs(Date.UTC(9999, 0));
+
+/** The latest error of something that keeps failing, and when it first and last did. */
+export interface Failure {
+  error: AppError;
+  firstAt: Instant;
+  lastAt: Instant;
+}
 
 /** How far `changes` has got in one conversation. Every time here is by the server's clock. */
 export class Progress {
@@ -26,8 +33,8 @@ export class Progress {
   isDue = false;
   /** A read found no message in it at all. */
   isEmpty = false;
-  /** Set while its reads fail. It is not stored. */
-  failure?: { error: AppError; since: Instant; retryAt: Instant };
+  /** Set while its reads fail, with the last activity at the latest try. It is not stored. */
+  failure?: Failure & { activity?: string };
 
   constructor(from: Instant) {
     this.from = from;
@@ -40,10 +47,6 @@ export class Progress {
 
   newAmong(messages: Message[]): Message[] {
     return messages.filter((message) => this.isNew(message));
-  }
-
-  hasSeenWithin(range: Range): boolean {
-    return [...this.seen.values()].some((time) => contains(range, time));
   }
 
   /** The time just after the latest message that was handed over, or `from` if that is later. */
@@ -66,6 +69,8 @@ export class Position {
   start: Instant;
   /** When the latest check for messages that moved nothing began. */
   checkedAt: Instant;
+  /** Set while those checks fail. It is not stored. */
+  checkFailure?: Failure;
   /** A message has turned up that should have moved its conversation's last activity, and did not. */
   hasUnmoved = false;
   readonly conversations = new Map<string, Progress>();

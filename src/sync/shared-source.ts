@@ -4,8 +4,8 @@ import { factsOf, outlineOf } from '../model/message-facts.ts';
 import { type Conversation, type Message, oldestFirst, timeOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import type { FactStore } from '../store/facts.ts';
-import type { ChangeSource, ConversationList, OthersRead } from './changes.ts';
 import type { Progress } from './position.ts';
+import type { ChangeSource, ConversationList, OthersRead } from './source.ts';
 
 /** A poll is two or three round trips. One that takes longer is catching up, or has died, and is not waited for. */
 const TURN_MS = 3 * SECOND_MS;
@@ -34,10 +34,10 @@ export class SharedSource {
   }
 
   /** Pollers are due at the same moment, so they take turns, and the others find the first one's answers. */
-  async takeTurn(signal: AbortSignal, isUrgent: boolean): Promise<void> {
+  async takeTurn(signal: AbortSignal, mayUseOthersList: boolean): Promise<void> {
     const { store, clock, mayBeWanted } = this.#sharing;
     // One that wants every message has to read them itself, so it is the one that should go first.
-    if (mayBeWanted && !isUrgent) await clock.sleep(GIVE_WAY_MS, signal);
+    if (mayBeWanted && mayUseOthersList) await clock.sleep(GIVE_WAY_MS, signal);
     for (let waitedMs = 0; waitedMs < TURN_MS; waitedMs += TURN_RETRY_MS) {
       const untilMs = clock.now() + TURN_MS;
       if (store.takeTurn(untilMs - TURN_MS, untilMs)) {
@@ -55,7 +55,7 @@ export class SharedSource {
   }
 
   /** For one poll, which may use another's list if that is younger than `maxListAgeMs`. */
-  around(source: ChangeSource, maxListAgeMs: number): ChangeSource {
+  forPoll(source: ChangeSource, maxListAgeMs: number): ChangeSource {
     const now = (): Instant => latest(source.now(), this.#list?.listedAt) as Instant;
     return {
       ...source,
@@ -72,7 +72,7 @@ export class SharedSource {
         if (until === undefined) this.#noteRead(place.conversationId, page, readAt);
         return page;
       },
-      unwanted: (conversation, progress, after) => this.#unwanted(conversation, progress, after),
+      unwanted: (conversation, progress, laterThan) => this.#unwanted(conversation, progress, laterThan),
     };
   }
 
@@ -110,11 +110,11 @@ export class SharedSource {
     });
   }
 
-  async #unwanted(conversation: Conversation, progress: Progress, after: Instant): Promise<OthersRead | undefined> {
+  async #unwanted(conversation: Conversation, progress: Progress, laterThan: Instant): Promise<OthersRead | undefined> {
     const { store, mayBeWanted } = this.#sharing;
     const read = store.readOf(conversation.conversationId);
     if (!read || read.activity !== conversation.lastActiveTimestamp) return undefined;
-    if (read.readAt <= after || read.since > progress.from) return undefined;
+    if (read.readAt <= laterThan || read.since > progress.from) return undefined;
     const messages = progress.newAmong(read.messages.map(outlineOf));
     const wanted = (await mayBeWanted?.(messages)) ?? messages;
     return wanted.length === 0 ? { readAt: read.readAt, messages } : undefined;

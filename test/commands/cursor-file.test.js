@@ -110,18 +110,24 @@ test('a clock that jumps hours ahead or back for a moment skips nothing and dela
   world.add([message('A', 'known', 400), message('N', 'newcomer', 401, { sender: BOT })]);
   const args = ['watch', '--cursor-file', user.path('at.json'), '--until', at(470)];
   for (const hours of [8, -8]) {
-    for (const from of [59, 118, 119]) {
-      const clock = simulatedClock(world, 0, [{ from, to: from + 3, ms: hours * 3_600_000 }]);
+    for (const request of [3, 4]) {
+      const jumps = [];
+      const clock = simulatedClock(world, 0, jumps);
       server.reset();
       server.fail(
         () => true,
         () => {
-          clock.ms += 1000;
-          world.conversations = [space('A', 'Ops'), ...(clock.seconds() > 401 ? [space('N', 'New')] : [])];
+          const from = clock.seconds();
+          if (server.requests.length === request) jumps.push({ from, to: from + 3, ms: hours * 3_600_000 });
+          world.conversations = [space('A', 'Ops'), ...(from > 401 ? [space('N', 'New')] : [])];
         },
       );
       writeFileSync(user.path('at.json'), '');
-      assert.deepEqual(shown(await user.inProcess(args, { clock })), ['known', 'newcomer'], `${hours} h at ${from} s`);
+      assert.deepEqual(
+        shown(await user.inProcess(args, { clock })),
+        ['known', 'newcomer'],
+        `${hours} h at request ${request}`,
+      );
       assert.ok(clock.seconds() < 540);
     }
   }
@@ -155,4 +161,48 @@ test('a file from release 0.2.0 goes on where it stopped', async (t) => {
   clock.ms += 100_000;
   const once = async () => shown(await user.inProcess([...ONCE.with(-1, user.path('at.json')), 'text'], { clock }));
   assert.deepEqual([await once(), await once()], [['a30', 'b35', 'a40'], []]);
+});
+
+/** Runs from cron on a simulated clock, each at the second given. */
+async function setUpCron(t, contents) {
+  const rig = await setUp(t, { conversations: [space('A', 'Ops'), space('B', 'Dev')], bare: true, ...contents });
+  const clock = simulatedClock(rig.world);
+  function runAt(second, ...args) {
+    clock.ms = START_MS + second * 1000;
+    return rig.user.inProcess([...ONCE.with(-1, rig.user.path('at.json')), ...args], { clock });
+  }
+  await runAt(0);
+  return { ...rig, runAt };
+}
+
+test('what lies beyond --until is left for a run without it', async (t) => {
+  const messages = [message('A', 'old', -900), message('A', 'early', 100), message('A', 'late', 300, { sender: BOT })];
+  const { runAt } = await setUpCron(t, { messages });
+  for (const second of [400, 500]) await runAt(second, '--until', at(200));
+  assert.deepEqual(shown(await runAt(550)), ['late']);
+});
+
+test('a reply that the search has found is not lost if its read then fails', async (t) => {
+  const messages = [message('A', 'root', -900), message('A', 'quiet', 30, { replyTo: 'root' })];
+  const { server, runAt } = await setUpCron(t, { messages, quietReplies: true });
+  server.fail('list_messages', reply.raw(503, ''));
+  assertFails(await runAt(2000), 6);
+  server.reset();
+  assert.deepEqual(shown(await runAt(2060)), ['quiet']);
+});
+
+test('a latest page that has lost its token hides nothing', async (t) => {
+  const messages = [message('A', 'old', -900), ...[10, 20, 30].map((second) => message('A', `m${second}`, second))];
+  const { server, runAt } = await setUpCron(t, { messages });
+  server.fail('list_messages', reply.data({ messages: messages.slice(-1) }), 1);
+  assert.deepEqual(shown(await runAt(200)), ['m10', 'm20', 'm30']);
+});
+
+test('a deleted message is not taken for one that moved nothing', async (t) => {
+  const messages = [message('A', 'old', -900), message('A', 'gone', 20)];
+  const { world, runAt } = await setUpCron(t, { messages });
+  await runAt(30);
+  world.remove(messages[1].messageId);
+  const { json, stderr } = await runAt(200, '--json');
+  assert.deepEqual([json, stderr], [{ messages: [], complete: true }, '']);
 });

@@ -71,7 +71,7 @@ test('past nine tenths of the quota it slows down for all alike, says so, skips 
   const [{ code, shown, stderr }] = await day.together(() => day.watch(['--for', '24h']));
   assert.equal(code, 0, stderr);
   assertEachOnce(shown, sentAfter(world, 0));
-  assert.match(stderr, /Nine tenths .* slowing down.* cost most: DM: .* \(\d+ reads\), Space S/);
+  assert.match(stderr, /Nine tenths .* slowing down.* cost most: DM: .* \(\d+ requests\), Space S/);
   assertAtMost(delaysOf(shown.filter(({ second }) => second <= slowFrom)).worst, 60, 'worst delay before');
   // Whenever anything is shown, so is all that was sent before it.
   const sentAt = shown.map(({ second, delay }) => second - delay);

@@ -6,9 +6,10 @@ import { allOf } from '../../model/query/term.ts';
 import { type Conversation, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { INDEX_DELAY } from '../../sync/activity.ts';
-import { type ChangeSource, changes } from '../../sync/changes.ts';
+import { changes } from '../../sync/changes.ts';
 import { OVERLAP, Position, Progress } from '../../sync/position.ts';
 import { serviceSource } from '../../sync/service-source.ts';
+import type { ChangeSource } from '../../sync/source.ts';
 import { heldSince, needsRefresh, takeLatestPage } from './latest-page.ts';
 import type { ExportRun } from './run.ts';
 
@@ -79,6 +80,7 @@ export async function takeNews(run: ExportRun, conversations: Conversation[]): P
   };
   try {
     for await (const { records } of changes(source, position, { checksNow: true })) position.acknowledge(records);
+    if (position.checkFailure) throw position.checkFailure.error;
     for (const id of byId.keys()) if (!pages.has(id)) news.current.add(id);
   } catch (error) {
     news.error = error;

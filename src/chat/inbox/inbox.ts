@@ -11,7 +11,7 @@ import {
 } from '../../model/records.ts';
 import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
 import { idDigest, resume, resumeToken } from '../../paging/cursor.ts';
-import { EVERYTHING, type Listing, type ListOptions } from '../../paging/listing.ts';
+import { EVERYTHING, type Listing, type ListOptions, PAGE_BY_PAGE } from '../../paging/listing.ts';
 import { collectPartial, listingOf, type PartialPage, paginate } from '../../paging/paginate.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 import { type SearchParameters, searchListing } from '../../service/search.ts';
@@ -158,7 +158,9 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   function findAll(parameters: SearchParameters): Promise<PartialPage<Message>> {
     const search = unreadSearch(chat, places, { conversationTypes: types, ...parameters });
     const listing = toMark && !parameters.mentionsMe ? withSecondLook(search) : search;
-    return collectPartial(paginate(chat, listing, { ...EVERYTHING, pageSize: options.pageSize }));
+    // An inbox is seldom over ten pages, and cutting so short a search into windows costs more than it saves.
+    const paging = limit === Number.POSITIVE_INFINITY ? EVERYTHING : PAGE_BY_PAGE;
+    return collectPartial(paginate(chat, listing, { ...paging, pageSize: options.pageSize }));
   }
   const [unread, mentions, listed, recent] = await Promise.all([
     findAll({}),

@@ -152,6 +152,7 @@ export class Timeline {
     const at = ({ messageId }: Message): Instant => this.#times.get(messageId) ?? 0n;
     const [first, last] = [this.messages[0], this.messages.at(-1)];
     const isEarlier = first && fresh.every((message) => at(message) <= at(first));
+    // The sort keeps messages of one instant in this order. Beside a lone message, they have just arrived.
     const all = isEarlier && first !== last ? [...fresh, ...this.messages] : [...this.messages, ...fresh];
     this.messages = all.sort((a, b) => compareInstants(at(a), at(b)));
   }

@@ -13,7 +13,7 @@ import { collect } from '../../paging/paginate.ts';
 import { wholeHistory } from '../../service/history.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import { activityOf, INDEX_DELAY, latestFirst } from '../../sync/activity.ts';
-import { Poller, type Turn } from '../../sync/poller.ts';
+import { Poller, type PollSettings } from '../../sync/poller.ts';
 import { Position } from '../../sync/position.ts';
 import type { ChatContext } from '../context.ts';
 import { withoutRead } from '../inbox/read-state.ts';
@@ -29,7 +29,8 @@ import { CHATS, Unread } from './unread.ts';
 
 /** Conversations that were looked at stay loaded, with their latest messages. */
 const KEPT = { timelines: 20, messages: 300 };
-const MOST_READ_AT_START = 3;
+/** The rows of conversations that a tall terminal shows. */
+const TALLEST_LIST = 50;
 const MOST_IDS_REMEMBERED = 50_000;
 /** Only search notices what was read on another device. It is asked this often, while someone is here to see it. */
 const UNREAD_FRESH_MS = 15 * MINUTE_MS;
@@ -189,9 +190,9 @@ export class Workspace {
   async #keepCurrent(): Promise<void> {
     noteInterval(this.#chat, this.#options.intervalMs);
     this.noteKey();
-    for await (const turn of this.#poller.turns()) {
+    for await (const settings of this.#poller.polls()) {
       try {
-        await (this.#feed ? this.#poll(this.#feed, turn) : this.#load());
+        await (this.#feed ? this.#poll(this.#feed, settings) : this.#load());
         this.problem = undefined;
       } catch (error) {
         if (this.#chat.signal.aborted || !(error instanceof AppError)) throw error;
@@ -224,18 +225,13 @@ export class Workspace {
   /** The client is often opened just after a notification, and search may find that message late or never. */
   async #readLatest(unsearched: Conversation[]): Promise<void> {
     const since = this.#since - INDEX_DELAY;
-    const recent = latestFirst(unsearched).filter((one) => (activityOf(one) ?? 0n) >= since);
+    const recent = unsearched.filter((one) => (activityOf(one) ?? 0n) >= since);
+    const range = { since, until: this.#since };
     const pages = await Promise.all(
-      recent
-        .slice(0, MOST_READ_AT_START)
-        .map(({ conversationId }) => wholeHistory(this.#chat, { conversationId }, { since, until: this.#since })),
+      recent.map(({ conversationId }) => wholeHistory(this.#chat, { conversationId }, range)),
     );
-    await this.#addUnread(
-      await withoutRead(
-        this.#chat,
-        pages.flatMap(({ records }) => records),
-      ),
-    );
+    const messages = pages.flatMap(({ records }) => records);
+    await this.#addUnread(await withoutRead(this.#chat, messages));
   }
 
   /** One search names the chats that were active lately, where their member lists would take a request each. */
@@ -243,14 +239,15 @@ export class Workspace {
     const { book, members } = this.#chat.directory;
     const isBlank = ({ conversationId: id }: Conversation): boolean =>
       members.isUnnamed(id) && !book.conversation(id).participants;
-    if (this.conversations.slice(0, SEARCH_PAGE / 2).filter(isBlank).length < 2) return;
+    // For one chat, its member list is as cheap.
+    if (this.conversations.slice(0, TALLEST_LIST).filter(isBlank).length < 2) return;
     const parameters = { conversationTypes: CHATS };
     book.noteMessages((await collect(searchAll(this.#chat, parameters, {}, { limit: SEARCH_PAGE }))).records);
   }
 
-  async #poll(feed: Feed, turn: Turn): Promise<void> {
+  async #poll(feed: Feed, settings: PollSettings): Promise<void> {
     const { clock, directory } = this.#chat;
-    for await (const { records } of feed.poll(turn)) {
+    for await (const { records } of feed.poll(settings)) {
       const arrived = await this.#receive(records);
       for (const timeline of this.#allTimelines) timeline.addArrived(arrived);
       feed.position.acknowledge(records);

@@ -1,14 +1,15 @@
 import type { AppError } from '../../base/errors.ts';
+import { textOf } from '../../base/json.ts';
 import { abortable, childOf, DONE } from '../../base/system.ts';
 import { SECOND_MS } from '../../base/time.ts';
-import type { Place } from '../../model/links.ts';
 import { type Conversation, type Message, placeName } from '../../model/records.ts';
-import { type Omission, type Page, SEARCH_OMITS } from '../../model/tools.ts';
-import { type ChangeSource, type ConversationList, changes, type Scope } from '../../sync/changes.ts';
-import type { Turn } from '../../sync/poller.ts';
+import { type Omission, type Page, SEARCH_OMITS, type Tools } from '../../model/tools.ts';
+import { changes, type Scope } from '../../sync/changes.ts';
+import type { PollSettings } from '../../sync/poller.ts';
 import type { Position } from '../../sync/position.ts';
 import { serviceSource } from '../../sync/service-source.ts';
 import type { SharedSource } from '../../sync/shared-source.ts';
+import type { ChangeSource, ConversationList } from '../../sync/source.ts';
 import type { ChatContext } from '../context.ts';
 
 const COSTLIEST_NAMED = 3;
@@ -21,21 +22,17 @@ export interface FeedOptions extends Omit<Scope, 'checksNow'> {
   mayBeWanted?(outlines: Message[]): Promise<Message[]>;
 }
 
-/** What the first poll of one place would ask for. */
-export function latestPageOf(chat: ChatContext, place: Place, pageSize?: number): Promise<Page<Message>> {
-  return serviceSource(chat, () => chat.directory.refresh(undefined), pageSize).latest(place, undefined);
-}
-
 /** `changes` for a client: it keeps the names current, shares with other processes, and says what it may be missing. */
 export class Feed {
   readonly position: Position;
   readonly #chat: ChatContext;
   readonly #options: FeedOptions;
-  /** How often each conversation has been read. */
+  /** The requests that each conversation has taken. */
   readonly #reads = new Map<string, number>();
   /** What is wrong and has been said. */
   #said = new Set<string>();
   #hasHadShortfall = false;
+  #hasFailed = false;
   #shared: SharedSource | undefined;
   #list: ConversationList | undefined;
   #latestPage: Page<Message> | undefined;
@@ -67,25 +64,30 @@ export class Feed {
     return restsOnSearch ? SEARCH_OMITS : undefined;
   }
 
-  /** Why a conversation that is still listed could not be read, if one could not. */
+  /** Why a conversation could not be read, or the check not be made. */
   get failure(): AppError | undefined {
-    return this.#failures[0]?.error;
+    return this.#failures[0]?.error ?? this.position.checkFailure?.error;
   }
 
   /** The caller passes each page to `position.acknowledge` before it takes the next. */
-  async *poll({ checksNow, maxListAgeMs }: Turn): AsyncGenerator<Page<Message>> {
+  async *poll({ checksNow, maxListAgeMs }: PollSettings): AsyncGenerator<Page<Message>> {
     const stop = childOf(this.#chat.signal);
     const shared = this.isOnePlace ? undefined : await this.#openShared();
     const own = this.#ownSource(stop.signal);
-    const source = shared?.around(own, maxListAgeMs) ?? own;
+    const source = shared?.forPoll(own, maxListAgeMs) ?? own;
     try {
-      await shared?.takeTurn(stop.signal, maxListAgeMs === 0);
+      await shared?.takeTurn(stop.signal, maxListAgeMs > 0);
       const conversations = async (): Promise<ConversationList> => this.#noteList(await source.conversations());
       for await (const page of changes({ ...source, conversations }, this.position, { ...this.#options, checksNow })) {
         if (page.shortfall && !this.#hasHadShortfall) this.#chat.notify(page.shortfall.message);
         this.#hasHadShortfall ||= Boolean(page.shortfall);
+        this.#sayWhatIsWrong();
         yield page;
       }
+      this.#hasFailed = false;
+    } catch (error) {
+      this.#hasFailed = true;
+      throw error;
     } finally {
       shared?.endTurn();
       stop.abort(DONE);
@@ -93,16 +95,14 @@ export class Feed {
     this.#sayWhatIsWrong();
   }
 
-  /** The conversations that have been read most often, with how often. */
+  /** The conversations that have taken most requests, with how many. */
   get costliest(): [conversationId: string, reads: number][] {
     return this.isOnePlace ? [] : [...this.#reads].sort(([, a], [, b]) => b - a).slice(0, COSTLIEST_NAMED);
   }
 
   get #failures(): { conversationId: string; error: AppError }[] {
-    return this.conversations.flatMap(({ conversationId }) => {
-      const error = this.position.conversations.get(conversationId)?.failure?.error;
-      return error ? { conversationId, error } : [];
-    });
+    const all = [...this.position.conversations];
+    return all.flatMap(([conversationId, { failure }]) => (failure ? { conversationId, error: failure.error } : []));
   }
 
   #nameOf(conversationId: string): string {
@@ -119,17 +119,26 @@ export class Feed {
   }
 
   #ownSource(signal: AbortSignal): ChangeSource {
-    const { directory } = this.#chat;
+    const chat = this.#chat;
+    // In an outage the next poll is the retry. Retries within each poll would fill the ledger.
+    const purpose = this.#hasFailed ? 'singleTry' : undefined;
+    const tools: Tools = {
+      ...chat.tools,
+      call: (call, options) => {
+        const id = textOf(call.arguments.conversationId);
+        if (id) this.#reads.set(id, (this.#reads.get(id) ?? 0) + 1);
+        return chat.tools.call(call, { ...options, purpose: this.isOnePlace ? purpose : undefined });
+      },
+    };
     // The first poll can use the list that was just made to look a name up.
     const maxAgeMs = this.#list ? 0 : SECOND_MS;
-    const list = (): Promise<Page<Conversation>> => abortable(directory.refresh(undefined, maxAgeMs), signal);
-    const source = serviceSource({ ...this.#chat, signal }, list, this.#options.pageSize);
+    const list = (): Promise<Page<Conversation>> => abortable(chat.directory.refresh(purpose, maxAgeMs), signal);
+    const source = serviceSource({ ...chat, tools, signal }, list, this.#options.pageSize);
     return {
       ...source,
       latest: async (place, until) => {
         const early = this.#latestPage;
         this.#latestPage = undefined;
-        this.#reads.set(place.conversationId, (this.#reads.get(place.conversationId) ?? 0) + 1);
         return early ?? source.latest(place, until);
       },
     };
@@ -146,6 +155,13 @@ export class Feed {
     const wrong = new Map<string, string>();
     for (const { conversationId: id, error } of this.#failures) {
       wrong.set(id, `Cannot read ${this.#nameOf(id)} just now, and will try again. ${error.message}`);
+    }
+    const { checkFailure } = this.position;
+    if (checkFailure) {
+      wrong.set(
+        'check',
+        `Cannot search for replies that moved nothing, and will try again. ${checkFailure.error.message}`,
+      );
     }
     if (this.omits && this.#list?.isCut) {
       wrong.set(

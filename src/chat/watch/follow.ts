@@ -5,7 +5,7 @@ import { type Instant, SECOND_MS, toMs } from '../../base/time.ts';
 import type { Message } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { STORE_DELAY } from '../../service/history.ts';
-import { Poller, type Turn } from '../../sync/poller.ts';
+import { Poller, type PollSettings } from '../../sync/poller.ts';
 import type { ChatContext } from '../context.ts';
 import type { MessageFilter } from '../search/local-filter.ts';
 import type { CursorFile } from './cursor-file.ts';
@@ -79,7 +79,7 @@ class Watch {
     this.#poller = new Poller(chat, {
       intervalMs: options.intervalMs,
       isOnePlace: () => Boolean(this.#followed?.feed.isOnePlace),
-      msLeft: () => this.#msLeft(chat.serverClock.now()),
+      msLeft: () => this.#msToWait(),
       onDelay: (delay) => noteDelay(chat, delay, this.#followed?.feed),
     });
   }
@@ -88,12 +88,12 @@ class Watch {
     const { once, limit, intervalMs, forMs } = this.#options;
     const outage = this.#outage;
     noteInterval(this.#chat, intervalMs, forMs);
-    for await (const turn of this.#poller.turns()) {
+    for await (const settings of this.#poller.polls()) {
       let isLast: boolean;
       try {
         const followed = this.#followed ?? (await this.#start());
         isLast = Boolean(once) || this.#msLeft(this.#chat.serverClock.reached()) <= 0;
-        yield* this.#poll(followed, turn, isLast);
+        yield* this.#poll(followed, settings, isLast);
         outage.end();
       } catch (error) {
         if (once) throw error;
@@ -120,6 +120,11 @@ class Watch {
     return Math.min(this.#deadlineMs - this.#chat.clock.now(), this.#serverEndMs - serverMs);
   }
 
+  /** Only an answer shows that the server has reached the end, and its time has whole seconds. So there is always a wait. */
+  #msToWait(): number {
+    return this.#msLeft(Math.min(this.#chat.serverClock.now(), this.#serverEndMs - SECOND_MS));
+  }
+
   /** Once --for has ended, a service that keeps quiet is not waited for. */
   #inTime<T>(work: Promise<T>): Promise<T> {
     const { clock, signal } = this.#chat;
@@ -128,22 +133,21 @@ class Watch {
     return withDeadline(signal, Math.max(0, this.#deadlineMs - clock.now()) + GRACE_MS, late, () => work);
   }
 
-  async *#poll({ feed, keep }: Followed, turn: Turn, isLast: boolean): AsyncGenerator<Page<Message>> {
+  async *#poll({ feed, keep }: Followed, settings: PollSettings, isLast: boolean): AsyncGenerator<Page<Message>> {
     const { cursor, limit } = this.#options;
     // With no cursor file, no later run will make up for what this one leaves out.
-    const checksNow = turn.checksNow || (isLast && !cursor);
-    const pages = feed.poll({ ...turn, checksNow, maxListAgeMs: isLast ? 0 : turn.maxListAgeMs });
+    const checksNow = settings.checksNow || (isLast && !cursor);
+    const pages = feed.poll({ checksNow, maxListAgeMs: isLast ? 0 : settings.maxListAgeMs });
     try {
-      for (let step = await this.#inTime(pages.next()); !step.done; step = await this.#inTime(pages.next())) {
-        const { records: messages, shortfall } = step.value;
-        const records = (await keep(messages)).slice(0, limit - this.#given);
-        yield { records, shortfall };
+      while (this.#given < limit) {
+        const { done, value: page } = await this.#inTime(pages.next());
+        if (done) break;
+        const records = (await keep(page.records)).slice(0, limit - this.#given);
+        yield { records, shortfall: page.shortfall };
         this.#given += records.length;
         if (records.length > 0) this.#poller.noteNews();
-        const end = this.#given < limit ? messages.length : messages.indexOf(records.at(-1) as Message) + 1;
-        feed.position.acknowledge(messages.slice(0, end));
+        feed.position.acknowledge(this.#given < limit ? page.records : upTo(records.at(-1), page.records));
         await cursor?.update(feed.position);
-        if (this.#given === limit) return;
       }
     } finally {
       // Not awaited: it may be in the middle of a request that is not being answered.
@@ -151,8 +155,14 @@ class Watch {
     }
     await cursor?.update(feed.position);
     this.#poller.noteListed(feed.listedMs);
-    yield { records: [], omits: feed.omits, shortfall: isLast ? feed.failure : undefined };
+    const isEnd = isLast || this.#given === limit;
+    yield { records: [], omits: feed.omits, shortfall: isEnd ? feed.failure : undefined };
   }
+}
+
+/** The messages up to and including `last`. */
+function upTo(last: Message | undefined, messages: Message[]): Message[] {
+  return messages.slice(0, messages.indexOf(last as Message) + 1);
 }
 
 /** Polls a feed until the options say to stop. `open` is tried again for as long as an outage keeps it from starting. */

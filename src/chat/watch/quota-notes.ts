@@ -18,7 +18,7 @@ export function noteDelay({ notify, directory }: ChatContext, { reason, waitMs }
     return;
   }
   const names =
-    feed?.costliest.map(([id, reads]) => `${placeName(id, directory.book)} (${count(reads, 'read')})`) ?? [];
+    feed?.costliest.map(([id, reads]) => `${placeName(id, directory.book)} (${count(reads, 'request')})`) ?? [];
   const costliest = names.length > 0 ? ` These cost most: ${names.join(', ')}.` : '';
   notify(`Nine tenths of the day's quota are used, so polls are slowing down. ${next}${costliest}`);
 }

@@ -10,13 +10,14 @@ import { describe, placesNamedBy, type Term, uses } from '../../model/query/term
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { OVERLAP, Position } from '../../sync/position.ts';
+import { latestPage } from '../../sync/service-source.ts';
 import type { ChatContext } from '../context.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { isInScope, messageFilter } from '../search/local-filter.ts';
 import { noteUnmatchedSpaces, resolveFilters } from '../search/query.ts';
-import { Feed, latestPageOf } from './feed.ts';
+import { Feed } from './feed.ts';
 import { type Followed, follow, type WatchOptions } from './follow.ts';
 
 /** The places to which a query is confined, one for each conversation. Two threads of one conversation stand for it. */
@@ -35,7 +36,7 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
 
   // The first request also tells the server's time, by which the start is then worked out.
   const [onlyPlace] = places?.length === 1 ? places : [];
-  const latestPage = onlyPlace && (await latestPageOf(chat, onlyPlace, pageSize));
+  const firstPage = onlyPlace && (await latestPage(chat, onlyPlace, undefined, pageSize));
   if (!onlyPlace) noteUnmatchedSpaces(chat, unplaced, (await chat.directory.refresh(undefined)).records);
   const serverStartMs = chat.serverClock.timeOf(startMs);
   const query = await resolveFilters({ ...chat, notify() {} }, filters, serverStartMs);
@@ -50,7 +51,7 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
     includes: (one) => isInScope(term, { ...chat.directory.book.conversation(one.conversationId), ...one }),
     until: range.until,
     pageSize,
-    latestPage,
+    latestPage: firstPage,
     mayBeWanted: uses(term, 'from', 'mention', 'reply') ? messageFilter(chat, withoutText(term)) : undefined,
   });
   return { feed, keep: messageFilter(chat, term, (messages) => withoutRead(chat, messages)), until: range.until };
