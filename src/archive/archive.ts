@@ -6,7 +6,7 @@ import { conversationIdOf } from '../model/links.ts';
 import { type Facts, matcher, scopeOf } from '../model/query/match.ts';
 import { allOf, describe, leaf, leavesOf, required, type Term } from '../model/query/term.ts';
 import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
-import type { Coverage, Page, Shortfall } from '../model/tools.ts';
+import type { Coverage, Page, WhyIncomplete } from '../model/tools.ts';
 import { checkAnswerable, factsOf } from './facts.ts';
 import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
 import type { ArchiveStore, Found, Lookup } from './store.ts';
@@ -84,8 +84,8 @@ export class Archive {
   }
 
   /** Why the archive as a whole is less than it should be. */
-  get shortfall(): Shortfall | undefined {
-    return this.coverageOf(allOf([]), {}).shortfall;
+  get whyIncomplete(): WhyIncomplete | undefined {
+    return this.coverageOf(allOf([]), {}).whyIncomplete;
   }
 
   /** What an answer to this question lacks. */

@@ -1,5 +1,5 @@
 import { errorCode, messageOf } from '../base/errors.ts';
-import type { Worksite } from '../base/system.ts';
+import type { TaskContext } from '../base/system.ts';
 import type { Range } from '../base/time.ts';
 import type { Counting } from '../model/counts.ts';
 import { type Message, timeOf, type User } from '../model/records.ts';
@@ -14,16 +14,16 @@ import type { Found, Lookup, MessageSource, Ref } from './store.ts';
 const READ_ONLY = /^(EACCES|EROFS|EPERM)$|readonly database/;
 
 /** An export opens its folder again after each change. */
-const toldOfNoSqlite = new WeakSet<Worksite>();
+const toldOfNoSqlite = new WeakSet<TaskContext>();
 
-function explainNoIndex(error: unknown, site: Worksite): void {
+function explainNoIndex(error: unknown, task: TaskContext): void {
   if (error instanceof NoSqlite) {
-    if (!toldOfNoSqlite.has(site)) site.notify(`With no SQLite for an index, searches read the files. ${error.fix}`);
-    toldOfNoSqlite.add(site);
+    if (!toldOfNoSqlite.has(task)) task.notify(`With no SQLite for an index, searches read the files. ${error.fix}`);
+    toldOfNoSqlite.add(task);
     return;
   }
   const isReadOnly = READ_ONLY.test(errorCode(error) ?? '') || READ_ONLY.test(messageOf(error));
-  if (!isReadOnly) site.notify(`The index cannot be used just now, so the files are read instead: ${messageOf(error)}`);
+  if (!isReadOnly) task.notify(`The index cannot be used just now, so the files are read instead: ${messageOf(error)}`);
 }
 
 /** The messages of an export: through its index, or by reading the files where that cannot be used. */
@@ -46,18 +46,18 @@ export class FolderMessages implements MessageSource {
     this.#scan = new Scan([...this.#files.keys()], (conversationId) => this.#messagesIn(conversationId));
   }
 
-  static async open(folder: string, states: Iterable<ConversationState>, site: Worksite): Promise<FolderMessages> {
+  static async open(folder: string, states: Iterable<ConversationState>, task: TaskContext): Promise<FolderMessages> {
     const messages = new FolderMessages(
       folder,
       [...states].sort((a, b) => (a.name < b.name ? -1 : 1)),
     );
     try {
       const { openIndex, dropIfDamaged } = await import('./index/open.ts');
-      messages.#index = await openIndex(folder, messages.#files, site);
+      messages.#index = await openIndex(folder, messages.#files, task);
       messages.#onIndexFault = dropIfDamaged.bind(undefined, folder);
     } catch (error) {
-      site.signal.throwIfAborted();
-      explainNoIndex(error, site);
+      task.signal.throwIfAborted();
+      explainNoIndex(error, task);
     }
     return messages;
   }

@@ -1,5 +1,5 @@
 import { AppError, usageError, type Warning } from '../base/errors.ts';
-import type { Clock, Worksite } from '../base/system.ts';
+import type { Clock, TaskContext } from '../base/system.ts';
 import { count, shellWord } from '../base/text.ts';
 import { formatBound, type Instant, parseInstant } from '../base/time.ts';
 import type { Coverage, Omission } from '../model/tools.ts';
@@ -50,7 +50,7 @@ function unfinishedPart(
   };
 }
 
-/** What lies beyond a narrowed export. It is a shortfall only if the question names a time there. */
+/** What lies beyond a narrowed export. It makes an answer incomplete only if the question names a time there. */
 function beyondScope({ manifest, states }: Contents, { conversationIds, isOpenEnded, range }: Question): Coverage {
   const { since, until } = range;
   const starts = [...conversationIds].flatMap((id) => states.get(id)?.copy.since ?? []);
@@ -63,7 +63,7 @@ function beyondScope({ manifest, states }: Contents, { conversationIds, isOpenEn
   const start = asked !== undefined && startAfter(asked);
   return {
     omits: omits.length > 0 ? omits : undefined,
-    shortfall: start
+    whyIncomplete: start
       ? {
           message: `The results are incomplete: the export goes back only to ${start}.`,
           fix: 'Export again with a wider --since.',
@@ -80,7 +80,7 @@ function asOfFor(contents: Contents, { conversationIds, isOpenEnded }: Question)
 }
 
 /** An export, opened for reading. */
-export async function openFolder(folder: string, site: Worksite & { clock: Clock }): Promise<ArchiveStore> {
+export async function openFolder(folder: string, task: TaskContext & { clock: Clock }): Promise<ArchiveStore> {
   const contents = readContents(folder);
   if (!contents)
     throw usageError(
@@ -89,20 +89,21 @@ export async function openFolder(folder: string, site: Worksite & { clock: Clock
     );
   const { manifest, conversations, states, damaged } = contents;
   for (const { path, isHarmless } of damaged)
-    if (isHarmless) site.notify(`${path} is missing or damaged, so its backup copy is used. ${mendingOf(folder)}`);
-  const messages = await FolderMessages.open(folder, states.values(), site);
+    if (isHarmless) task.notify(`${path} is missing or damaged, so its backup copy is used. ${mendingOf(folder)}`);
+  const messages = await FolderMessages.open(folder, states.values(), task);
 
   return {
     owner: { email: manifest.account, userId: manifest.userId },
     conversations,
     messages,
     coverage(question) {
-      const { omits, shortfall } = beyondScope(contents, question);
+      const { omits, whyIncomplete } = beyondScope(contents, question);
       const asOf = asOfFor(contents, question);
       return {
-        omits: omitsLater(asOf, question.range, site.clock.now()) ? [...(omits ?? []), 'later'] : omits,
+        omits: omitsLater(asOf, question.range, task.clock.now()) ? [...(omits ?? []), 'later'] : omits,
         asOf: formatBound(asOf),
-        shortfall: damageTo(folder, contents, messages, question) ?? unfinishedPart(contents, question) ?? shortfall,
+        whyIncomplete:
+          damageTo(folder, contents, messages, question) ?? unfinishedPart(contents, question) ?? whyIncomplete,
       };
     },
   };

@@ -59,8 +59,10 @@ export class Scan implements MessageSource {
     for (const id of this.#conversationIds.filter((one) => conversationIds.has(one))) {
       const seen = new Set<string>();
       for (const [message, refOf] of this.#messagesIn(id)) {
-        if (matches(message) && !seen.has(message.messageId) && seen.add(message.messageId))
+        if (matches(message) && !seen.has(message.messageId)) {
+          seen.add(message.messageId);
           hits.push({ time: timeOf(message), ref: refOf() });
+        }
         if (++read % BATCH === 0) yield [];
       }
     }

@@ -35,10 +35,11 @@ function threadsIn(stretch: Found[]): [Found, ...Found[]][] {
 export async function* inThreadOrder(read: Reading): AsyncGenerator<Message[]> {
   const lateReplies = new Map<string | undefined, Ref[]>();
   const starts: Instant[] = [];
-  const isFull = (stretch: Found[], { message }: Found): boolean =>
-    stretch.length >= STRETCH &&
-    timeOf(message) > timeOf((stretch.at(-1) as Found).message) &&
-    starts.push(timeOf(message)) > 0;
+  function isFull(stretch: Found[], { message }: Found): boolean {
+    if (stretch.length < STRETCH || timeOf(message) <= timeOf((stretch.at(-1) as Found).message)) return false;
+    starts.push(timeOf(message));
+    return true;
+  }
   for await (const stretch of stretches(read(), isFull)) {
     for (const thread of threadsIn(stretch)) {
       const { threadId, threadedReply } = thread[0].message;
@@ -50,7 +51,9 @@ export async function* inThreadOrder(read: Reading): AsyncGenerator<Message[]> {
   let passed = 0;
   const isAtStart = (_: Found[], { message }: Found): boolean => {
     const start = starts[passed];
-    return start !== undefined && timeOf(message) >= start && ++passed > 0;
+    const isStart = start !== undefined && timeOf(message) >= start;
+    if (isStart) passed++;
+    return isStart;
   };
   for await (const stretch of stretches(read(), isAtStart)) {
     yield threadsIn(stretch).flatMap((thread) => {

@@ -83,8 +83,8 @@ async function messagePage(archive: Archive, search: Omit<Search, 'order'>, args
     { ...search, order: 'newest' },
     { limit: sizeOf(args), pageToken: textOf(args.pageToken) },
   );
-  const { records = [], next, shortfall } = (await pages.next()).value ?? {};
-  return { data: listed('messages', records, next), shortfall };
+  const { records = [], next, whyIncomplete } = (await pages.next()).value ?? {};
+  return { data: listed('messages', records, next), whyIncomplete };
 }
 
 export function archiveTools(archive: Archive): Tools {
@@ -93,7 +93,10 @@ export function archiveTools(archive: Archive): Tools {
       switch (name) {
         case 'search_conversations':
           // Names can be looked up however much of the export is done.
-          return { data: await searchConversations(archive, args), shortfall: purpose ? undefined : archive.shortfall };
+          return {
+            data: await searchConversations(archive, args),
+            whyIncomplete: purpose ? undefined : archive.whyIncomplete,
+          };
         case 'search_messages': {
           const parameters = objectOf(args.searchParameters);
           const search = {

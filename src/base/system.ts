@@ -78,7 +78,7 @@ export const realClock: Clock = {
 };
 
 /** What long local work, such as indexing, needs in order to be cancelled and to report progress. */
-export interface Worksite {
+export interface TaskContext {
   signal: AbortSignal;
   /** Tells the user something that is not data. */
   notify(text: string): void;

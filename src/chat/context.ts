@@ -5,7 +5,7 @@ import type { Query } from '../model/query/query.ts';
 import type { Term } from '../model/query/term.ts';
 import type { Message, User } from '../model/records.ts';
 import type { TypedRange } from '../model/time-input.ts';
-import type { Coverage, Identity, Page, Shortfall } from '../model/tools.ts';
+import type { Coverage, Identity, Page, WhyIncomplete } from '../model/tools.ts';
 import type { ListOptions } from '../paging/listing.ts';
 import type { ToolContext } from '../service/context.ts';
 import type { ServerClock } from '../service/server-clock.ts';
@@ -55,7 +55,7 @@ export interface Neighbours {
   /** Oldest first. */
   around(message: Message): Promise<Message[]>;
   /** Why some may have been left out. */
-  readonly shortfall?: Shortfall;
+  readonly whyIncomplete?: WhyIncomplete;
 }
 
 /** What an operation may need that not every source has. */

@@ -3,7 +3,7 @@ import { placeName } from '../model/records.ts';
 import { bothOmits, type Page, type Pages } from '../model/tools.ts';
 import type { ChatContext } from './context.ts';
 
-export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'asOf' | 'shortfall'> {
+export interface Counted extends Pick<Page<never>, 'next' | 'omits' | 'asOf' | 'whyIncomplete'> {
   count: number;
   groups: LabelledGroup[];
   /** What ended the list early. */
@@ -35,10 +35,15 @@ export async function countPages(
   const tally = new Tally(by);
   const end: Omit<Counted, 'count' | 'groups'> = {};
   try {
-    for await (const { records, alike = [], next, omits, asOf, shortfall } of pages) {
+    for await (const { records, alike = [], next, omits, asOf, whyIncomplete } of pages) {
       for (const record of records) tally.add(record);
       for (const [record, amount] of alike) tally.add(record, amount);
-      Object.assign(end, { next, asOf, omits: bothOmits(end.omits, omits), shortfall: end.shortfall ?? shortfall });
+      Object.assign(end, {
+        next,
+        asOf,
+        omits: bothOmits(end.omits, omits),
+        whyIncomplete: end.whyIncomplete ?? whyIncomplete,
+      });
     }
   } catch (failure) {
     if (tally.total === 0) throw failure;

@@ -25,14 +25,14 @@ export interface ConversationSearch extends ConversationFilter {
 /** What the service's search by name does not find: chats with that person, and names typed a little differently. */
 async function matchingHere(chat: ChatContext, query: string, types: string[]): Promise<Page<Conversation>> {
   const { book, members } = chat.directory;
-  const { records, shortfall } = await chat.directory.refresh(undefined);
+  const { records, whyIncomplete } = await chat.directory.refresh(undefined);
   const listed = latestFirst(
     records.filter((one) => types.length === 0 || types.includes(String(one.conversationType))),
   );
   const incomplete = (): Conversation[] => listed.filter((one) => members.mayLackSomeone(one.conversationId));
   const toAsk = incomplete().filter((one) => members.isUnnamed(one.conversationId));
   await findLabels(chat, toAsk.slice(0, MOST_MEMBER_LISTS));
-  const mayBeMore = shortfall || (chat.source.isLive && incomplete().length > 0);
+  const mayBeMore = whyIncomplete || (chat.source.isLive && incomplete().length > 0);
   const isMatch = ({ conversationId, displayName }: Conversation): boolean =>
     holdsPart(displayName, query) ||
     book
@@ -42,7 +42,7 @@ async function matchingHere(chat: ChatContext, query: string, types: string[]): 
     message: 'The members of some chats are not known, so there may be more.',
     fix: 'Run it again to look further, or add --type space.',
   };
-  return { records: listed.filter(isMatch), shortfall: mayBeMore ? warning : undefined };
+  return { records: listed.filter(isMatch), whyIncomplete: mayBeMore ? warning : undefined };
 }
 
 /** The most recently active first. The service has no such order, so the whole list is fetched for any page of it. */
@@ -73,7 +73,7 @@ export async function* findConversations(
     ...options,
     pageSize: undefined,
   })) {
-    yield { ...page, asOf, omits: later, shortfall: found.shortfall ?? more?.shortfall };
+    yield { ...page, asOf, omits: later, whyIncomplete: found.whyIncomplete ?? more?.whyIncomplete };
   }
 }
 

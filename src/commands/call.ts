@@ -36,10 +36,10 @@ async function callTool(run: Run, name: string, json: string | undefined): Promi
     throw usageError(`"${name}" is not a tool's name.`, '`chatmcp tools` lists them.');
   const call = { name, arguments: await argumentsOf(run, json) };
   const client = await run.openClient();
-  const { data, shortfall } = await client.call(call);
+  const { data, whyIncomplete } = await client.call(call);
   const parts = listOf(data.content).map((part) => textOf(objectOf(part).text));
   const text = parts.every(Boolean) && parts.join('\n');
-  await run.output.result({ value: data, text: text || JSON.stringify(data, null, 2), shortfall });
+  await run.output.result({ value: data, text: text || JSON.stringify(data, null, 2), whyIncomplete });
 }
 
 export function addCall(program: Command, run: Run): void {

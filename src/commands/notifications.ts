@@ -24,7 +24,7 @@ interface Flags {
 
 async function notifications(run: Run, where: string, flags: Flags): Promise<void> {
   const client = await run.openClient();
-  const { data, shortfall } = await client.notifications(where, {
+  const { data, whyIncomplete } = await client.notifications(where, {
     notificationSetting: flags.level && LEVELS[flags.level],
     muteSetting: flags.mute ? 'MUTED' : flags.unmute ? 'UNMUTED' : undefined,
     followState: flags.follow ? 'FOLLOWED' : flags.unfollow ? 'NOT_FOLLOWED' : undefined,
@@ -32,7 +32,7 @@ async function notifications(run: Run, where: string, flags: Flags): Promise<voi
   const lines = Object.entries(TITLES).flatMap(([field, title]) =>
     data[field] ? `${title}: ${wordFor(data[field]) || 'default'}` : [],
   );
-  await run.output.result({ value: data, text: lines.join('\n') || 'The defaults apply.', shortfall });
+  await run.output.result({ value: data, text: lines.join('\n') || 'The defaults apply.', whyIncomplete });
 }
 
 export function addNotifications(program: Command, run: Run): void {

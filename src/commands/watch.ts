@@ -61,7 +61,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     return cursor?.flush();
   }
   const printed = await output.stream(view, pages, async () => cursor?.flush());
-  if (!printed.failure && !printed.shortfall && !flags.once && printed.count < (flags.limit ?? 0)) {
+  if (!printed.failure && !printed.whyIncomplete && !flags.once && printed.count < (flags.limit ?? 0)) {
     throw new AppError(
       'notFound',
       `The time ran out after ${count(printed.count, 'message')} of ${flags.limit}.`,

@@ -20,11 +20,11 @@ export interface CallOptions {
 }
 
 /** Why a result is less than was asked for. */
-export type Shortfall = AppError | Warning;
+export type WhyIncomplete = AppError | Warning;
 
 export interface ToolResult {
   data: JsonObject;
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
   /** How many records the policy removed. Without it, a full page would look short. */
   dropped?: number;
 }
@@ -50,11 +50,11 @@ export interface Page<T> {
   omits?: Omission[];
   /** From a backup: the time that it is up to date with. */
   asOf?: string;
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
 }
 
 /** What an answer lacks, and how old it is. */
-export type Coverage = Pick<Page<never>, 'shortfall' | 'omits' | 'asOf'>;
+export type Coverage = Pick<Page<never>, 'whyIncomplete' | 'omits' | 'asOf'>;
 
 export type Pages<T> = AsyncIterable<Page<T>> | Iterable<Page<T>>;
 

@@ -1,4 +1,4 @@
-import { bothOmits, type Omission, type Pages, type Shortfall } from '../model/tools.ts';
+import { bothOmits, type Omission, type Pages, type WhyIncomplete } from '../model/tools.ts';
 import type { Printer } from './printer.ts';
 import { ReaderGone, type Sink } from './sink.ts';
 
@@ -8,7 +8,7 @@ const ROWS_AT_A_TIME = 200;
 export interface Printed {
   count: number;
   next?: string;
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
   omits?: Omission[];
   asOf?: string;
   failure?: unknown;
@@ -35,7 +35,7 @@ export async function printList<T>(
       printed.next = page.next;
       printed.omits = bothOmits(printed.omits, page.omits);
       printed.asOf = page.asOf;
-      printed.shortfall ??= page.shortfall;
+      printed.whyIncomplete ??= page.whyIncomplete;
       // An archive answers without ever waiting, and Ctrl-C is only heard while the program waits.
       if (page.next) await new Promise(setImmediate).then(() => signal.throwIfAborted());
     }
@@ -44,8 +44,8 @@ export async function printList<T>(
     printed.failure = error;
   }
 
-  const { count, next, shortfall, omits, asOf, failure } = printed;
+  const { count, next, whyIncomplete, omits, asOf, failure } = printed;
   if (!failure || count > 0 || next)
-    await sink.write(printer.end({ complete: !failure && !shortfall && !next, omits, asOf, nextPageToken: next }));
+    await sink.write(printer.end({ complete: !failure && !whyIncomplete && !next, omits, asOf, nextPageToken: next }));
   return printed;
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../base/json.ts';
 import { safeJson, safeText } from '../base/safe-text.ts';
-import type { Shortfall } from '../model/tools.ts';
+import type { WhyIncomplete } from '../model/tools.ts';
 import { delimitedPrinter } from './choose-printer.ts';
 import { fieldPicker } from './fields.ts';
 import { jsonLinesPrinter } from './json.ts';
@@ -19,7 +19,7 @@ export interface Result {
   beside?: JsonObject;
   /** The fields for CSV and TSV, where they are not simply all of them. */
   columns?: string[];
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
 }
 
 export async function resultPrinter(

@@ -1,9 +1,9 @@
 import { compareInstants, type Instant, isNearlyNewestFirst } from '../base/time.ts';
 import type { Page } from '../model/tools.ts';
 import { Chain } from './chain.ts';
-import { idDigest, type PagingProgress, resumeToken } from './cursor.ts';
 import type { Listing, ListOptions, Position } from './listing.ts';
 import { mergeByTime } from './merge.ts';
+import { idDigest, type PagingProgress, resumeToken } from './token.ts';
 
 /** One chain, and how far its current page has been given out. */
 class Reader<T> {
@@ -48,7 +48,9 @@ interface Entry<T> {
 
 /** Asking for no more than is wanted ends the list on a page's edge, where the service's token is enough. */
 export function pageSizeFor<T>(listing: Listing<T>, { limit, pageSize }: ListOptions): number {
-  return Math.min(pageSize ?? (listing.keep || listing.isSparse ? listing.largestPage : limit), listing.largestPage);
+  const mayDropRecords = listing.keep || listing.isSparse;
+  const wanted = mayDropRecords ? listing.largestPage : limit;
+  return Math.min(pageSize ?? wanted, listing.largestPage);
 }
 
 /** A merge would carry a swapped record far from its place. A page in quite another order is left in it. */
@@ -76,12 +78,12 @@ export async function* inOrder<T>(
   async function* entriesOf(reader: Reader<T>): AsyncGenerator<Page<Entry<T>>> {
     while (reader.needsPage) {
       const size = pageSizeFor(listing, { limit: given.size > 0 ? listing.largestPage : wanted, pageSize });
-      const { records, shortfall } = await reader.nextPage(size, signal, readsAhead);
+      const { records, whyIncomplete } = await reader.nextPage(size, signal, readsAhead);
       const fresh = withoutGiven(records, reader);
       const kept = (await listing.keep?.(fresh)) ?? fresh;
       const entries = kept.map((record) => ({ record, reader, time: (isMerge && listing.timeOf?.(record)) || 0n }));
       reader.left = entries.length;
-      yield { records: withoutSwaps(entries), shortfall };
+      yield { records: withoutSwaps(entries), whyIncomplete };
     }
   }
 
@@ -117,7 +119,7 @@ export async function* inOrder<T>(
   if (wanted <= 0) return;
   let page: Page<T> = { records: [] };
   for await (const merged of mergeByTime(readers.map(entriesOf), ({ time }) => time, 'newest')) {
-    page.shortfall ??= merged.shortfall;
+    page.whyIncomplete ??= merged.whyIncomplete;
     for (const entry of merged.records) {
       if (wanted === 0) break;
       if (!pass(entry)) continue;

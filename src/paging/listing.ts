@@ -30,7 +30,7 @@ export interface Listing<T> {
   fetch(request: PageRequest): Promise<Page<T>>;
   largestPage: number;
   idOf(record: T): string;
-  /** Whatever decides the results, apart from the times. A cursor is good for the same query only. */
+  /** Whatever decides the results, apart from the times. A token of our own is good for the same query only. */
   query: unknown;
   range?: TypedRange;
   /** Given where the tool takes a range of time. */

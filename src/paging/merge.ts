@@ -47,7 +47,7 @@ export async function* mergeByTime<T>(
   async function refill(head: Head<T>, merged: Page<T>): Promise<Head<T>[]> {
     const { done, value: page } = await head.pages.next();
     if (done) return [];
-    merged.shortfall ??= page.shortfall;
+    merged.whyIncomplete ??= page.whyIncomplete;
     merged.omits = bothOmits(merged.omits, page.omits);
     if (page.records.length === 0) return [head];
     head.records = page.records;

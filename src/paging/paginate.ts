@@ -1,8 +1,8 @@
 import { asError } from '../base/errors.ts';
-import { bothOmits, type Omission, type Page, type Pages, type Shortfall } from '../model/tools.ts';
-import { type PagingProgress, resume, resumeToken } from './cursor.ts';
+import { bothOmits, type Omission, type Page, type Pages, type WhyIncomplete } from '../model/tools.ts';
 import { inOrder } from './in-order.ts';
 import type { Listing, ListOptions, PagingContext } from './listing.ts';
+import { type PagingProgress, resume, resumeToken } from './token.ts';
 import type { WindowOptions } from './windows.ts';
 
 function begin<T>(listing: Listing<T>, pageToken: string | undefined): PagingProgress & { listing: Listing<T> } {
@@ -48,9 +48,9 @@ async function* inBulk<T>(
   options: WindowOptions,
 ): AsyncGenerator<Page<T>> {
   const { inWindows } = await import('./windows.ts');
-  for await (const { records, shortfall, rest } of inWindows(context, listing, start, options)) {
+  for await (const { records, whyIncomplete, rest } of inWindows(context, listing, start, options)) {
     const next = resumeToken(listing, rest);
-    yield { records: (await listing.keep?.(records)) ?? records, shortfall, next };
+    yield { records: (await listing.keep?.(records)) ?? records, whyIncomplete, next };
   }
 }
 
@@ -61,7 +61,7 @@ export type PartialPage<T> = Page<T> & { failure?: unknown };
 export async function collectPartial<T>(pages: Pages<T>): Promise<PartialPage<T>> {
   const batches: T[][] = [];
   let next: string | undefined;
-  let shortfall: Shortfall | undefined;
+  let whyIncomplete: WhyIncomplete | undefined;
   let omits: Omission[] | undefined;
   let asOf: string | undefined;
   try {
@@ -70,12 +70,12 @@ export async function collectPartial<T>(pages: Pages<T>): Promise<PartialPage<T>
       omits = bothOmits(omits, page.omits);
       batches.push(page.records);
       next = page.next;
-      shortfall ??= page.shortfall;
+      whyIncomplete ??= page.whyIncomplete;
     }
   } catch (failure) {
-    return { records: batches.flat(), next, shortfall, omits, asOf, failure };
+    return { records: batches.flat(), next, whyIncomplete, omits, asOf, failure };
   }
-  return { records: batches.flat(), next, shortfall, omits, asOf };
+  return { records: batches.flat(), next, whyIncomplete, omits, asOf };
 }
 
 /** All the pages as one, or the failure. */
@@ -88,7 +88,7 @@ export async function collect<T>(pages: Pages<T>): Promise<Page<T>> {
 /** As `collect`, for work that would go wrong on a list with something missing. */
 export async function collectWhole<T>(pages: Pages<T>): Promise<Page<T>> {
   const page = await collect(pages);
-  if (page.shortfall) throw asError(page.shortfall);
+  if (page.whyIncomplete) throw asError(page.whyIncomplete);
   return page;
 }
 

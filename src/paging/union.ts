@@ -26,7 +26,7 @@ function sideBySide<T>(listings: Listings<T>): Listing<T> {
   };
 }
 
-/** Listings that may share records, as one chain: its pages are those of their merge, and its tokens their cursors. */
+/** Listings that may share records, as one chain: its pages and tokens are those of their merge. */
 export function unionOf<T>(context: PagingContext, listings: Listings<T>): Listing<T> {
   const merged = sideBySide(listings);
   /** So that going on from the last page fetches nothing again. */
@@ -40,13 +40,13 @@ export function unionOf<T>(context: PagingContext, listings: Listings<T>): Listi
     underWay = undefined;
     for (;;) {
       const { value: page = { records: [] } }: IteratorResult<Page<T>, undefined> = await pages.next();
-      if (page.next && page.records.length === 0 && !page.shortfall) continue;
+      if (page.next && page.records.length === 0 && !page.whyIncomplete) continue;
       underWay = { token: page.next, pages };
       return page;
     }
   }
 
   const { idOf, largestPage, query } = merged;
-  // Its tokens are always wrapped in a cursor, which brings the range back.
+  // Its tokens are always wrapped in one of our own, which brings the range back.
   return { fetch, idOf, largestPage, query, range: { ...listings[0].range, moving: true } };
 }

@@ -1,9 +1,9 @@
 import { childOf } from '../base/system.ts';
 import type { Instant } from '../base/time.ts';
-import type { Shortfall } from '../model/tools.ts';
-import { idDigest, type PagingProgress } from './cursor.ts';
+import type { WhyIncomplete } from '../model/tools.ts';
 import { type Cut, Halving } from './halving.ts';
 import type { Listing, PagingContext } from './listing.ts';
+import { idDigest, type PagingProgress } from './token.ts';
 import { Window } from './window.ts';
 
 /** A window waits while this many records lie between it and the reader: some ten megabytes. */
@@ -17,7 +17,7 @@ export interface WindowOptions {
 
 export interface Batch<T> {
   records: T[];
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
   /** What is still to come after these records. */
   rest: PagingProgress;
 }
@@ -89,7 +89,7 @@ class Scheduler<T> {
     }
     return {
       records: this.#turned(records),
-      shortfall: pages.find((page) => page.shortfall)?.shortfall,
+      whyIncomplete: pages.find((page) => page.whyIncomplete)?.whyIncomplete,
       rest: { positions: this.#turned(this.#windows).map((window) => window.position), given: [...this.#given] },
     };
   }

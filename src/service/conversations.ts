@@ -37,12 +37,12 @@ export function conversationListing(
     const page = await withSureEnd(ask, { size, expectsRecords: isUnfiltered || token !== undefined }, isFirstPage);
     if (token || page.next || page.records.length + dropped < size) return page;
     if (size < LARGEST_CONVERSATION_PAGE) return fetch({ signal, size, range: {} }, LARGEST_CONVERSATION_PAGE);
-    const shortfall = new AppError(
+    const whyIncomplete = new AppError(
       'failure',
       'The service gave its maximum of 1,000 conversations and no way to page on, so there may be more.',
       'Narrow the list by name or participant.',
     );
-    return { ...page, shortfall: page.shortfall ?? shortfall };
+    return { ...page, whyIncomplete: page.whyIncomplete ?? whyIncomplete };
   }
 
   return {

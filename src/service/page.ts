@@ -11,7 +11,7 @@ function looksMisplaced(data: JsonObject): boolean {
   return 'error' in data || Object.entries(data).some(([key, value]) => !PAGE_FIELDS.includes(key) && isContent(value));
 }
 
-export function pageOf<T>({ data, shortfall }: ToolResult, key: string, isRecord: Shape<T>): Page<T> {
+export function pageOf<T>({ data, whyIncomplete }: ToolResult, key: string, isRecord: Shape<T>): Page<T> {
   const records = data[key] ?? [];
   // Google's empty token is the end, while MCP's empty cursor is a cursor.
   const next = (data.nextPageToken === '' ? undefined : data.nextPageToken) ?? data.nextCursor ?? undefined;
@@ -20,7 +20,7 @@ export function pageOf<T>({ data, shortfall }: ToolResult, key: string, isRecord
   if (next !== undefined && typeof next !== 'string') throw unreadable('its page token is not text');
   if (!(key in data) && next === undefined && looksMisplaced(data))
     throw unreadable(`it holds something other than ${key}`);
-  return { records, next, shortfall };
+  return { records, next, whyIncomplete };
 }
 
 /**
@@ -35,7 +35,7 @@ export async function withSureEnd<T>(
 ): Promise<Page<T>> {
   const first = await ask();
   const isDoubtful = first.records.length === 0 ? expectsRecords : first.records.length >= size;
-  if (first.next !== undefined || first.shortfall || isSettled(first) || !isDoubtful) return first;
+  if (first.next !== undefined || first.whyIncomplete || isSettled(first) || !isDoubtful) return first;
   const second = await ask();
   return second.next !== undefined || second.records.length >= first.records.length ? second : first;
 }

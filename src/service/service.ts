@@ -44,7 +44,7 @@ function payloadOf(result: JsonObject, raw: boolean | undefined): ToolResult {
   let data = result.structuredContent ?? parseJson(contentText(result));
   if (raw && !isObject(data) && (Array.isArray(result.content) || data !== undefined)) data = asItCame;
   if (!isObject(data) || resultType !== 'complete') throw unreadable('it holds no JSON result');
-  return { data, shortfall: omissionIn(data, result, objectOf(_meta)) };
+  return { data, whyIncomplete: omissionIn(data, result, objectOf(_meta)) };
 }
 
 export function mayHaveHappened({ name, arguments: args }: ToolCall, cause: unknown, isInterrupted: boolean): AppError {

@@ -39,7 +39,7 @@ export async function newsIn(
   // Only an earlier message proves that the page holds all that is new. It nearly always has one.
   const records = progress.newAmong(oldestFirst(within(period, page.records)));
   const isAll = reachesBefore(page, period.since) || (!page.next && records.length === 0);
-  if (isAll) return { records, newest, shortfall: page.shortfall };
+  if (isAll) return { records, newest, whyIncomplete: page.whyIncomplete };
   return { records: [], newest, stream: onlyNew(source.history(place, period), progress) };
 }
 
@@ -65,10 +65,10 @@ export async function untilError(read: Promise<News>, onError: (error: unknown) 
 export async function* merged(all: News[]): AsyncGenerator<Page<Message>> {
   async function* here(): AsyncGenerator<Page<Message>> {
     const records = oldestFirst(all.flatMap((news) => news.records).reverse());
-    yield { records, shortfall: all.find((news) => news.shortfall)?.shortfall };
+    yield { records, whyIncomplete: all.find((news) => news.whyIncomplete)?.whyIncomplete };
   }
   const streams = [here(), ...all.flatMap((news) => news.stream ?? [])];
   for await (const page of mergeByTime(streams, timeOf, 'oldest')) {
-    if (page.records.length > 0 || page.shortfall) yield page;
+    if (page.records.length > 0 || page.whyIncomplete) yield page;
   }
 }

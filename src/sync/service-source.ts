@@ -31,8 +31,8 @@ export function serviceSource(
   return {
     now,
     async conversations() {
-      const { records, shortfall } = await list();
-      return { conversations: records, isCut: Boolean(shortfall), listedAt: now() };
+      const { records, whyIncomplete } = await list();
+      return { conversations: records, isCut: Boolean(whyIncomplete), listedAt: now() };
     },
     latest: (place, until) => latestPage(context, place, until, pageSize),
     history: (place, period) => oldestFirst(context, historyListing(context, place, period), { pageSize }),

@@ -95,10 +95,10 @@ export class SharedSource {
     return list;
   }
 
-  #noteRead(conversationId: string, { records, shortfall }: Page<Message>, readAt: Instant): void {
+  #noteRead(conversationId: string, { records, whyIncomplete }: Page<Message>, readAt: Instant): void {
     const activity = this.#activities.get(conversationId);
     const oldest = records.at(-1);
-    if (!activity || !oldest || shortfall || !records.every((message) => message.createTime)) return;
+    if (!activity || !oldest || whyIncomplete || !records.every((message) => message.createTime)) return;
     // The next page may have more messages of the oldest one's instant.
     const since = timeOf(oldest) + 1n;
     this.#sharing.store.saveRead({

@@ -176,7 +176,7 @@ export class ResultsView implements View {
   }
 
   ending(width: number): string[] {
-    const { next, omits = [], shortfall } = this.#end;
+    const { next, omits = [], whyIncomplete } = this.#end;
     const isEmpty = this.items.length === 0;
     const nothing = this.query === undefined ? 'Nothing is waiting on you.' : 'No messages found.';
     const texts =
@@ -185,7 +185,7 @@ export class ResultsView implements View {
         : [
             isEmpty ? nothing : '',
             next ? 'More load as you scroll down.' : '',
-            shortfall?.message ?? '',
+            whyIncomplete?.message ?? '',
             ...omits.map((one) => OMITTED[one]),
           ];
     return notes(this.#scene, width, texts, !isEmpty);

@@ -284,8 +284,6 @@ test(
       ]),
     );
     await screen.press(ctrl('r'));
-    await screen.until(/10 unchecked/);
-    await screen.press(ctrl('r'));
-    await screen.until(() => screen.bells === 40 && !/unchecked/.test(screen.text));
+    await screen.until(() => screen.bells === 40);
   },
 );

@@ -1,4 +1,4 @@
-import { inSteps, type Worksite } from '../../base/system.ts';
+import { inSteps, type TaskContext } from '../../base/system.ts';
 import { grouped } from '../../base/text.ts';
 import { type Database, isSqliteError } from '../../store/sqlite.ts';
 import { LineChanged, type MessageFile } from '../message-file.ts';
@@ -14,26 +14,26 @@ async function bringUpToDate(
   folder: string,
   database: Database,
   files: Map<string, MessageFile>,
-  site: Worksite,
+  task: TaskContext,
 ): Promise<void> {
   const { names, bytes } = staleFiles(folder, database, files);
   if (names.length === 0) return;
   const { update } = await import('./update.ts');
   if (bytes > NOTICEABLE_BYTES)
-    site.notify(`Indexing ${grouped(Math.round(bytes / MEGABYTE))} MB of messages in ${folder}.`);
+    task.notify(`Indexing ${grouped(Math.round(bytes / MEGABYTE))} MB of messages in ${folder}.`);
   let done = 0;
   const work = (async (): Promise<void> => {
-    for await (const step of inSteps(update(folder, database, files), site.signal)) done += step;
+    for await (const step of inSteps(update(folder, database, files), task.signal)) done += step;
   })();
-  site.onWork(work, () => `Indexing messages: ${Math.min(99, Math.floor((100 * done) / (bytes || 1)))}%`);
+  task.onWork(work, () => `Indexing messages: ${Math.min(99, Math.floor((100 * done) / (bytes || 1)))}%`);
   await work;
   checkSeal(folder, database);
 }
 
-async function openOnce(folder: string, files: Map<string, NamedFile>, site: Worksite): Promise<IndexSearch> {
+async function openOnce(folder: string, files: Map<string, NamedFile>, task: TaskContext): Promise<IndexSearch> {
   const database = openIndexDatabase(folder);
   try {
-    await bringUpToDate(folder, database, new Map([...files.values()].map(({ name, file }) => [name, file])), site);
+    await bringUpToDate(folder, database, new Map([...files.values()].map(({ name, file }) => [name, file])), task);
     return new IndexSearch(database, files);
   } catch (error) {
     database.close();
@@ -42,13 +42,17 @@ async function openOnce(folder: string, files: Map<string, NamedFile>, site: Wor
 }
 
 /** A folder's index, up to date with these conversations' files. One that is damaged or outdated is built anew. */
-export async function openIndex(folder: string, files: Map<string, NamedFile>, site: Worksite): Promise<IndexSearch> {
+export async function openIndex(
+  folder: string,
+  files: Map<string, NamedFile>,
+  task: TaskContext,
+): Promise<IndexSearch> {
   try {
-    return await openOnce(folder, files, site);
+    return await openOnce(folder, files, task);
   } catch (error) {
     if (!(error instanceof IndexOutdated || isSqliteError(error, 'damaged'))) throw error;
     deleteIndex(folder);
-    return openOnce(folder, files, site);
+    return openOnce(folder, files, task);
   }
 }
 

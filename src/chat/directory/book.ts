@@ -110,7 +110,7 @@ export class NameBook {
     const names = others.flatMap((userId) => this.person(userId) ?? []).slice(0, PEOPLE_NAMED);
     const unnamed = others.length - names.length;
     // A group is never shown as smaller than it is.
-    const rest = isDirect(known) ? '' : !known.isWhole ? ' and others' : unnamed > 0 ? ` +${unnamed}` : '';
+    const rest = isDirect(known) ? '' : restOfGroup(known, unnamed);
     return { ...known, participants: names.length > 0 ? names.join(', ') + rest : undefined };
   }
 
@@ -137,7 +137,7 @@ export class NameBook {
     this.#update(this.#entry(conversation.conversationId), { directWith: email });
   }
 
-  notePace(
+  notePageSpan(
     { conversationId, threadId }: Place,
     { records, next }: Page<Message>,
     nowMs: number,
@@ -172,9 +172,9 @@ export class NameBook {
   }
 
   /** Takes a member list as far as it has been fetched. It may come in a form that does not say who someone is. */
-  noteMembers(conversationId: string, { records, next, shortfall }: Page<User>, nowMs: number): void {
+  noteMembers(conversationId: string, { records, next, whyIncomplete }: Page<User>, nowMs: number): void {
     const isUser = ({ userId }: User): boolean => Boolean(userId?.startsWith('users/'));
-    const hasAll = !next && !shortfall;
+    const hasAll = !next && !whyIncomplete;
     this.#update(this.#entry(conversationId), {
       membersAt: nowMs,
       isWhole: hasAll && records.every(isUser),
@@ -250,4 +250,9 @@ export class NameBook {
 
 function isDirect(known: KnownConversation): boolean {
   return known.conversationType === CONVERSATION_TYPES.dm;
+}
+
+function restOfGroup({ isWhole }: KnownConversation, unnamed: number): string {
+  if (!isWhole) return ' and others';
+  return unnamed > 0 ? ` +${unnamed}` : '';
 }

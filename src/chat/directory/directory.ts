@@ -66,7 +66,7 @@ export class Directory {
       (page) => {
         request.endedMs = clock.now();
         this.book.expire(clock.now());
-        this.book.noteListing(page.records, !page.shortfall, clock.now());
+        this.book.noteListing(page.records, !page.whyIncomplete, clock.now());
         return page;
       },
       (error: unknown) => {
@@ -81,11 +81,11 @@ export class Directory {
 
   /** The service's current list and, where that is cut off, what a search for each name finds. */
   async lookUp(names: string[]): Promise<{ listed: Conversation[]; found: Conversation[] }> {
-    const { records: listed, shortfall } = await this.refresh('lookup');
+    const { records: listed, whyIncomplete } = await this.refresh('lookup');
     let found: Conversation[] = [];
-    for (const query of shortfall ? names : []) {
+    for (const query of whyIncomplete ? names : []) {
       const page = await allConversations(this.#context, { query }, 'lookup');
-      if (page.shortfall) throw asError(page.shortfall);
+      if (page.whyIncomplete) throw asError(page.whyIncomplete);
       found = found.concat(page.records);
     }
     this.book.noteConversations(found);
@@ -98,7 +98,7 @@ export class Directory {
       ...listing,
       fetch: async (request) => {
         const page = await listing.fetch(request);
-        const isWhole = isUnfiltered && !request.token && !page.next && !page.shortfall;
+        const isWhole = isUnfiltered && !request.token && !page.next && !page.whyIncomplete;
         if (isWhole) this.book.noteListing(page.records, true, this.#context.clock.now());
         else this.book.noteConversations(page.records);
         return page;

@@ -88,11 +88,11 @@ export class MemberNames {
     let members: Page<User> = { records: [] };
     try {
       const listing = memberListing(this.#context, conversationId, 'bestEffort');
-      for await (const { records, next, shortfall } of paginate(this.#context, listing, { limit: MOST_MEMBERS })) {
+      for await (const { records, next, whyIncomplete } of paginate(this.#context, listing, { limit: MOST_MEMBERS })) {
         members = {
           records: members.records.concat(records.map(memberOf)),
           next,
-          shortfall: members.shortfall ?? shortfall,
+          whyIncomplete: members.whyIncomplete ?? whyIncomplete,
         };
         this.#book.noteMembers(conversationId, members, clock.now());
         if (

@@ -125,7 +125,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
 
     const isChosen = (id: string): boolean => chosen.length === 0 || chosen.includes(id);
     const canRead = (id: string): boolean =>
-      Boolean(listed.shortfall) || listed.records.some(({ conversationId }) => conversationId === id);
+      Boolean(listed.whyIncomplete) || listed.records.some(({ conversationId }) => conversationId === id);
     const found = await reader.messages();
     const damaged = await mend(writer, (id) => found.tally(id), canRead);
     for (const damage of damaged) chat.notify(describeDamage(damage, canRead, isChosen));
@@ -138,7 +138,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     const since = asked.since ?? parseInstant(scope.since);
     const outcome = new Outcome();
     // It is saved only once the conversations are.
-    if (coversScope) manifest.listed = !selected.shortfall;
+    if (coversScope) manifest.listed = !selected.whyIncomplete;
     const run = { chat, writer, reader, listedAt, since, refresh, pageSize: options.pageSize, progress, outcome };
     await update(run, selected.records, covers(chosen, scope)).catch((error: unknown) => {
       outcome.error ??= toAppError(error);
@@ -171,7 +171,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       updated: progress.updated,
       ...pruned,
       failed: [...outcome.failed.values()],
-      error: outcome.error ?? (selected.shortfall && asError(selected.shortfall)),
+      error: outcome.error ?? (selected.whyIncomplete && asError(selected.whyIncomplete)),
     };
   } finally {
     reader.close();

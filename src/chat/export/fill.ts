@@ -5,7 +5,7 @@ import { hasKind } from '../../base/errors.ts';
 import { digest } from '../../base/text.ts';
 import { earliest, type Instant } from '../../base/time.ts';
 import { type Message, timeOf } from '../../model/records.ts';
-import type { Shortfall } from '../../model/tools.ts';
+import type { WhyIncomplete } from '../../model/tools.ts';
 import { GapReader } from './gaps.ts';
 import type { ExportRun } from './run.ts';
 
@@ -18,7 +18,7 @@ async function readGaps(
   conversationId: string,
   slot: Slot,
   gaps: Gap[],
-): Promise<Shortfall | undefined> {
+): Promise<WhyIncomplete | undefined> {
   const { chat, writer, progress } = run;
   const digests = new Map<string, string>();
   let oldest: Instant | undefined;
@@ -29,7 +29,7 @@ async function readGaps(
 
   // To change a held message is to write its whole file, so the changes wait for the end, and the progress with them.
   const changed = new Map<string, Message>();
-  let shortfall: Shortfall | undefined;
+  let whyIncomplete: WhyIncomplete | undefined;
   let missing = gaps;
   try {
     for await (const batch of new GapReader(chat, conversationId).read(gaps, oldest, run.pageSize)) {
@@ -43,9 +43,9 @@ async function readGaps(
       }
       const copy = await writer.append(conversationId, slot, added);
       progress.added += added.length;
-      shortfall ??= batch.shortfall;
+      whyIncomplete ??= batch.whyIncomplete;
       // What was held back is asked for again by the next run.
-      if (!shortfall) missing = batch.missing;
+      if (!whyIncomplete) missing = batch.missing;
       await writer.saveCopy(conversationId, slot, changed.size > 0 ? copy : { ...copy, missing });
     }
   } finally {
@@ -55,10 +55,10 @@ async function readGaps(
       await writer.saveCopy(conversationId, slot, { ...writer.stateOf(conversationId).copy, missing });
     }
   }
-  return shortfall;
+  return whyIncomplete;
 }
 
-async function fillSlot(run: ExportRun, conversationId: string, slot: Slot): Promise<Shortfall | undefined> {
+async function fillSlot(run: ExportRun, conversationId: string, slot: Slot): Promise<WhyIncomplete | undefined> {
   const gaps = (): Gap[] => (run.writer.stateOf(conversationId)[slot] as Copy).missing;
   const stored = gaps();
   if (stored.length === 0) return undefined;
@@ -73,7 +73,7 @@ async function fillSlot(run: ExportRun, conversationId: string, slot: Slot): Pro
 }
 
 /** Reads what is left of a conversation's refresh, and its gaps. Returns what was held back, if anything was. */
-export async function fill(run: ExportRun, conversationId: string): Promise<Shortfall | undefined> {
+export async function fill(run: ExportRun, conversationId: string): Promise<WhyIncomplete | undefined> {
   const { writer } = run;
   const state = writer.states.get(conversationId);
   if (!state) return undefined;

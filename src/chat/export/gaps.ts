@@ -3,9 +3,9 @@ import { uniqueBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
 import { earliest, type Instant, MILLISECOND, type Range, storeRange } from '../../base/time.ts';
 import type { Message } from '../../model/records.ts';
-import type { Page, Shortfall } from '../../model/tools.ts';
-import { loadPosition, storePosition } from '../../paging/cursor.ts';
+import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import type { PageRequest } from '../../paging/listing.ts';
+import { loadPosition, storePosition } from '../../paging/token.ts';
 import { inWindows } from '../../paging/windows.ts';
 import type { ToolContext } from '../../service/context.ts';
 import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, within } from '../../service/history.ts';
@@ -18,7 +18,7 @@ const TRIES = 2;
 
 export interface GapBatch {
   records: Message[];
-  shortfall?: Shortfall;
+  whyIncomplete?: WhyIncomplete;
   /** What is still to be read after these records. */
   missing: Gap[];
 }
@@ -92,9 +92,13 @@ export class GapReader {
 
     if (page.next) {
       this.#oldestBefore.set(`${range.until} ${page.next}`, oldest);
-    } else if (!page.shortfall && claimsBeginning(page) && !(await this.#listsEarlier(oldest as Instant, request))) {
+    } else if (
+      !page.whyIncomplete &&
+      claimsBeginning(page) &&
+      !(await this.#listsEarlier(oldest as Instant, request))
+    ) {
       this.#beginning = oldest;
-    } else if (!page.shortfall) {
+    } else if (!page.whyIncomplete) {
       const until = oldest === undefined ? range.until : earliest(oldest + 1n, range.until);
       this.#unproved.push({ since: range.since, until });
     }

@@ -17,7 +17,7 @@ import {
 } from '../../base/time.ts';
 import { leaf, type Term } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message, placeName, timeOf } from '../../model/records.ts';
-import type { Page, Shortfall } from '../../model/tools.ts';
+import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import { EVERYTHING } from '../../paging/listing.ts';
 import { collect } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, within } from '../../service/history.ts';
@@ -49,7 +49,11 @@ async function newFileName({ chat }: ExportRun, conversation: Conversation, firs
 }
 
 /** What speaks against a latest page. A newest message is often deleted, so that alone fails no run. */
-function doubtAbout(page: Message[], conversation: Conversation, { copy }: ConversationState): Shortfall | undefined {
+function doubtAbout(
+  page: Message[],
+  conversation: Conversation,
+  { copy }: ConversationState,
+): WhyIncomplete | undefined {
   if (page.length === 0 && copy.count > (copy.removed ?? 0))
     return new AppError('temporary', 'Chat listed no messages, though it had some before.', DOUBT_FIX);
   if (!isListAhead(conversation, page)) return undefined;
@@ -104,7 +108,7 @@ function withRefresh(state: ConversationState, covered: Range, refresh: string |
 
 /**
  * Stores a conversation's latest page, and leaves a gap for whatever lies between `from` and that page. The page has
- * a shortfall if it is doubted.
+ * `whyIncomplete` if it is doubted.
  */
 export async function takeLatestPage(
   run: ExportRun,
@@ -126,12 +130,12 @@ export async function takeLatestPage(
   const isSame = state.doubt !== undefined && state.doubt.activity === activity;
   const doubt = objection && (isSame ? state.doubt : { activity, since: formatInstant(listedAt) });
   const isDoubted = doubt !== undefined && listedAt - (parseInstant(doubt.since) ?? listedAt) < DOUBT_LASTS;
-  const shortfall = page.shortfall ?? (isDoubted ? objection : undefined);
+  const whyIncomplete = page.whyIncomplete ?? (isDoubted ? objection : undefined);
   const isBlank = page.records.length === 0;
-  const covered = isBlank && !shortfall ? {} : coveredPeriod(page, isDoubted);
+  const covered = isBlank && !whyIncomplete ? {} : coveredPeriod(page, isDoubted);
 
   // The gap is recorded first: once the page is stored, nothing else tells where the copy ended.
-  const missing = isBlank && shortfall ? state.copy.missing : gapsAfter(state.copy, from, covered);
+  const missing = isBlank && whyIncomplete ? state.copy.missing : gapsAfter(state.copy, from, covered);
   await writer.saveState({ ...state, doubt, isDue: true, copy: { ...state.copy, missing } });
   const records = within({ since: parseInstant(state.copy.since) }, page.records);
   // What a refresh read in an earlier run must not pass for later than this.
@@ -141,5 +145,5 @@ export async function takeLatestPage(
   const next = { ...writer.stateOf(conversationId), copy: await writer.append(conversationId, 'copy', added) };
   await writer.saveState(covered && needsRefresh(run, state) ? withRefresh(next, covered, refresh) : next);
   progress.added += added.length;
-  return { ...page, shortfall };
+  return { ...page, whyIncomplete };
 }

@@ -37,7 +37,7 @@ export async function listFrom(
   for (;;) {
     const page = await chain.advance(size, context.signal);
     records.push(...page.records);
-    if (!chain.position || page.shortfall || isEnough(records)) return { ...page, records };
+    if (!chain.position || page.whyIncomplete || isEnough(records)) return { ...page, records };
   }
 }
 
@@ -49,9 +49,9 @@ export function isListAhead(conversation: Conversation, page: Message[]): boolea
 }
 
 /** The times in which a latest page shows that there is no other message. The next page may have more of its last instant. */
-export function coveredPeriod({ records, shortfall }: Page<Message>, isDoubted: boolean): Range | undefined {
+export function coveredPeriod({ records, whyIncomplete }: Page<Message>, isDoubted: boolean): Range | undefined {
   const times = timesOf(records);
   const oldest = times.at(-1);
-  if (shortfall || oldest === undefined) return undefined;
+  if (whyIncomplete || oldest === undefined) return undefined;
   return { since: oldest + 1n, until: isDoubted ? times[0] : undefined };
 }

@@ -56,7 +56,7 @@ export async function takeNews(run: ExportRun, conversations: Conversation[]): P
     try {
       if (outcome.error) throw outcome.error;
       const page = await takeLatestPage(run, held, conversation, position.progressIn(conversationId).from);
-      if (page.shortfall) outcome.fail(conversation, page.shortfall);
+      if (page.whyIncomplete) outcome.fail(conversation, page.whyIncomplete);
       else news.current.add(conversationId);
       return page;
     } catch (error) {

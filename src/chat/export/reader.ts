@@ -2,17 +2,17 @@ import { Archive } from '../../archive/archive.ts';
 import { FolderMessages } from '../../archive/folder-messages.ts';
 import type { Copy } from '../../archive/format.ts';
 import type { ExportWriter } from '../../archive/writer.ts';
-import type { Worksite } from '../../base/system.ts';
+import type { TaskContext } from '../../base/system.ts';
 
 /** Reads the folder that an export is writing. Opening its index checks every file, so that waits for a change. */
 export class ExportReader {
   readonly #writer: ExportWriter;
-  readonly #site: Worksite;
+  readonly #task: TaskContext;
   #open: { messages: FolderMessages; copies: Set<Copy> } | undefined;
 
-  constructor(writer: ExportWriter, site: Worksite) {
+  constructor(writer: ExportWriter, task: TaskContext) {
     this.#writer = writer;
-    this.#site = site;
+    this.#task = task;
   }
 
   /** As they are now, with the index up to date. If they have changed, what an earlier call gave is closed. */
@@ -23,14 +23,14 @@ export class ExportReader {
     const open = this.#open;
     if (open && copies.every((copy) => open.copies.has(copy))) return open.messages;
     this.close();
-    const messages = await FolderMessages.open(folder, states.values(), this.#site);
+    const messages = await FolderMessages.open(folder, states.values(), this.#task);
     this.#open = { messages, copies: new Set(copies) };
     return messages;
   }
 
   async archive(): Promise<Archive> {
     const { conversations } = this.#writer;
-    return new Archive({ owner: {}, conversations, messages: await this.messages() }, this.#site.signal);
+    return new Archive({ owner: {}, conversations, messages: await this.messages() }, this.#task.signal);
   }
 
   close(): void {

@@ -29,7 +29,7 @@ export async function resolveChosen(
   const chosen = new Set<string>();
   for (const where of wheres) {
     const { conversationId, threadId } = await resolvePlace(chat, where, 'read');
-    if (!listed.shortfall && !listed.records.some((conversation) => conversation.conversationId === conversationId))
+    if (!listed.whyIncomplete && !listed.records.some((conversation) => conversation.conversationId === conversationId))
       throw new AppError(
         'notFound',
         `You are not in ${conversationId}.`,
@@ -110,6 +110,6 @@ export function selectConversations(
   const find = (among: Conversation[], id: string): Conversation | undefined =>
     among.find((one) => one.conversationId === id);
   const unlisted = (conversationId: string): Conversation[] =>
-    listed.shortfall ? [{ ...find(held, conversationId), conversationId, lastActiveTimestamp: undefined }] : [];
+    listed.whyIncomplete ? [{ ...find(held, conversationId), conversationId, lastActiveTimestamp: undefined }] : [];
   return { records: ids.flatMap((id) => find(listed.records, id) ?? unlisted(id)) };
 }

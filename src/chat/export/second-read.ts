@@ -35,8 +35,8 @@ export class SecondRead {
       const { time } = next;
       const held = this.#otherTimes.find((other) => other > time);
       const start = above !== undefined && above > time ? earliest(above, held) : held;
-      const { records, shortfall } = await this.#listFrom(start, time);
-      if (shortfall) return;
+      const { records, whyIncomplete } = await this.#listFrom(start, time);
+      if (whyIncomplete) return;
       for (const message of records) this.#listed.set(message.messageId, message);
 
       const times = timesOf(records);
@@ -73,6 +73,6 @@ export class SecondRead {
     if (records.length === 0 || records.length >= HISTORY_PAGE) return false;
     if (this.#otherTimes.some((other) => other < time)) return false;
     const earlier = await this.#listFrom(time, time);
-    return !earlier.shortfall && earlier.records.every(({ messageId }) => this.#listed.has(messageId));
+    return !earlier.whyIncomplete && earlier.records.every(({ messageId }) => this.#listed.has(messageId));
   }
 }

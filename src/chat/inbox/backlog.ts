@@ -61,7 +61,7 @@ async function readBack(
   const floor = known.length === 0 && !state.isHalfMarked(place) ? readSince : undefined;
 
   for await (const page of pages) {
-    if (page.shortfall) throw asError(page.shortfall);
+    if (page.whyIncomplete) throw asError(page.whyIncomplete);
     fetched = fetched.concat(page.records);
     if (known.length > 0 || pagesBack < MOST_BLIND_PAGES) await state.check(page.records);
     from = latest(from, state.unreadFrom(place, page.records.filter(isHere)));

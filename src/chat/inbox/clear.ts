@@ -75,7 +75,7 @@ function planFor({ place, messages, known, unsettledFrom }: Backlog, shownIds: S
 async function settledHistory(chat: ChatContext, place: Place, since?: Instant): Promise<Message[] | undefined> {
   async function read(): Promise<Message[] | undefined> {
     const page = await wholeHistory(chat, place, { since }).catch(() => undefined);
-    return page && !page.shortfall ? oldestFirst(page.records) : undefined;
+    return page && !page.whyIncomplete ? oldestFirst(page.records) : undefined;
   }
   const askedAt = fromMs(chat.serverClock.reached());
   const messages = await read();

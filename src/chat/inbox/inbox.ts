@@ -10,9 +10,9 @@ import {
   uniqueMessages,
 } from '../../model/records.ts';
 import { omitting, type Page, SEARCH_OMITS } from '../../model/tools.ts';
-import { idDigest, resume, resumeToken } from '../../paging/cursor.ts';
 import { EVERYTHING, type Listing, type ListOptions, PAGE_BY_PAGE } from '../../paging/listing.ts';
 import { collectPartial, listingOf, type PartialPage, paginate } from '../../paging/paginate.ts';
+import { idDigest, resume, resumeToken } from '../../paging/token.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 import { type SearchParameters, searchListing } from '../../service/search.ts';
 import { withoutShown } from '../../sync/activity.ts';
@@ -115,7 +115,7 @@ async function readThrough(
     );
   }
 
-  let first = places.length > 0 ? places : toMark ? state.halfMarked : [];
+  let first = places.length > 0 ? places : state.halfMarked;
   for (;;) {
     const ids = new Set([
       ...first.map((place) => place.conversationId),
@@ -144,8 +144,8 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   const { directory } = chat;
   const { limit, types, toMark } = options;
   if (toMark) chat.policy?.check('write');
-  const cursor = listingOf<Message>([], MESSAGE_FACTS.idOf, ['inbox', ...options.wheres, ...types]);
-  const given = new Set(options.pageToken ? resume(cursor, options.pageToken).given : []);
+  const forTokens = listingOf<Message>([], MESSAGE_FACTS.idOf, ['inbox', ...options.wheres, ...types]);
+  const given = new Set(options.pageToken ? resume(forTokens, options.pageToken).given : []);
   const places = await resolveAll(chat, options.wheres);
   const reads = toMark || places.length > 0;
   if (reads && !chat.isDryRun) await (toMark ? findMeWithSecondLook(chat) : findMe(chat));
@@ -169,7 +169,7 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
     places.length === 0 && !chat.isDryRun ? searchLastDay(chat, types).catch(onError) : undefined,
   ]);
   failure = unread.failure ?? failure ?? mentions.failure;
-  const shortfall = unread.shortfall ?? mentions.shortfall;
+  const whyIncomplete = unread.whyIncomplete ?? mentions.whyIncomplete;
   const isOfType = (conversationId: string): boolean =>
     types.length === 0 || types.includes(String(directory.book.conversation(conversationId).conversationType));
   const inScope = (listed?.records ?? []).filter(
@@ -183,7 +183,7 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
   const isGiven = (message: Message): boolean => given.size > 0 && given.has(idDigest(message.messageId));
   const toShow = (): Message[] => list.inOrder.filter((message) => !isGiven(message));
   // After a partial search, the first unread message of a conversation is not known.
-  const mayRead = reads && !shortfall && !unread.failure && !mentions.failure;
+  const mayRead = reads && !whyIncomplete && !unread.failure && !mentions.failure;
   const [unsearched = [], backlogs] = await Promise.all([
     failure ? undefined : findUnsearched(chat, inScope, unread.records, recent).catch(onError),
     mayRead ? readThrough(chat, list, { places, toMark, isOfType }, () => toShow().slice(0, limit), onError) : [],
@@ -203,8 +203,8 @@ export async function loadInbox(chat: ChatContext, options: InboxOptions): Promi
     })),
     shown: {
       records: (await directory.addNames(page)).map((message) => ({ ...message, mentionsMe: list.isMention(message) })),
-      next: page.length < remaining.length ? resumeToken(cursor, { positions: [{}], given: behind() }) : undefined,
-      shortfall: shortfall ?? unfinishedMarking(chat, places),
+      next: page.length < remaining.length ? resumeToken(forTokens, { positions: [{}], given: behind() }) : undefined,
+      whyIncomplete: whyIncomplete ?? unfinishedMarking(chat, places),
       omits: SEARCH_OMITS,
     },
     failure,

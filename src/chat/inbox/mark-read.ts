@@ -80,12 +80,12 @@ export async function markAllRead(chat: ChatContext): Promise<MarkResult> {
   chat.policy?.check('write');
   const unread = unreadIn(chat);
   unread.catch(() => {});
-  const { records, shortfall } = await chat.directory.refresh('lookup');
+  const { records, whyIncomplete } = await chat.directory.refresh('lookup');
   const ownMarks = new OwnMarks(chat);
   const moved = records.filter((conversation) => !isIdleSince(conversation, ownMarks.readTo(conversation) ?? 0n));
   const placesOf = (conversations: Conversation[]): Place[] =>
     conversations.map(({ conversationId }) => ({ conversationId }));
   const spaces = placesOf(latestFirst(moved)).filter((place) => mayHaveThreads(chat, place));
   const result = await markWithThreads(chat, placesOf(records), spaces.slice(0, MOST_SPACES_READ), () => unread);
-  return { ...result, error: result.error ?? (shortfall && asError(shortfall)) };
+  return { ...result, error: result.error ?? (whyIncomplete && asError(whyIncomplete)) };
 }

@@ -35,7 +35,7 @@ export class ReadState {
   readonly #checked = new Set<string>();
   readonly #indexed = new Set<string>();
   /** Messages that were taken as proof that all before them is read, and are still to be confirmed. */
-  #witnesses: Message[] = [];
+  #proofs: Message[] = [];
 
   /**
    * A mark that chatmcp set may have been moved back in Chat since. So `forMarking` relies only on those that are
@@ -70,29 +70,29 @@ export class ReadState {
 
   /** The time from which a place's messages may be unread, if these messages of it, or an earlier marking, show one. */
   unreadFrom(place: Place, messages: Message[]): Instant | undefined {
-    const witness = oldestFirst(messages.filter((one) => this.#indexed.has(one.messageId) && this.#mayBeRead(one))).at(
+    const proof = oldestFirst(messages.filter((one) => this.#indexed.has(one.messageId) && this.#mayBeRead(one))).at(
       -1,
     );
-    if (witness) this.#witnesses.push(witness);
+    if (proof) this.#proofs.push(proof);
     const own = !this.#trusted || this.#trusted.has(placeId(place)) ? this.#ownMarks.readTo(place) : undefined;
     // An unread message before our mark shows that it has been moved back since.
     const holds = own !== undefined && own <= (this.#firstUnread.get(placeId(place)) ?? own);
-    return latest(witness && timeOf(witness) + 1n, holds ? own : undefined);
+    return latest(proof && timeOf(proof) + 1n, holds ? own : undefined);
   }
 
-  /** False if a witness proves nothing: it was indexed only after the search for unread messages, or is the user's. */
+  /** False if a proof does not hold: it was indexed only after the search for unread messages, or is the user's. */
   async confirm(): Promise<boolean> {
-    const witnesses = this.#witnesses;
-    this.#witnesses = [];
-    if (witnesses.length === 0) return true;
+    const proofs = this.#proofs;
+    this.#proofs = [];
+    if (proofs.length === 0) return true;
     const chat = this.#chat;
-    const search = unreadSearchAmong(chat, witnesses);
+    const search = unreadSearchAmong(chat, proofs);
     const [unread] = await Promise.all([
       collectWhole(paginate(chat, this.#isForMarking ? withSecondLook(search) : search, EVERYTHING)),
       this.#isForMarking ? findMeWithSecondLook(chat) : findMe(chat),
     ]);
     this.#noteUnread(unread.records);
-    return witnesses.every((message) => this.#mayBeRead(message));
+    return proofs.every((message) => this.#mayBeRead(message));
   }
 
   #mayBeRead(message: Message): boolean {

@@ -22,5 +22,5 @@ export async function* notingUnfinished<T>(
   places?: Place[],
 ): AsyncGenerator<Page<T>> {
   const unfinished = unfinishedMarking(chat, places);
-  for await (const page of pages) yield { ...page, shortfall: page.shortfall ?? unfinished };
+  for await (const page of pages) yield { ...page, whyIncomplete: page.whyIncomplete ?? unfinished };
 }

@@ -39,7 +39,7 @@ export async function unreadListing(
   const isCut = backlogs.some((backlog) => !backlog.isWhole) && messages.length <= (enough ?? Number.POSITIVE_INFINITY);
   const page = {
     records: oldestFirst(messages.reverse()).reverse(),
-    shortfall: isCut
+    whyIncomplete: isCut
       ? {
           message: 'Earlier messages may be unread too: none this far back is known to be read.',
           fix: 'Read them without --unread.',

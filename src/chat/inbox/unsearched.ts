@@ -15,6 +15,13 @@ export async function searchLastDay(chat: ChatContext, conversationTypes: string
   return { since, ...(await collect(searchAll(chat, { conversationTypes }, { since }, { limit: SEARCH_PAGE }))) };
 }
 
+/** The time after which a search's first page lacks nothing. Undefined if its order does not tell. */
+function reachOf({ records, next }: Page<Message>, since: Instant): Instant | undefined {
+  if (!next) return since - 1n;
+  const times = records.map(timeOf);
+  return isNewestFirst(times) ? times.at(-1) : undefined;
+}
+
 /** The conversations with activity in the last day that search cannot see. `seen` is what it has shown already. */
 export async function findUnsearched(
   chat: ChatContext,
@@ -35,11 +42,10 @@ export async function findUnsearched(
   // Results in order of time settle every conversation that they reach past, and the next search starts at the rest.
   for (let made = first; open[0]; made = undefined) {
     const range = { since: windowOf(open.at(-1) ?? open[0]).since, until: windowOf(open[0]).until };
-    const { records, next } =
+    const page =
       made && made.since <= range.since ? made : await collect(searchAll(chat, {}, range, { limit: SEARCH_PAGE }));
-    const times = records.map(timeOf);
-    const reach = !next ? range.since - 1n : isNewestFirst(times) ? times.at(-1) : undefined;
-    const rest = withoutShown(open, records);
+    const reach = reachOf(page, range.since);
+    const rest = withoutShown(open, page.records);
     const left = rest.filter((one) => reach === undefined || windowOf(one).since <= reach);
     unsearched.push(...rest.filter((one) => !left.includes(one)));
     const isStuck = reach === undefined || (left[0] === open[0] && !made);

@@ -21,7 +21,7 @@ export async function directMessageWith(chat: ChatContext, email: string, intent
   const cached = intent === 'read' && book.directMessageWith(email);
   if (cached) return cached;
 
-  const [{ records, shortfall }] = await Promise.all([
+  const [{ records, whyIncomplete }] = await Promise.all([
     allConversations(chat, { participants: [email], types: [CONVERSATION_TYPES.dm] }, 'lookup'),
     intent === 'write' && findMe(chat, chat.isDryRun ? 'lookup' : 'bestEffort').catch(() => {}),
   ]);
@@ -35,8 +35,8 @@ export async function directMessageWith(chat: ChatContext, email: string, intent
     throw chooseAmong(`${email} is in ${records.length} direct messages.`, candidates);
   }
   if (!direct) {
-    throw shortfall
-      ? asError(shortfall)
+    throw whyIncomplete
+      ? asError(whyIncomplete)
       : notFound(chat.policy, `You have no direct message with ${email}.`, 'Check the address, or start one in Chat.');
   }
   book.noteDirectMessage(direct, email);
@@ -65,7 +65,7 @@ export async function chatOfExactly(chat: ChatContext, emails: string[], intent:
     allConversations(chat, { participants, types: [CONVERSATION_TYPES.group] }, 'lookup'),
     likely && peopleIn(chat, likely).catch(() => undefined),
   ]);
-  if (found.shortfall) throw asError(found.shortfall);
+  if (found.whyIncomplete) throw asError(found.whyIncomplete);
   book.noteConversations(found.records);
   const groups = await Promise.all(
     found.records.map(async (one) => ({

@@ -206,7 +206,7 @@ export async function nameToWrite(chat: ChatContext, text: string): Promise<stri
   if (!book.knows(`spaces/${text}`)) lists.learn(book.conversations).catch(() => {});
   const current = await currentConversations(chat, text);
   if (current.some(({ conversationId }) => conversationId === `spaces/${text}`)) return `spaces/${text}`;
-  if (!namesSpace(text, current) && (await directory.refresh('lookup')).shortfall)
+  if (!namesSpace(text, current) && (await directory.refresh('lookup')).whyIncomplete)
     throw unsettled(text, 'The service does not list all your conversations.');
 
   const matches = await findMatches(chat, text, current, lists);

@@ -32,7 +32,7 @@ export async function* withContext(
   pages: Pages<Message>,
   count: number,
 ): AsyncGenerator<Page<Message>> {
-  const { records: hits, next, shortfall, omits, asOf, failure: searchFailure } = await collectPartial(pages);
+  const { records: hits, next, whyIncomplete, omits, asOf, failure: searchFailure } = await collectPartial(pages);
   let failure = searchFailure;
   const neighbourhoods = new Map<string, Promise<Neighbours>>();
 
@@ -58,7 +58,8 @@ export async function* withContext(
     next,
     omits,
     asOf,
-    shortfall: shortfall ?? (await Promise.all(neighbourhoods.values())).find((one) => one.shortfall)?.shortfall,
+    whyIncomplete:
+      whyIncomplete ?? (await Promise.all(neighbourhoods.values())).find((one) => one.whyIncomplete)?.whyIncomplete,
   };
   if (failure) throw failure;
 }
@@ -66,13 +67,13 @@ export async function* withContext(
 /** A place's message among its neighbours, `limit` messages in all at most. */
 export async function* readAround(chat: ChatContext, place: Place, limit: number): AsyncGenerator<Page<Message>> {
   const hit = await findMessage(chat, place);
-  const shortfall = {
+  const whyIncomplete = {
     message: 'These are the messages around the one you gave, not the latest.',
     fix: "For the latest, give the conversation's name.",
   };
   const coverage = chat.source.coverage(leaf('in', place.conversationId), {});
   for await (const page of withContext(chat, [{ records: [hit], ...coverage }], (limit - 1) >> 1))
-    yield { ...page, shortfall: page.shortfall ?? shortfall };
+    yield { ...page, whyIncomplete: page.whyIncomplete ?? whyIncomplete };
 }
 
 /** A message with up to `count` on either side of it in this conversation or thread, oldest first. */
@@ -84,6 +85,6 @@ export async function neighboursOf(
 ): Promise<Message[]> {
   const neighbourhood = await chat.source.neighbours(chat, place, count);
   const messages = await neighbourhood.around(message);
-  if (neighbourhood.shortfall) throw asError(neighbourhood.shortfall);
+  if (neighbourhood.whyIncomplete) throw asError(neighbourhood.whyIncomplete);
   return messages;
 }

@@ -81,7 +81,7 @@ export class LatestThenSearch {
     this.search = search;
     const latest = await collect(paginate(chat, { ...reading, keep: undefined }, { limit: HISTORY_PAGE, pageSize }));
     const found = await firstPage;
-    chat.directory.book.notePace(place, latest, chat.serverClock.now(), range);
+    chat.directory.book.notePageSpan(place, latest, chat.serverClock.now(), range);
     this.#hits = new Set((await kept(search, found.records)).map(MESSAGE_FACTS.idOf));
 
     const isAllRead = !latest.next;

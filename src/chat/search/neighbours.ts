@@ -1,7 +1,7 @@
 import { DAY_MS, fromMs, HOUR_MS, type Instant, MICROSECOND, MINUTE_MS, type Range, toMs } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import type { Page, Shortfall } from '../../model/tools.ts';
+import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
 import { collect, oldestFirst as pagesOldestFirst, paginate } from '../../paging/paginate.ts';
 import { historyListing } from '../../service/history.ts';
@@ -9,7 +9,7 @@ import type { ChatContext, Neighbours } from '../context.ts';
 
 /** From minutes to a year in six steps. */
 const WIDENING = 6n;
-/** For a space whose pace is not known. People answer within it, and seldom fill a page in it. */
+/** For a space of which nothing is known. People answer within it, and seldom fill a page in it. */
 const USUAL_STEP_MS = 20 * MINUTE_MS;
 
 /** Consecutive messages of one conversation or thread, oldest first. */
@@ -21,7 +21,7 @@ interface Segment {
 
 /** Finds neighbours in one conversation or thread. The tool pages only backwards, so later messages take some finding. */
 export class LiveNeighbours implements Neighbours {
-  shortfall: Shortfall | undefined;
+  whyIncomplete: WhyIncomplete | undefined;
   readonly #context: ChatContext;
   readonly #place: Place;
   readonly #count: number;
@@ -34,12 +34,12 @@ export class LiveNeighbours implements Neighbours {
   }
 
   async around(hit: Message): Promise<Message[]> {
-    // The latest page serves every hit in a short thread or a quiet conversation, and shows the pace of a busy one.
+    // The latest page serves every hit in a short thread or a quiet conversation, and shows how busy any other is.
     this.#latest ??= this.#onePage({});
     const time = timeOf(hit);
     const guess = this.#guessStep(time);
     const [latest, early] = await Promise.all([this.#latest, guess && this.#onePage({ until: time + guess })]);
-    this.#context.directory.book.notePace(this.#place, latest, this.#context.serverClock.now());
+    this.#context.directory.book.notePageSpan(this.#place, latest, this.#context.serverClock.now());
     const step = this.#stepFor(latest.records);
     const covers = (page: Page<Message>): boolean =>
       !page.next || page.records.some((message) => timeOf(message) < time);
@@ -134,7 +134,7 @@ export class LiveNeighbours implements Neighbours {
   }
 
   #note(page: Page<Message>): Page<Message> {
-    this.shortfall ??= page.shortfall;
+    this.whyIncomplete ??= page.whyIncomplete;
     return page;
   }
 }

@@ -2,9 +2,9 @@ import type { PlacedQuery } from '../../model/query/query.ts';
 import { required, uses } from '../../model/query/term.ts';
 import type { Message } from '../../model/records.ts';
 import { omitting, type Page } from '../../model/tools.ts';
-import { isCursorOf } from '../../paging/cursor.ts';
 import { EVERYTHING, type Listing } from '../../paging/listing.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
+import { isTokenOf } from '../../paging/token.ts';
 import { unionOf } from '../../paging/union.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 import type { ChatContext, SearchOptions } from '../context.ts';
@@ -44,7 +44,7 @@ async function* searchPlace(
   let { listing } = way;
   if (way instanceof LatestThenSearch) {
     const { pageToken } = options;
-    const isSearchAlone = pageToken ? !isCursorOf(listing, pageToken) : await way.isSearchEnough();
+    const isSearchAlone = pageToken ? !isTokenOf(listing, pageToken) : await way.isSearchEnough();
     // A search alone can be fetched in windows of time. Reading cannot, as each window would count its own 1,000.
     if (isSearchAlone) return yield* omitting(paginate(chat, way.search, options), () => true);
     listing = { ...listing, timeOf: undefined };

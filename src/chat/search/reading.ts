@@ -14,7 +14,7 @@ import { noteUnmatchedSpaces } from './query.ts';
 
 // Searches that read conversations, to find what Google's search leaves out.
 
-/** Its page tokens are always cursors, which a later run can tell from those of a search. */
+/** Its page tokens are always our own, which a later run can tell from those of a search. */
 export function readingListing(chat: ChatContext, { range, ...query }: Query): Listing<Message> {
   // One of several places may have a period of its own.
   const times = required(query.term, 'after', 'before');
@@ -43,7 +43,7 @@ export async function* readMatches(
   const listing = readingListing(chat, query);
   if (options.pageToken) return yield* paginate(chat, listing, options);
 
-  const { records, shortfall } = await chat.directory.refresh(undefined);
+  const { records, whyIncomplete } = await chat.directory.refresh(undefined);
   noteUnmatchedSpaces(chat, query.term, records);
   const since = query.range.since ?? 0n;
   const inScope = records.filter((conversation) => isInScope(query.term, conversation));
@@ -55,6 +55,6 @@ export async function* readMatches(
   const mayHoldReplies = (one: Conversation): boolean =>
     woken.has(one.conversationId) || (woken.size > 0 && !isDirectOrGroup(one.conversationType));
   const sources = inScope.filter((one) => !isIdleSince(one, since) || mayHoldReplies(one));
-  if (shortfall) yield { records: [], shortfall };
+  if (whyIncomplete) yield { records: [], whyIncomplete };
   yield* paginate(chat, { ...listing, sources: sources.map((one) => one.conversationId) }, options);
 }

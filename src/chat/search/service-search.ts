@@ -4,9 +4,9 @@ import { placedTerm, type Query } from '../../model/query/query.ts';
 import { allOf, anyOf, describe, leaf, narrowed, partsOf, type Term } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
 import type { Page, ToolCall } from '../../model/tools.ts';
-import { isCursorOf } from '../../paging/cursor.ts';
 import type { Listing, ListOptions } from '../../paging/listing.ts';
 import { prefetch } from '../../paging/prefetch.ts';
+import { isTokenOf } from '../../paging/token.ts';
 import { MOST_SEARCHED_APART, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { DryRunStop } from '../guard.ts';
@@ -130,7 +130,7 @@ export async function serviceSearch(chat: ChatContext, query: Query, options: Li
   const apart = await listingFor(chat, query, spaces, 'apart');
   const { pageToken, limit } = options;
   const isApart = pageToken
-    ? isCursorOf(apart, pageToken)
+    ? isTokenOf(apart, pageToken)
     : first && !(await paysToFilter(listing, await first, spaces.length, limit));
   return isApart ? apart : listing;
 }

@@ -2,7 +2,7 @@ import { formatInstant, MICROSECOND } from '../../base/time.ts';
 import type { Place } from '../../model/links.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { TypedRange } from '../../model/time-input.ts';
-import type { Page, Shortfall } from '../../model/tools.ts';
+import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import { oldestFirst } from '../../paging/paginate.ts';
 import { historyListing } from '../../service/history.ts';
 import type { ChatContext, HistoryOptions } from '../context.ts';
@@ -17,8 +17,8 @@ const MESSAGES_GROUPED = 2000;
 async function* joined(pages: AsyncIterable<Page<Message>>, size: number): AsyncGenerator<Page<Message>> {
   let held: Page<Message> = { records: [] };
   try {
-    for await (const { records, next, shortfall } of pages) {
-      held = { records: held.records.concat(records), next, shortfall: held.shortfall ?? shortfall };
+    for await (const { records, next, whyIncomplete } of pages) {
+      held = { records: held.records.concat(records), next, whyIncomplete: held.whyIncomplete ?? whyIncomplete };
       if (next && held.records.length < size) continue;
       yield held;
       held = { records: [] };
@@ -30,7 +30,7 @@ async function* joined(pages: AsyncIterable<Page<Message>>, size: number): Async
 }
 
 /** A page holds whole instants, so what is missing begins right after its last message. */
-function missingAfter(last: Message): Shortfall {
+function missingAfter(last: Message): WhyIncomplete {
   const since = formatInstant(timeOf(last) + MICROSECOND);
   return { message: `The later messages are missing. For those, use --since ${since}`, fix: '' };
 }
@@ -52,7 +52,7 @@ export async function* liveHistory(
       yield page;
     }
   } catch (error) {
-    if (last) yield { records: [], next, shortfall: missingAfter(last) };
+    if (last) yield { records: [], next, whyIncomplete: missingAfter(last) };
     throw error;
   }
 }

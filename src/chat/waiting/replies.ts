@@ -16,7 +16,7 @@ import type { Exchange } from './exchanges.ts';
 const BENEFIT_OF_THE_DOUBT = 1 / 4;
 
 /** A search that is paged for as long as it pays. */
-export class Sweep {
+export class PagedSearch {
   pages = 0;
   /** How many of its messages each conversation had. */
   readonly shares = new Map<string, number>();
@@ -59,8 +59,8 @@ export class Sweep {
     const { reach } = this;
     const share = conversationId ? (this.shares.get(conversationId) ?? 0) / Math.max(1, this.#found) : 1;
     if (reach === undefined) return share * this.pages;
-    const pace = this.pages / Math.max(1, Number((this.#newest ?? reach) - reach));
-    return share * Math.max(this.pages / 2, pace * Number(reach - time));
+    const pagesPerTime = this.pages / Math.max(1, Number((this.#newest ?? reach) - reach));
+    return share * Math.max(this.pages / 2, pagesPerTime * Number(reach - time));
   }
 }
 
@@ -72,22 +72,22 @@ export interface ReplySearch {
   read(place: Place, since: Instant): Promise<void>;
 }
 
-/** Returns the threads that are still open when the sweep ends or is given up. */
-async function sweepFor(
+/** Returns the threads that are still open when the search ends or is given up. */
+async function searchFor(
   { since, note }: ReplySearch,
-  sweep: Sweep,
+  paged: PagedSearch,
   threads: Exchange[],
   costOtherwise: (open: Exchange[], from: Instant) => number,
 ): Promise<Exchange[]> {
   for (;;) {
-    const { reach } = sweep;
-    const open = sweep.isDone ? [] : threads.filter((one) => reach === undefined || lastKnown(one, since) <= reach);
+    const { reach } = paged;
+    const open = paged.isDone ? [] : threads.filter((one) => reach === undefined || lastKnown(one, since) <= reach);
     if (open.length === 0) return open;
     const from = firstOpen(open, since);
     const otherwise = costOtherwise(open, from);
-    if (sweep.pages > 0 && sweep.pagesTo(from) > otherwise && sweep.pages >= otherwise * BENEFIT_OF_THE_DOUBT)
+    if (paged.pages > 0 && paged.pagesTo(from) > otherwise && paged.pages >= otherwise * BENEFIT_OF_THE_DOUBT)
       return open;
-    note(await sweep.advance());
+    note(await paged.advance());
   }
 }
 
@@ -101,10 +101,10 @@ function firstOpen(threads: Exchange[], since: Instant): Instant {
 }
 
 /** `everywhere` is a search of all spaces that has begun. */
-export async function findReplies(search: ReplySearch, everywhere: Sweep, threads: Exchange[]): Promise<void> {
+export async function findReplies(search: ReplySearch, everywhere: PagedSearch, threads: Exchange[]): Promise<void> {
   const { context, since, read } = search;
   const bySpace = (some: Exchange[]): [string, Exchange[]][] => [...groupBy(some, (one) => one.conversationId)];
-  const open = await sweepFor(search, everywhere, threads, (some, from) =>
+  const open = await searchFor(search, everywhere, threads, (some, from) =>
     bySpace(some).reduce(
       (sum, [id, own]) => sum + Math.min(own.length, Math.ceil(everywhere.pagesTo(from, id)) || 1),
       0,
@@ -114,8 +114,8 @@ export async function findReplies(search: ReplySearch, everywhere: Sweep, thread
   const until = everywhere.reach && everywhere.reach + MICROSECOND;
   await Promise.all(
     bySpace(open).map(async ([conversationId, own]) => {
-      const sweep = new Sweep(context, { conversationId }, { since: firstOpen(own, since) - MICROSECOND, until });
-      const left = own.length > 1 ? await sweepFor(search, sweep, own, (some) => some.length) : own;
+      const paged = new PagedSearch(context, { conversationId }, { since: firstOpen(own, since) - MICROSECOND, until });
+      const left = own.length > 1 ? await searchFor(search, paged, own, (some) => some.length) : own;
       await Promise.all(left.map((one) => read({ conversationId, threadId: one.id }, lastKnown(one, since))));
     }),
   );

@@ -4,7 +4,7 @@ import { ME } from '../../model/people.ts';
 import { allOf } from '../../model/query/term.ts';
 import { CONVERSATION_TYPES, type Conversation, type Message } from '../../model/records.ts';
 import { parseTime } from '../../model/time-input.ts';
-import { type Page, SEARCH_OMITS, type Shortfall } from '../../model/tools.ts';
+import { type Page, SEARCH_OMITS, type WhyIncomplete } from '../../model/tools.ts';
 import { EVERYTHING, type ListOptions } from '../../paging/listing.ts';
 import { collect, listingOf, paginate } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, historyListing, MESSAGE_FACTS } from '../../service/history.ts';
@@ -14,7 +14,7 @@ import type { ChatContext } from '../context.ts';
 import { findMeByMentions } from '../names/people.ts';
 import { recentPosts } from '../send/recent-posts.ts';
 import { Exchanges, type WaitingMessage } from './exchanges.ts';
-import { findReplies, Sweep } from './replies.ts';
+import { findReplies, PagedSearch } from './replies.ts';
 
 /** A thread is the user's if they wrote in it during the period, or with one of so many messages this long before it. */
 const EARLIER = { messages: 200, span: fromMs(30 * DAY_MS) };
@@ -28,7 +28,7 @@ export interface WaitingOptions extends ListOptions {
 /** Finds out who spoke last, wherever that could matter. */
 class Survey {
   readonly exchanges: Exchanges;
-  shortfall: Shortfall | undefined;
+  whyIncomplete: WhyIncomplete | undefined;
   readonly #chat: ChatContext;
   readonly #since: Instant;
   /** The conversations whose last activity is no message seen so far. */
@@ -43,7 +43,7 @@ class Survey {
   async run(): Promise<void> {
     const [chat, since] = [this.#chat, this.#since];
     const { book } = chat.directory;
-    const spaces = new Sweep(chat, IN_SPACES, { since });
+    const spaces = new PagedSearch(chat, IN_SPACES, { since });
     const [listed, mentions, mine, earlier, direct, firstPage] = await Promise.all([
       chat.directory.refresh(undefined),
       this.#search({ mentionsMe: true }, { since }),
@@ -64,7 +64,7 @@ class Survey {
     const search = { context: chat, since, note: (page: Page<Message>) => this.#note(page), read: this.#read };
     await Promise.all([
       findReplies(search, spaces, this.exchanges.myThreads),
-      this.#findDirect(direct, Boolean(listed.shortfall)),
+      this.#findDirect(direct, Boolean(listed.whyIncomplete)),
       this.#findUnindexed(),
     ]);
   }
@@ -80,8 +80,8 @@ class Survey {
     this.#note(await collect(paginate(this.#chat, listing, { limit: HISTORY_PAGE })));
   };
 
-  #note({ records, shortfall }: Page<Message>, known?: Parameters<Exchanges['add']>[1]): void {
-    this.shortfall ??= shortfall;
+  #note({ records, whyIncomplete }: Page<Message>, known?: Parameters<Exchanges['add']>[1]): void {
+    this.whyIncomplete ??= whyIncomplete;
     this.#chat.directory.book.noteMessages(records);
     this.exchanges.add(records, known);
     this.#unseen = withoutShown(this.#unseen, records);
@@ -132,10 +132,10 @@ export async function* waiting(chat: ChatContext, options: WaitingOptions): Asyn
   if (isUnsure)
     chat.notify('CHATMCP_TOKEN does not say who you are, and no message does yet, so some of these may be your own.');
   const coverage = chat.source.coverage(allOf([]), { since });
-  const { asOf, shortfall = survey.shortfall } = coverage;
+  const { asOf, whyIncomplete = survey.whyIncomplete } = coverage;
   // Only Google's own search has blind spots.
   const omits = chat.source.isLive ? SEARCH_OMITS : coverage.omits;
   const listing = listingOf(records, MESSAGE_FACTS.idOf, ['waiting', typed]);
   for await (const page of paginate(chat, listing, { ...options, pageSize: undefined }))
-    yield { ...page, omits, asOf, shortfall };
+    yield { ...page, omits, asOf, whyIncomplete };
 }

@@ -31,7 +31,7 @@ export class Feed {
   readonly #reads = new Map<string, number>();
   /** What is wrong and has been said. */
   #said = new Set<string>();
-  #hasHadShortfall = false;
+  #wasIncomplete = false;
   #hasFailed = false;
   #shared: SharedSource | undefined;
   #list: ConversationList | undefined;
@@ -79,8 +79,8 @@ export class Feed {
       await shared?.takeTurn(stop.signal, maxListAgeMs > 0);
       const conversations = async (): Promise<ConversationList> => this.#noteList(await source.conversations());
       for await (const page of changes({ ...source, conversations }, this.position, { ...this.#options, checksNow })) {
-        if (page.shortfall && !this.#hasHadShortfall) this.#chat.notify(page.shortfall.message);
-        this.#hasHadShortfall ||= Boolean(page.shortfall);
+        if (page.whyIncomplete && !this.#wasIncomplete) this.#chat.notify(page.whyIncomplete.message);
+        this.#wasIncomplete ||= Boolean(page.whyIncomplete);
         this.#sayWhatIsWrong();
         yield page;
       }

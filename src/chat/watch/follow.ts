@@ -143,7 +143,7 @@ class Watch {
         const { done, value: page } = await this.#inTime(pages.next());
         if (done) break;
         const records = (await keep(page.records)).slice(0, limit - this.#given);
-        yield { records, shortfall: page.shortfall };
+        yield { records, whyIncomplete: page.whyIncomplete };
         this.#given += records.length;
         if (records.length > 0) this.#poller.noteNews();
         feed.position.acknowledge(this.#given < limit ? page.records : upTo(records.at(-1), page.records));
@@ -156,7 +156,7 @@ class Watch {
     await cursor?.update(feed.position);
     this.#poller.noteListed(feed.listedMs);
     const isEnd = isLast || this.#given === limit;
-    yield { records: [], omits: feed.omits, shortfall: isEnd ? feed.failure : undefined };
+    yield { records: [], omits: feed.omits, whyIncomplete: isEnd ? feed.failure : undefined };
   }
 }
 

@@ -23,8 +23,8 @@ export async function showCounts(
   const fields = chosen?.every((field) => own.includes(field)) ? chosen : undefined;
   const labels = isForPeople(format) || fields?.includes('label');
   const { groups, ...counted } = await client.count(pages, { by, labels });
-  const { count, next, omits, asOf, shortfall, failure } = counted;
-  const ending = { complete: !next && !shortfall && !failure, omits, asOf };
+  const { count, next, omits, asOf, whyIncomplete, failure } = counted;
+  const ending = { complete: !next && !whyIncomplete && !failure, omits, asOf };
 
   if (by) {
     const { countsPrinter } = await import('../../output/counts.ts');

@@ -121,8 +121,8 @@ export class Output {
       this.#filtered(await resultPrinter(result, { ...this.setting(format), fields }), format),
       result.value,
     );
-    if (result.shortfall instanceof AppError) throw result.shortfall;
-    if (result.shortfall) this.#warn(result.shortfall);
+    if (result.whyIncomplete instanceof AppError) throw result.whyIncomplete;
+    if (result.whyIncomplete) this.#warn(result.whyIncomplete);
   }
 
   /** For records that are all here, and that the printer has to see at once. */
@@ -164,20 +164,24 @@ export class Output {
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
-  reportList(view: ListView, { count: shown, next, shortfall, omits, asOf, failure }: Printed, flags: ListFlags): void {
+  reportList(
+    view: ListView,
+    { count: shown, next, whyIncomplete, omits, asOf, failure }: Printed,
+    flags: ListFlags,
+  ): void {
     const { format = this.format() } = view;
     const say = (text: string): void => this.#diagnostics.say(text);
     const noun = NOUNS[view.key];
     const goOn = next && !isForPeople(format) && format !== 'json' ? ` To continue: --page-token ${next}` : '';
     if (failure && (shown > 0 || next)) say(`The output is incomplete: it stops after ${count(shown, noun)}.${goOn}`);
-    if (failure && shortfall) say(shortfall.message);
+    if (failure && whyIncomplete) say(whyIncomplete.message);
     if (failure) throw failure;
 
     if (next && flags.limit === undefined)
       say(`There are more ${noun}s than these. Raise --limit, or use --all.${goOn}`);
-    if (shortfall instanceof AppError)
-      throw new AppError(shortfall.kind, `The output is incomplete. ${shortfall.message}`, shortfall.fix);
-    if (shortfall) this.#warn(shortfall);
+    if (whyIncomplete instanceof AppError)
+      throw new AppError(whyIncomplete.kind, `The output is incomplete. ${whyIncomplete.message}`, whyIncomplete.fix);
+    if (whyIncomplete) this.#warn(whyIncomplete);
 
     // A program reads `omits`, and a count in a pipe may go to a status bar. A backup's gaps are told even so.
     const isForPerson = isForPeople(format) && (this.terminal.isTTY || !flags.count);
@@ -186,7 +190,7 @@ export class Output {
     const note = [age, omitted].filter(Boolean).join(' ');
     const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
     if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
-    const saysNothingWasFound = shown === 0 && isForPeople(format) && !shortfall && !view.isQuiet;
+    const saysNothingWasFound = shown === 0 && isForPeople(format) && !whyIncomplete && !view.isQuiet;
     if (saysNothingWasFound) say(nothing);
     else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);
   }

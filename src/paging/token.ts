@@ -39,7 +39,7 @@ export function loadPosition(stored: unknown): Position {
 
 const fingerprint = (listing: Listing<unknown>): string => digest(JSON.stringify(listing.query), 6);
 
-/** The service's own token where that is enough, otherwise a cursor. Undefined at the end. */
+/** The service's own token where that is enough, otherwise one of our own. Undefined at the end. */
 export function resumeToken<T>(listing: Listing<T>, { positions, given }: PagingProgress): string | undefined {
   const [first] = positions;
   if (!first) return undefined;
@@ -47,16 +47,16 @@ export function resumeToken<T>(listing: Listing<T>, { positions, given }: Paging
   const isWhole = !first.source && first.window?.since === undefined && first.window?.until === undefined;
   if (positions.length === 1 && isWhole && first.token && !digests && !listing.range?.moving) return first.token;
 
-  const cursor = { query: fingerprint(listing), ...storeRange(listing.range ?? {}), at: positions.map(storePosition) };
+  const state = { query: fingerprint(listing), ...storeRange(listing.range ?? {}), at: positions.map(storePosition) };
   return (
     PREFIX +
-    [Buffer.from(JSON.stringify(cursor)), Buffer.from(digests, 'hex')]
+    [Buffer.from(JSON.stringify(state)), Buffer.from(digests, 'hex')]
       .map((part) => part.toString('base64url'))
       .join('.')
   );
 }
 
-function partsOf(token: string): [cursor: JsonObject, digests: string | undefined] {
+function partsOf(token: string): [state: JsonObject, digests: string | undefined] {
   const [head, tail] = token
     .slice(PREFIX.length)
     .split('.')
@@ -64,29 +64,29 @@ function partsOf(token: string): [cursor: JsonObject, digests: string | undefine
   return [objectOf(parseJson(String(head))), tail?.toString('hex')];
 }
 
-export function isCursorOf<T>(listing: Listing<T>, token: string): boolean {
+export function isTokenOf<T>(listing: Listing<T>, token: string): boolean {
   return token.startsWith(PREFIX) && partsOf(token)[0].query === fingerprint(listing);
 }
 
-/** Takes either kind of token. A cursor also brings back the times that the first run resolved. */
+/** Takes either kind of token. Our own also brings back the times that the first run resolved. */
 export function resume<T>(listing: Listing<T>, token: string): PagingProgress & { listing: Listing<T> } {
   if (token.startsWith(EARLIER_PREFIX))
     throw usageError('The --page-token comes from an earlier release.', 'Start again without it.');
   if (!token.startsWith(PREFIX)) return { listing, positions: [{ token }], given: [] };
 
-  const [cursor, digests] = partsOf(token);
-  if (listOf(cursor.at).length === 0 || digests === undefined || digests.length % DIGEST_LENGTH !== 0) {
+  const [state, digests] = partsOf(token);
+  if (listOf(state.at).length === 0 || digests === undefined || digests.length % DIGEST_LENGTH !== 0) {
     throw usageError('The --page-token is damaged.', 'Give the nextPageToken whole, exactly as it was printed.');
   }
-  if (cursor.query !== fingerprint(listing)) {
+  if (state.query !== fingerprint(listing)) {
     throw usageError(
       'The --page-token comes from another query.',
       'Give it with the same command and filters as before.',
     );
   }
   return {
-    listing: { ...listing, range: { ...rangeIn(cursor), moving: true } },
-    positions: listOf(cursor.at).map(loadPosition),
+    listing: { ...listing, range: { ...rangeIn(state), moving: true } },
+    positions: listOf(state.at).map(loadPosition),
     given: digests.match(new RegExp(`.{${DIGEST_LENGTH}}`, 'g')) ?? [],
   };
 }
