@@ -44,7 +44,7 @@ for (const quietReplies of [false, true]) {
     const { server, user, world } = await setUp(t, { ...WORLD(), quietReplies });
     await user.ok(EXPORT);
     assert.equal((await user.ok(EXPORT)).json.requests, 2);
-    world.add(message('A', 'reply', (Date.now() - START_MS) / 1000 - 30, { replyTo: 'm0' }));
+    world.add(message('A', 'reply', (Date.now() - START_MS) / 1000 - 90, { replyTo: 'm0' }));
     server.reset();
     assert.equal((await user.ok(EXPORT)).json.fetched, 1);
     assert.deepEqual(

@@ -60,7 +60,7 @@ test('a bad expression is refused before any request, and one that fails on a se
   // Only the first record fails, which jq's own exit code would hide.
   const first = 'if .plaintextBody | startswith(" ") then error("no") else 1 end';
   assertFails(await user.run(['read', 'Ops', '--format', 'jsonl', '--jq', first]), 2, /--jq: no/);
-  assertFails(await user.run(['inbox', '--mark-read', '--jq', '.messages + 1']), 2, /cannot be added/);
+  assertFails(await user.run(['inbox', '--mark-read', '--jq', '.messages + 1']), 2, /cannot be used with/);
   assert.equal(world.unread.length, 5);
 });
 

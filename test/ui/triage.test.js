@@ -266,24 +266,20 @@ test('neither an earlier page nor a refresh moves the cursor', needsTerminal, as
   await screen.until(() => /a late reply/.test(screen.selected));
 });
 
-test(
-  'conversations that only search has looked at are counted, until Ctrl-R has read them',
-  needsTerminal,
-  async (t) => {
-    const ids = Array.from({ length: 40 }, (_, index) => `N${index}`);
-    const contents = morning();
-    contents.conversations.push(...ids.map((id) => space(id, `Room ${id}`)));
-    contents.messages.push(...ids.map((id) => said(id, 'old', 9000, 'old')));
-    const { screen, world } = await openUi(t, { contents });
-    await screen.until(/just now/);
-    await sleep(1500);
-    world.add(
-      ids.flatMap((id) => [
-        said(id, 'page', 1, `${mentionOf(SAM)} paged`, { sender: BOT }),
-        said(id, 'on', 0.1, 'on it'),
-      ]),
-    );
-    await screen.press(ctrl('r'));
-    await screen.until(() => screen.bells === 40);
-  },
-);
+test("one poll rings for each of 40 apps' mentions that people have already answered", needsTerminal, async (t) => {
+  const ids = Array.from({ length: 40 }, (_, index) => `N${index}`);
+  const contents = morning();
+  contents.conversations.push(...ids.map((id) => space(id, `Room ${id}`)));
+  contents.messages.push(...ids.map((id) => said(id, 'old', 9000, 'old')));
+  const { screen, world } = await openUi(t, { contents });
+  await screen.until(/just now/);
+  await sleep(1500);
+  world.add(
+    ids.flatMap((id) => [
+      said(id, 'page', 1, `${mentionOf(SAM)} paged`, { sender: BOT }),
+      said(id, 'on', 0.1, 'on it'),
+    ]),
+  );
+  await screen.press(ctrl('r'));
+  await screen.until(() => screen.bells === 40);
+});
