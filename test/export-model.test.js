@@ -22,18 +22,26 @@ function secondsOf({ between, random, chance, pick }) {
 const wordIn = ({ plaintextBody }) => /wording\d+x/.exec(plaintextBody)[0];
 const wordsOf = (message) => [...(message.previous ?? []), message].map(wordIn);
 
-/** The whole records in a folder's files, after a kill too. */
-function recordsIn(folder, ending) {
-  const files = filesIn(folder).filter((file) => ending.test(file));
-  return files.flatMap((file) =>
-    readFileSync(file, 'utf8')
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => JSON.parse(line)),
-  );
+/** The whole records in a file, after a kill too. */
+function recordsIn(file) {
+  const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => JSON.parse(line));
 }
-const heldIn = (folder) => recordsIn(`${folder}/messages`, /\.jsonl$/);
-const seenIn = (folder) => [...heldIn(folder), ...recordsIn(`${folder}/state`, /\.draft$/)];
+
+function heldIn(folder) {
+  const files = filesIn(`${folder}/messages`).filter((file) => file.endsWith('.jsonl'));
+  return files.flatMap(recordsIn);
+}
+
+/** A kill can leave lines in a draft that its state does not count yet. They are dropped, and read again. */
+function draftedIn(folder) {
+  const drafts = filesIn(`${folder}/state`).filter((file) => file.endsWith('.draft'));
+  return drafts.flatMap((file) => {
+    const { draft } = JSON.parse(readFileSync(file.replace(/draft$/, 'json'), 'utf8'));
+    return recordsIn(file).slice(0, draft?.count ?? 0);
+  });
+}
+const seenIn = (folder) => [...heldIn(folder), ...draftedIn(folder)];
 
 /** Worse than the world's own slips: they come many times running, and a short page loses its token too. */
 function addStubbornSlips(world, { chance, pick, between }) {

@@ -49,7 +49,7 @@ const isCopy = record<Copy>({
   until: optional(text),
   newest: optional(text),
   activity: optional(text),
-  missing: list(record({ since: optional(text), until: optional(text), token: optional(text) })),
+  missing: list(record({ since: optional(text), until: optional(text) })),
   removed: optional(number),
   edited: optional(number),
   withheld: optional(number),

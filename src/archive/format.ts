@@ -36,16 +36,14 @@ export interface Manifest {
   conversationsAsOf?: Record<string, string>;
 }
 
-/** A stretch of time still to be read, and how far the reading got. */
-export interface Gap extends StoredRange {
-  token?: string;
-}
+/** A stretch of time still to be read. It has no page token, which may expire, or skip a message after a deletion. */
+export type Gap = StoredRange;
 
 /** Whether to read the one is to read all of the other. */
 export function spans(outer: Gap, inner: Gap): boolean {
   const [wide, narrow] = [loadRange(outer), loadRange(inner)];
   const reachesEnd = wide.until === undefined || (narrow.until !== undefined && narrow.until <= wide.until);
-  return !outer.token && reachesEnd && (wide.since ?? 0n) <= (narrow.since ?? 0n);
+  return reachesEnd && (wide.since ?? 0n) <= (narrow.since ?? 0n);
 }
 
 export interface Copy {

@@ -20,7 +20,7 @@ export function idDigest(id: string): string {
   return digest(id, DIGEST_LENGTH);
 }
 
-export function storePosition({ window, ...rest }: Position): StoredRange & Omit<Position, 'window'> {
+function storePosition({ window, ...rest }: Position): StoredRange & Omit<Position, 'window'> {
   return { ...storeRange(window ?? {}), ...rest };
 }
 
@@ -28,7 +28,7 @@ function rangeIn(stored: unknown): Range {
   return loadRange({ since: textOf(objectOf(stored).since), until: textOf(objectOf(stored).until) });
 }
 
-export function loadPosition(stored: unknown): Position {
+function loadPosition(stored: unknown): Position {
   const { source, token } = objectOf(stored);
   return {
     source: textOf(source),

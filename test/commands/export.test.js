@@ -109,8 +109,8 @@ test('a refresh that died between moving its copy and recording it loses nothing
   assertHolds(user, world.messages);
 });
 
-test('goes on after --max-requests, a torn line, an expired page token and a deleted file', async (t) => {
-  const { server, user, world } = await setUp(t, WORLD());
+test('goes on after --max-requests, a torn line and a deleted file', async (t) => {
+  const { user, world } = await setUp(t, WORLD());
   const small = [...EXPORT, '--max-requests', '3', '--concurrency', '1'];
   assertFails(await user.run(small), 6, /incomplete/, /same command/);
   const unfinished = await user.ok(['messages', '--all', '--archive', 'out']);
@@ -119,7 +119,6 @@ test('goes on after --max-requests, a torn line, an expired page token and a del
 
   appendFileSync(messageFiles(user)[0], '{"messageId":"spaces/A/mess');
   world.add(message('A', 'meanwhile', 99_999));
-  server.fail(({ args }) => args?.pageToken, reply.error('Request contains an invalid argument.', 400), 1);
   let runs = 0;
   while ((await user.run(small)).code !== 0) assert.ok(++runs < 10);
   assertHolds(user, world.messages);
@@ -127,6 +126,17 @@ test('goes on after --max-requests, a torn line, an expired page token and a del
   rmSync(messageFiles(user)[1]);
   await user.ok(EXPORT);
   assertHolds(user, world.messages);
+});
+
+test('a resumed export skips nothing when a message that it holds was deleted meanwhile', async (t) => {
+  const { server, user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 230) });
+  assertFails(await user.run([...EXPORT, '--max-requests', '4', '--concurrency', '1']), 6, /incomplete/);
+  const all = idsOf(world.messages);
+  world.remove(all[150]);
+  server.reset();
+  await user.ok([...EXPORT, '--concurrency', '1']);
+  assert.deepEqual(idsOf(stored(user)).sort(), all.sort());
+  assert.equal(server.calls('list_messages')[0].pageToken, undefined);
 });
 
 test('goes on after a full disk', async (t) => {

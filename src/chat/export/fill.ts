@@ -1,7 +1,6 @@
 import { finishDraft } from '../../archive/draft.ts';
-import type { Copy, Gap } from '../../archive/format.ts';
+import type { Copy } from '../../archive/format.ts';
 import type { Slot } from '../../archive/writer.ts';
-import { hasKind } from '../../base/errors.ts';
 import { digest } from '../../base/text.ts';
 import { earliest, type Instant } from '../../base/time.ts';
 import { type Message, timeOf } from '../../model/records.ts';
@@ -13,13 +12,10 @@ import type { ExportRun } from './run.ts';
 const digestOf = ({ previous, ...message }: Message): string => digest(JSON.stringify(message), 16);
 
 /** Reads a copy's gaps, recording its progress after every batch. Returns what was held back, if anything was. */
-async function readGaps(
-  run: ExportRun,
-  conversationId: string,
-  slot: Slot,
-  gaps: Gap[],
-): Promise<WhyIncomplete | undefined> {
+async function readGaps(run: ExportRun, conversationId: string, slot: Slot): Promise<WhyIncomplete | undefined> {
   const { chat, writer, progress } = run;
+  const gaps = (writer.stateOf(conversationId)[slot] as Copy).missing;
+  if (gaps.length === 0) return undefined;
   const digests = new Map<string, string>();
   let oldest: Instant | undefined;
   for (const message of writer.messagesIn(writer.stateOf(conversationId).name, slot)) {
@@ -58,20 +54,6 @@ async function readGaps(
   return whyIncomplete;
 }
 
-async function fillSlot(run: ExportRun, conversationId: string, slot: Slot): Promise<WhyIncomplete | undefined> {
-  const gaps = (): Gap[] => (run.writer.stateOf(conversationId)[slot] as Copy).missing;
-  const stored = gaps();
-  if (stored.length === 0) return undefined;
-  try {
-    return await readGaps(run, conversationId, slot, stored);
-  } catch (error) {
-    // A page token from an earlier run may have expired. Its window is then read from the start.
-    if (!hasKind(error, 'usage', 'failure') || 'syscall' in error || !stored.some((gap) => gap.token)) throw error;
-    const anew = gaps().map(({ since, until }) => ({ since, until }));
-    return readGaps(run, conversationId, slot, anew);
-  }
-}
-
 /** Reads what is left of a conversation's refresh, and its gaps. Returns what was held back, if anything was. */
 export async function fill(run: ExportRun, conversationId: string): Promise<WhyIncomplete | undefined> {
   const { writer } = run;
@@ -80,9 +62,9 @@ export async function fill(run: ExportRun, conversationId: string): Promise<WhyI
   if (state.draft) {
     // A run that died may have left a file under this name.
     writer.reopenDraft(state.name, state.draft);
-    const heldBack = await fillSlot(run, conversationId, 'draft');
+    const heldBack = await readGaps(run, conversationId, 'draft');
     if (heldBack) return heldBack;
     await finishDraft(writer, writer.stateOf(conversationId));
   }
-  return fillSlot(run, conversationId, 'copy');
+  return readGaps(run, conversationId, 'copy');
 }

@@ -1,11 +1,10 @@
 import type { Gap } from '../../archive/format.ts';
 import { uniqueBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
-import { earliest, type Instant, MILLISECOND, type Range, storeRange } from '../../base/time.ts';
+import { earliest, type Instant, loadRange, MILLISECOND, type Range, storeRange } from '../../base/time.ts';
 import type { Message } from '../../model/records.ts';
 import type { Page, WhyIncomplete } from '../../model/tools.ts';
-import type { PageRequest } from '../../paging/listing.ts';
-import { loadPosition, storePosition } from '../../paging/token.ts';
+import type { PageRequest, Position } from '../../paging/listing.ts';
 import { inWindows } from '../../paging/windows.ts';
 import type { ToolContext } from '../../service/context.ts';
 import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, within } from '../../service/history.ts';
@@ -25,6 +24,12 @@ export interface GapBatch {
 
 const endsEarly = (): AppError =>
   new AppError('temporary', 'Chat ended its list of messages early, and did so again when asked for the rest.', '');
+
+/** What is left of a period after its `oldest` message so far. Other messages may share that instant. */
+const upTo = ({ since, until }: Range, oldest: Instant | undefined): Range => ({
+  since,
+  until: oldest === undefined ? until : earliest(oldest + 1n, until),
+});
 
 /**
  * Reads periods of one conversation, and takes none for whole without proof. The proof is a message from before the
@@ -56,10 +61,10 @@ export class GapReader {
 
     for (let todo = gaps; todo.length > 0; hint = undefined) {
       this.#unproved = [];
-      const start = { positions: todo.map(loadPosition), given: [] };
+      const start = { positions: todo.map((gap) => ({ window: loadRange(gap) })), given: [] };
       for await (const { rest, ...batch } of inWindows(this.#context, listing, start, { pageSize })) {
         // A window that was fetched ahead can be among both.
-        const missing = [...rest.positions.map(storePosition), ...this.#unproved.map(storeRange)];
+        const missing = [...rest.positions.map((one) => this.#restOf(one)), ...this.#unproved].map(storeRange);
         yield { ...batch, missing: uniqueBy(missing, (gap) => JSON.stringify(gap)) };
       }
       if (this.#unproved.length === 0) return;
@@ -69,6 +74,11 @@ export class GapReader {
       for (const until of new Set(todo.map((gap) => gap.until))) tries.set(until, (tries.get(until) ?? 0) + 1);
       if ([...tries.values()].some((count) => count > TRIES)) throw endsEarly();
     }
+  }
+
+  /** What a window has yet to give, as a period. */
+  #restOf({ window = {}, token }: Position): Range {
+    return upTo(window, this.#oldestBefore.get(`${window.until} ${token}`));
   }
 
   async #fetch(request: PageRequest): Promise<Page<Message>> {
@@ -99,8 +109,7 @@ export class GapReader {
     ) {
       this.#beginning = oldest;
     } else if (!page.whyIncomplete) {
-      const until = oldest === undefined ? range.until : earliest(oldest + 1n, range.until);
-      this.#unproved.push({ since: range.since, until });
+      this.#unproved.push(upTo(range, oldest));
     }
     return { ...page, records };
   }
