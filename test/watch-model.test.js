@@ -55,7 +55,7 @@ test(`every message reaches watch once, in one run or across many, for ${CASES} 
     if (roll.chance(0.4)) {
       const { code, stderr, ids } = await run([...watch, '--until', at(900)]);
       // In an outage only the local clock can tell that the time is up, and then the watch says that it is incomplete.
-      if (code === 6 && clock.isAhead()) return assert.match(stderr, /incomplete|Still watching/, label);
+      if (code === 6 && clock.hasJumped()) return assert.match(stderr, /incomplete|Still watching/, label);
       assert.equal(code, 0, `${label}\n${stderr}`);
       return assertShown(ids, stderr);
     }

@@ -23,7 +23,7 @@ export function simulatedClock(world, skewMs = 0, jumps = []) {
   const clock = fakeClock(START_MS + skewMs);
   world.now = () => clock.ms - skewMs;
   clock.seconds = () => (world.now() - START_MS) / 1000;
-  clock.isAhead = () => clock.now() > clock.ms;
+  clock.hasJumped = () => jumps.some(({ from }) => clock.seconds() >= from);
   clock.now = () => clock.ms + (jumps.find(({ from, to }) => clock.seconds() >= from && clock.seconds() < to)?.ms ?? 0);
   return clock;
 }
