@@ -1,4 +1,4 @@
-import { hasKind, toAppError } from '../base/errors.ts';
+import { AppError, hasKind, toAppError } from '../base/errors.ts';
 import { NetworkError } from '../base/http.ts';
 import { earliest, fromMs, HOUR_MS, type Instant, latest, MINUTE_MS } from '../base/time.ts';
 import { conversationIdOf, type Place } from '../model/links.ts';
@@ -29,7 +29,9 @@ export interface Scope {
   checksNow?: boolean;
 }
 
-const stopsEverything = (error: unknown): boolean => failsEverywhere(error) || error instanceof NetworkError;
+/** The list has just come, so a request that times out may be the only one that does. */
+const stopsEverything = (error: unknown): boolean =>
+  failsEverywhere(error) || (error instanceof NetworkError && error.reason !== 'timeout');
 
 /** One pass over a list of conversations. */
 class Poll {
@@ -55,7 +57,11 @@ class Poll {
     const { until } = this.#scope;
     const followed = this.#followed();
     for (const conversation of followed) this.#meet(conversation);
-    yield* this.#read(followed.filter((conversation) => this.#isDue(conversation)));
+    const due = followed.filter((conversation) => this.#isDue(conversation));
+    const failing = due.filter(({ conversationId }) => position.progressIn(conversationId).failure);
+    // What has failed may fail slowly, so it comes after the rest.
+    yield* this.#read(due.filter((conversation) => !failing.includes(conversation)));
+    yield* this.#read(failing);
     if (this.#isCheckDue()) yield* this.#read(await this.#check(followed));
     position.start = latest(position.start, earliest(listedAt - NEWCOMER_HISTORY, until)) as Instant;
   }
@@ -186,7 +192,8 @@ class Poll {
     const progress = this.#position.progressIn(conversationId);
     // A place that was named and has never been read is due. If it is not there, it was mistyped.
     const isMistyped = this.#scope.places && progress.isDue && !progress.activity && hasKind(error, 'notFound');
-    if (stopsEverything(error) || isMistyped) this.#error ??= error;
+    if (isMistyped) this.#error ??= new AppError('notFound', `${conversationId}: ${error.message}`, error.fix, error);
+    else if (stopsEverything(error)) this.#error ??= error;
     else progress.failure = { ...this.#failure(error, progress.failure), activity: lastActiveTimestamp || undefined };
   }
 

@@ -63,6 +63,22 @@ test('of several places, one that has been left is named once, and the others go
   assert.deepEqual([result.ids, result.stderr.match(/Cannot read/g).length], [['new'], 1]);
 });
 
+test('a conversation that does not answer is named, and then no longer holds up the others', async (t) => {
+  const messages = [message('A', 'stuck', 10), message('B', 'with', 20), message('B', 'after', 100)];
+  const { server, watch } = await setUpWatch(t, messages);
+  server.fail(isAbout('A'), reply.stall());
+  const result = await watch(['--for', '20m', '--timeout', '0.2']);
+  assertFails(result, 6, /Cannot read Space A/);
+  assert.deepEqual(result.ids, ['with', 'after']);
+  const tries = server.requests.filter(isAbout('A')).length;
+  assert.ok(tries < 20, `${tries} requests in 20 polls`);
+});
+
+test('of several places, one that is not there is named', async (t) => {
+  const { watch } = await setUpWatch(t);
+  assertFails(await watch(['--once', '--since', '1h', '--in', 'spaces/A', '--in', 'spaces/nope']), 3, /spaces\/nope/);
+});
+
 test('a conversation that works again is on time with its next message', async (t) => {
   const { server, watch } = await setUpWatch(t, [message('A', 'during', 10), message('A', 'after', 1100)]);
   server.fail('list_messages', BROKEN);

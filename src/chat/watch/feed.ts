@@ -154,13 +154,13 @@ export class Feed {
   #sayWhatIsWrong(): void {
     const wrong = new Map<string, string>();
     for (const { conversationId: id, error } of this.#failures) {
-      wrong.set(id, `Cannot read ${this.#nameOf(id)} just now, and will try again. ${error.message}`);
+      wrong.set(id, `Cannot read ${this.#nameOf(id)} just now, so its messages will come later. ${error.message}`);
     }
     const { checkFailure } = this.position;
     if (checkFailure) {
       wrong.set(
         'check',
-        `Cannot search for replies that moved nothing, and will try again. ${checkFailure.error.message}`,
+        `Cannot search just now for replies that do not count as activity. ${checkFailure.error.message}`,
       );
     }
     if (this.omits && this.#list?.isCut) {
