@@ -142,6 +142,7 @@ test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing el
     ['messages', '--count', ...small],
     ['messages', '--count-by', 'day', ...small],
     ['messages', 'nowhere', '--thorough', '--since', '2026-01-01'],
+    ['messages', 'after:2026-01-01', '--limit', '100', ...small],
   ]) {
     server.reset();
     assertFails(await user.inProcess([...args, '--concurrency', '1']), 6, /last tenth/);

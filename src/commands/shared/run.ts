@@ -21,7 +21,8 @@ const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 function describeCommand(command: Command): Pick<ClientSettings, 'command' | 'isBulk'> {
   const name = (command.parent?.parent ? command.parent : command).name();
   const { all, thorough, count, countBy, since } = command.opts();
-  const mayReadPeriod = name === 'messages' && since;
+  const hasStart = since || command.args.some((word) => /\bafter:/i.test(word));
+  const mayReadPeriod = name === 'messages' && hasStart;
   // `mark read --all` says what to mark, and fetches little.
   const isBulk =
     name === 'export' || (name !== 'mark' && Boolean(all || thorough || count || countBy || mayReadPeriod));
