@@ -30,6 +30,8 @@ export interface PollerOptions {
 
 /** The one polling loop. It says when to poll, and sleeps in between. */
 export class Poller {
+  /** Set while the next poll is held back. It is renewed every minute. */
+  delay: Delay | undefined;
   readonly #context: ToolContext;
   readonly #options: PollerOptions;
   readonly #toldMs = { slow: Number.NEGATIVE_INFINITY, paused: Number.NEGATIVE_INFINITY };
@@ -106,7 +108,8 @@ export class Poller {
     return ageMs < 0 ? DAY_MS : ageMs;
   }
 
-  #tell(delay: Delay): void {
+  #holdBack(delay: Delay): void {
+    this.delay = delay;
     const toldMs = this.#toldMs[delay.reason];
     if (toldMs >= this.#polledMs || this.#ageOf(toldMs) < HOUR_MS) return;
     this.#toldMs[delay.reason] = this.#context.clock.now();
@@ -119,6 +122,7 @@ export class Poller {
     const { msLeft = () => Number.POSITIVE_INFINITY } = this.#options;
     for (;;) {
       signal.throwIfAborted();
+      this.delay = undefined;
       const pace = this.#pace();
       this.#isQuick = pace.kind === 'quick';
       const dueMs = this.#isHeld ? Number.POSITIVE_INFINITY : pace.waitMs - this.#ageOf(this.#polledMs);
@@ -126,8 +130,8 @@ export class Poller {
       const waitMs = Math.min(Math.max(dueMs, pausedMs), msLeft());
       if (waitMs <= 0 || this.#isAsked) return pace;
 
-      if (pausedMs > 0) this.#tell({ reason: 'paused', waitMs: pausedMs });
-      else if (pace.kind === 'slow') this.#tell({ reason: 'slow', waitMs: dueMs });
+      if (pausedMs > 0) this.#holdBack({ reason: 'paused', waitMs: pausedMs });
+      else if (pace.kind === 'slow') this.#holdBack({ reason: 'slow', waitMs: dueMs });
       this.#sleep = childOf(signal);
       await clock.sleep(Math.min(waitMs, MINUTE_MS), this.#sleep.signal).catch(() => {});
       this.#sleep.abort(DONE);

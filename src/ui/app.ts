@@ -295,6 +295,7 @@ export class App {
         ...facts,
         hints: this.#hints,
         problem: workspace.problem,
+        heldBackMs: workspace.heldBackMs,
       }),
     ];
     const drafted = new Set(this.#composer.unsent.map(({ place }) => place.conversationId));

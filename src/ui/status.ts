@@ -20,17 +20,21 @@ export interface Facts {
   source?: string;
   requests?: number;
   ageMs?: number;
+  /** How long until the next poll, if the quota holds it back. */
+  heldBackMs?: number;
 }
 
 /** To the minute, so that an idle screen has to wake only once in one. */
-function ageText(ms: number): string {
-  if (ms < MINUTE_MS) return 'just now';
-  return `${ms < 2 * HOUR_MS ? `${Math.floor(ms / MINUTE_MS)} min` : `${Math.floor(ms / HOUR_MS)} h`} ago`;
+function lengthText(ms: number): string {
+  return ms < 2 * HOUR_MS ? `${Math.floor(ms / MINUTE_MS)} min` : `${Math.floor(ms / HOUR_MS)} h`;
 }
 
-function problemText({ kind, message, fix }: AppError): string {
+const ageText = (ms: number): string => (ms < MINUTE_MS ? 'just now' : `${lengthText(ms)} ago`);
+
+function problemText({ kind, message, fix }: AppError, isHeldBack: boolean): string {
   if (kind === 'approval') return `Updates are paused. ${message} Ctrl-R resumes them.`;
-  return kind === 'setup' ? `${message} ${fix}` : `Offline: ${message} Trying again.`;
+  if (kind === 'setup') return `${message} ${fix}`;
+  return isHeldBack ? message : `Offline: ${message} Trying again.`;
 }
 
 /** The line at the bottom: what has just happened or the keys, and how fresh the screen is. */
@@ -60,16 +64,17 @@ export class Status {
     if (this.#latest && this.#now() - this.#latest.atMs >= LEAST_SHOWN_MS[this.#latest.kind]) this.#latest = undefined;
   }
 
-  render(painter: Painter, width: number, { hints, problem, source, requests, ageMs }: Facts): string[] {
+  render(painter: Painter, width: number, { hints, problem, source, requests, ageMs, heldBackMs }: Facts): string[] {
     const facts = [
       source,
       requests === undefined ? '' : count(requests, 'request'),
       ageMs === undefined ? '' : `${width >= ROOMY ? 'updated ' : ''}${ageText(ageMs)}`,
     ];
-    const right = painter.paint([span(`  ${facts.filter(Boolean).join(' · ')} `, 'faint')]);
+    const next = heldBackMs ? [span(`· next poll in ${lengthText(Math.max(heldBackMs, MINUTE_MS))} `, 'bad')] : [];
+    const right = painter.paint([span(`  ${facts.filter(Boolean).join(' · ')} `, 'faint'), ...next]);
     const { text = '', kind } = this.#latest ?? {};
     const said = [
-      ...(problem ? [span(redact(problemText(problem)), 'bad')] : []),
+      ...(problem ? [span(redact(problemText(problem, Boolean(heldBackMs))), 'bad')] : []),
       ...(text && text !== problem?.message
         ? [span(redact(text), ...(kind === 'error' ? (['bad'] as const) : []))]
         : []),

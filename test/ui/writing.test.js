@@ -148,6 +148,14 @@ test('an outage shows in the status line, and loses nothing', needsTerminal, asy
   assert.match(screen.text, /half written/);
 });
 
+test('polls that the quota holds back stay marked after a key', needsTerminal, async (t) => {
+  const { screen } = await openUi(t, { before: ({ user }) => user.configure('[quota]\ndaily = 4') });
+  await screen.until(/slowing down/);
+  await sleep(1100);
+  await screen.press('j');
+  await screen.until(/^(?![\s\S]*slowing down)[\s\S]*next poll in 2\d h/);
+});
+
 test('an expired sign-in shows in the status line, and a draft outlasts even a kill', needsTerminal, async (t) => {
   const rig = await setUpOAuth(t, { indexDelayMs: 0, ...morning() });
   await signIn(rig.user, rig.oauth);

@@ -94,6 +94,11 @@ export class Workspace {
     return this.isLive ? this.#feed !== undefined : this.updatedMs !== undefined;
   }
 
+  /** How long until the next poll, if the quota holds it back. */
+  get heldBackMs(): number | undefined {
+    return this.#poller.delay?.waitMs;
+  }
+
   /** Loads everything, and then keeps it current until the client closes. */
   async run(): Promise<void> {
     if (this.isLive) return this.#keepCurrent();

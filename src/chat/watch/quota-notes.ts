@@ -28,5 +28,7 @@ export function noteInterval({ ledger, notify }: ChatContext, intervalMs: number
   if (intervalMs === undefined) return;
   const lastsMs = Math.max(0, ledger.daily - ledger.used) * intervalMs;
   if (lastsMs >= Math.min(forMs, DAY_MS)) return;
-  notify(`At this --interval, the rest of the day's quota lasts ${roughly(lastsMs)} at most.`);
+  if (lastsMs === 0) notify("The day's quota is used up, and --interval polls all the same.");
+  else
+    notify(`At this --interval, the rest of the day's quota lasts ${roughly(Math.max(lastsMs, MINUTE_MS))} at most.`);
 }
