@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { shellWord } from '../../src/base/text.ts';
+import { count, shellWord } from '../../src/base/text.ts';
 import { at, history, SAM, START_MS } from '../support/data.js';
 import { KEYS, openTerminal } from '../support/emulator.js';
 import { busyDay } from '../support/simulation.js';
@@ -98,8 +98,8 @@ async function keys(server, user) {
   const [before, requests] = [cpuMs(), server.requests.length];
   await sleep(10_000);
   rows.push([
-    'Ten idle seconds',
-    `${(cpuMs() - before).toFixed(1)} ms of CPU, with ${server.requests.length - requests} requests`,
+    'Ten seconds with no key',
+    `${(cpuMs() - before).toFixed(1)} ms of CPU, with ${count(server.requests.length - requests, 'request')}`,
   ]);
   await screen.press('q', 'y');
   return rows;
@@ -109,7 +109,7 @@ async function keys(server, user) {
 const HABITS = {
   'Left in the background': (minute) => (minute === 0 ? ['\x1b[O'] : []),
   'Triage each half hour': (minute) =>
-    [['\x1b[I', 'n'], ['n'], ['r', 'On it', '\r'], ['n'], ['m'], ['\x1b[O']][minute % 30] ?? [],
+    [['\x1b[I', 'n'], ['n'], ['r', 'On it', '\r'], ['\x1b[27u', 'n'], ['m'], ['\x1b[O']][minute % 30] ?? [],
   'A key each minute': (minute) => [minute === 15 ? 'n' : 'G'],
 };
 
@@ -126,38 +126,18 @@ function day(habit, burst) {
       `${NODE} -r ${here('peak-memory.cjs')} ${here('../support/with-clock.cjs')} ui`,
       { ...SIZE, env, limitMs: 300_000 },
     );
-    const rung = [];
-    screen.terminal.onBell(() => rung.push(now()));
     for (let minute = 0; minute < 490; minute++) {
       await sleep(Math.max(0, (fromMs + minute * 60_000 - now()) / SPEED));
       for (const key of HABITS[habit](minute)) screen.write(key);
     }
-    const requests = server.requests.length;
     // The last mentions may be a poll away.
     await sleep((20 * 60_000) / SPEED);
     assert.equal(await screen.quit(), 0);
     const mentions = server.world.messages.filter(
       (one) => one.sender !== SAM && one.plaintextBody.includes(SAM.userId),
     );
-    const sentAt = mentions.map(({ createTime }) => Date.parse(createTime)).sort((a, b) => a - b);
-    // A bell does not say which mention it is for, so each is taken for the latest that has not had one.
-    const delayOf = (ms) =>
-      (ms -
-        sentAt.splice(
-          sentAt.findLastIndex((sent) => sent < ms),
-          1,
-        )[0]) /
-      1000;
-    const delays = rung.map(delayOf).sort((a, b) => a - b);
     const peak = Number(readFileSync(user.path('peak'), 'utf8')) / 1024;
-    return [
-      habit,
-      burst > 1 ? 'exchanges' : 'scattered',
-      requests,
-      peak.toFixed(0),
-      `${rung.length} of ${mentions.length}`,
-      `${Math.round(delays[delays.length >> 1])} s`,
-    ];
+    return [habit, burst > 1 ? 'exchanges' : 'scattered', peak.toFixed(0), `${screen.bells} of ${mentions.length}`];
   });
 }
 
@@ -169,9 +149,5 @@ export async function ui() {
   printTable(`\`ui\` at 160 by 45 (seed ${SEED})`, ['', 'Measured'], rows);
   const days = [];
   for (const burst of [5, 1]) days.push(...(await Promise.all(Object.keys(HABITS).map((habit) => day(habit, burst)))));
-  printTable(
-    'Eight hours of `ui`, with 2,000 messages',
-    ['The user', 'Messages', 'Requests', 'Peak MiB', 'Mentions rung', 'Median delay'],
-    days,
-  );
+  printTable('Eight hours of `ui`, with 2,000 messages', ['The user', 'Messages', 'Peak MiB', 'Mentions rung'], days);
 }
