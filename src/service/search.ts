@@ -92,17 +92,24 @@ export function searchAll(
   return paginate(context, searchListing(context, parameters, range), options);
 }
 
-/** What a search finds in the stretch of time that these messages span, by ID. */
+/** A search of the stretch of time that these messages span, and of their conversation if they share one. */
+export function listingAmong(
+  context: ToolContext,
+  messages: Message[],
+  parameters: SearchParameters,
+): Listing<Message> {
+  const times = messages.map(timeOf).sort(compareInstants);
+  const range = { since: times[0] ?? 0n, until: (times.at(-1) ?? 0n) + 1n };
+  const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
+  return searchListing(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range);
+}
+
+/** What that search finds, by ID. */
 export async function searchAmong(
   context: ToolContext,
   messages: Message[],
   parameters: SearchParameters,
 ): Promise<Map<string, Message>> {
-  const times = messages.map(timeOf).sort(compareInstants);
-  const range = { since: times[0] ?? 0n, until: (times.at(-1) ?? 0n) + 1n };
-  const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
-  const { records } = await collectWhole(
-    searchAll(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range),
-  );
+  const { records } = await collectWhole(paginate(context, listingAmong(context, messages, parameters), EVERYTHING));
   return new Map(records.map((message) => [message.messageId, message]));
 }

@@ -1,22 +1,15 @@
 import { groupBy } from '../../base/collections.ts';
 import { AppError } from '../../base/errors.ts';
-import { compareInstants, contains, type Instant, latest } from '../../base/time.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { contains, type Instant, latest } from '../../base/time.ts';
+import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import { EVERYTHING, type Listing } from '../../paging/listing.ts';
+import { EVERYTHING } from '../../paging/listing.ts';
 import { collectWhole, paginate } from '../../paging/paginate.ts';
-import { searchAmong, searchListing } from '../../service/search.ts';
+import { listingAmong, searchAmong } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
 import { markIdOf, markPlaceOf, OwnMarks } from '../marks/own-marks.ts';
 import { findMe } from '../names/people.ts';
 import { findMeWithSecondLook, withSecondLook } from './second-look.ts';
-
-function unreadSearchAmong(chat: ChatContext, messages: Message[]): Listing<Message> {
-  const times = messages.map(timeOf).sort(compareInstants);
-  const [first, ...others] = new Set(messages.map(({ messageId }) => conversationIdOf(messageId)));
-  const parameters = { isUnread: true, conversationId: others.length === 0 ? first : undefined };
-  return searchListing(chat, parameters, { since: times[0], until: (times.at(-1) ?? 0n) + 1n });
-}
 
 /**
  * What is known about which messages are read. Only search can tell, and a message that it does not call unread may
@@ -86,7 +79,7 @@ export class ReadState {
     this.#proofs = [];
     if (proofs.length === 0) return true;
     const chat = this.#chat;
-    const search = unreadSearchAmong(chat, proofs);
+    const search = listingAmong(chat, proofs, { isUnread: true });
     const [unread] = await Promise.all([
       collectWhole(paginate(chat, this.#isForMarking ? withSecondLook(search) : search, EVERYTHING)),
       this.#isForMarking ? findMeWithSecondLook(chat) : findMe(chat),
