@@ -23,6 +23,11 @@ export const MESSAGE_FACTS = {
 /** The longest that a message is taken to need, from the time that it bears, until it can be listed. */
 export const STORE_DELAY = fromMs(5 * SECOND_MS);
 
+/** The times of those that have one. In a page, the newest is first. */
+export function timesOf(messages: Message[]): Instant[] {
+  return messages.flatMap(({ createTime }) => parseInstant(createTime) ?? []);
+}
+
 /** A message with no time is kept, since nothing shows that it lies outside. */
 export function within(range: Range, messages: Message[]): Message[] {
   return messages.filter((message) => !message.createTime || contains(range, timeOf(message)));
@@ -30,7 +35,7 @@ export function within(range: Range, messages: Message[]): Message[] {
 
 /** Whatever reads a history relies on its documented order. Only a list that came whole can be put right. */
 function newestFirst(page: Page<Message>, isWholeList: boolean): Page<Message> {
-  if (isNewestFirst(page.records.flatMap((message) => MESSAGE_FACTS.timeOf(message) ?? []))) return page;
+  if (isNewestFirst(timesOf(page.records))) return page;
   if (isWholeList) return { ...page, records: oldestFirst(page.records).reverse() };
   throw new AppError(
     'failure',

@@ -7,9 +7,8 @@ import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import type { PageRequest, Position } from '../../paging/listing.ts';
 import { inWindows } from '../../paging/windows.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, within } from '../../service/history.ts';
+import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, timesOf, within } from '../../service/history.ts';
 import { withSureEnd } from '../../service/page.ts';
-import { timesOf } from './listed.ts';
 import { widest } from './scope.ts';
 
 /** As for any doubtful reply, the service gets one more chance. */

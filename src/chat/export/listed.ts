@@ -1,19 +1,14 @@
-import { type Instant, latest, parseInstant, type Range } from '../../base/time.ts';
+import { type Instant, latest, type Range } from '../../base/time.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
 import type { Listing } from '../../paging/listing.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { HISTORY_PAGE, historyListing, listMessages } from '../../service/history.ts';
+import { HISTORY_PAGE, historyListing, listMessages, timesOf } from '../../service/history.ts';
 import { withSureEnd } from '../../service/page.ts';
 import { activityOf, around } from '../../sync/activity.ts';
 
 // What the service lists proves something. What it leaves out, a token or a whole reply, proves nothing.
-
-/** The times of those that have one. In a page, the newest is first. */
-export function timesOf(messages: Message[]): Instant[] {
-  return messages.flatMap(({ createTime }) => parseInstant(createTime) ?? []);
-}
 
 /** Where the service's list of what was sent before `until` begins: its pages until `isEnough`, or until it ends. */
 export async function listFrom(

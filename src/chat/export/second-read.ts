@@ -1,8 +1,8 @@
 import { compareInstants, earliest, type Instant } from '../../base/time.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { HISTORY_PAGE } from '../../service/history.ts';
-import { isListAhead, listFrom, timesOf } from './listed.ts';
+import { HISTORY_PAGE, timesOf } from '../../service/history.ts';
+import { isListAhead, listFrom } from './listed.ts';
 
 /** What a second read says of a conversation's messages that are marked as removed. */
 export class SecondRead {
