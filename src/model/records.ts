@@ -114,6 +114,10 @@ export interface Labels {
 
 export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
 
+export function isDirect({ conversationType }: Pick<Conversation, 'conversationType'>): boolean {
+  return conversationType === CONVERSATION_TYPES.dm;
+}
+
 export function isDirectOrGroup(type: EnumValue | undefined): boolean {
   return type === CONVERSATION_TYPES.dm || type === CONVERSATION_TYPES.group;
 }

@@ -2,14 +2,7 @@ import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
 import { type Range, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { isOneOf } from '../../model/people.ts';
-import {
-  CONVERSATION_TYPES,
-  type Conversation,
-  type Labels,
-  type Message,
-  timeOf,
-  type User,
-} from '../../model/records.ts';
+import { type Conversation, isDirect, type Labels, type Message, timeOf, type User } from '../../model/records.ts';
 import type { Identity, Page } from '../../model/tools.ts';
 
 const PEOPLE_KEPT = 200;
@@ -246,10 +239,6 @@ export class NameBook {
     for (const key in fields) this.isChanged ||= target[key] !== fields[key];
     Object.assign(target, fields);
   }
-}
-
-function isDirect(known: KnownConversation): boolean {
-  return known.conversationType === CONVERSATION_TYPES.dm;
 }
 
 function restOfGroup({ isWhole }: KnownConversation, unnamed: number): string {

@@ -16,6 +16,7 @@ import { emailIn, personCandidates } from './people.ts';
 
 /** A space can be renamed and its name given to another. A read checks a name that was cached longer ago than this. */
 const NAME_TRUSTED_MS = 5 * MINUTE_MS;
+export const DIRECT_PREFIX = /^(DM:\s*|@)/i;
 const LABEL = /^(?:(DM|Group):\s*)?(.*?)(?: \+\d+| and others)?$/is;
 
 function shownNames(book: NameBook, text: string): Candidate[] {
@@ -31,7 +32,7 @@ function shownNames(book: NameBook, text: string): Candidate[] {
 
 /** The people of exactly this name, which may come as the label of their direct message. */
 export function peopleCalled(chat: ChatContext, text: string): Candidate[] {
-  const name = text.replace(/^(DM:\s*|@)/i, '');
+  const name = text.replace(DIRECT_PREFIX, '');
   const email = name === text ? undefined : emailIn(name);
   const { book } = chat.directory;
   const people = email ? [{ name: email, id: email }] : exactMatches(name, personCandidates(chat));

@@ -1,13 +1,14 @@
 import { type AppError, hasKind, messageOf, usageError } from '../../base/errors.ts';
 import { count, fold } from '../../base/text.ts';
 import { withoutHash } from '../../model/names.ts';
-import { CONVERSATION_TYPES, type Conversation, placeName, type User } from '../../model/records.ts';
+import { CONVERSATION_TYPES, type Conversation, isDirect, placeName, type User } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
 import type { NameBook } from '../directory/book.ts';
 import { directMessageWith, peopleIn, refuseOwnAddress } from './by-address.ts';
 import {
   ambiguous,
   currentConversations,
+  DIRECT_PREFIX,
   groupsLabelled,
   nothingCalled,
   peopleCalled,
@@ -20,12 +21,9 @@ import { findMe, personCandidates } from './people.ts';
 // lists now, so the people of each chat that it could mean have to be known, and those of a match are asked for again.
 // What else is in the cache can cause a refusal, and never decides where the write goes.
 
-const DIRECT_PREFIX = /^(DM:\s*|@)/i;
 const GROUP_LABEL = /^Group:|, | \+\d+$/i;
 /** Fewer look-ups than this go unmentioned. */
 const MANY_LOOK_UPS = 20;
-
-const isDirect = ({ conversationType }: Conversation): boolean => conversationType === CONVERSATION_TYPES.dm;
 
 function unsettled(text: string, reason: string): AppError {
   return usageError(`Cannot tell whom "${text}" means. ${reason}`, "Give a person's e-mail address, or an ID or link.");
