@@ -7,6 +7,7 @@ import {
   type Reason,
   type ShownMessage,
 } from '../../model/records.ts';
+import { groupThreads } from '../../model/threads.ts';
 import type { View } from '../printer.ts';
 import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
@@ -56,19 +57,7 @@ export class Outline {
   /** Moves each reply up under the first message shown of its thread. */
   arrange(messages: ShownMessage[]): ShownMessage[] {
     if (this.#view.transcript !== 'history' || this.#view.flat) return messages;
-    const threads = new Map<string, ShownMessage[]>();
-    const groups: ShownMessage[][] = [];
-    for (const message of messages) {
-      const thread = message.threadedReply ? threads.get(message.threadId ?? '') : undefined;
-      if (thread) {
-        thread.push(message);
-        continue;
-      }
-      const group = [message];
-      groups.push(group);
-      if (message.threadId) threads.set(message.threadId, group);
-    }
-    return groups.flat();
+    return groupThreads(messages, this.#view.labels).flat();
   }
 
   place(message: ShownMessage): Placement {
