@@ -170,7 +170,7 @@ export async function start(): Promise<never> {
   for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
     // A second Ctrl-C finds no listener, and ends the process at once. SIGHUP and SIGTERM are often delivered twice.
     process[signal === 'SIGINT' ? 'once' : 'on'](signal, () => {
-      interrupt.abort(Object.assign(new AppError('interrupted', 'Interrupted.', ''), { exitCode }));
+      interrupt.abort(Object.assign(new AppError('interrupted', 'Interrupted.', ''), { exitCode, signal }));
     });
   }
   const system: System = {

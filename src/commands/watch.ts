@@ -21,16 +21,17 @@ interface Flags extends SearchFlags, ListFlags {
   for?: number;
   once?: boolean;
   cursorFile?: string;
+  exec?: string;
 }
 
 async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
   const { output } = run;
-  const { limit = Number.POSITIVE_INFINITY, pageSize } = flags;
+  const { limit = Number.POSITIVE_INFINITY, pageSize, exec: command } = flags;
   const counting = countingOf(flags);
   const hasEnd = Boolean(flags.limit || flags.for || flags.until || flags.once);
   if (counting && !hasEnd) throw usageError('Counting needs a watch that ends.', 'Add --once, --for or --until.');
   const client = await run.openClient({ maxRequests: 0 });
-  const format = output.streamFormat(hasEnd);
+  const format = command ? 'jsonl' : output.streamFormat(hasEnd);
   const cursor = flags.cursorFile && !run.flags.dryRun ? await client.openCursor(flags.cursorFile) : undefined;
   // Whoever reads a JSON document or a count gets nothing from half of one.
   if (format === 'json' || counting) cursor?.hold();
@@ -46,7 +47,9 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     counting,
     intervalMs: flags.interval,
     forMs: flags.for,
-    labels: output.showsLabels,
+    labels: Boolean(command) || output.showsLabels,
+    oneByOne: Boolean(command),
+    skipsOwn: Boolean(command),
   });
   const view: ListView = {
     key: 'messages',
@@ -60,7 +63,12 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     await showList(run, client, { key: 'messages', nothing: view.nothing }, pages, flags);
     return cursor?.flush();
   }
-  const printed = await output.stream(view, pages, async () => cursor?.flush());
+  const printed = command
+    ? await (await import('./watch-exec.ts')).execEach(run, client.labels, pages, {
+        command,
+        hasCursor: Boolean(cursor),
+      })
+    : await output.stream(view, pages, async () => cursor?.flush());
   if (!printed.failure && !printed.whyIncomplete && !flags.once && printed.count < (flags.limit ?? 0)) {
     throw new AppError(
       'notFound',
@@ -93,6 +101,14 @@ export function addWatch(program: Command, run: Run): void {
     .addOption(
       new Option('--once', 'check once and exit; use with --cursor-file or --since').conflicts(['for', 'interval']),
     )
+    .addOption(
+      new Option(
+        '--exec <command>',
+        'run this shell command for each message that is not your own, with its JSON on stdin and $CHATMCP_HANDLE set; stop if it fails',
+      )
+        .argParser(once)
+        .conflicts(['count', 'countBy', 'format', 'fields', 'jq']),
+    )
     .addOption(pageSizeOption())
     .option('--fail-empty', 'exit with code 3 if no messages arrived')
     .action((words: string[], flags: Flags) => watchMessages(run, words, flags));
@@ -101,6 +117,7 @@ export function addWatch(program: Command, run: Run): void {
     'chatmcp watch --mentions-me --for 8h',
     'chatmcp watch --not-from apps --not-in "Design Review" --for 8h',
     'chatmcp watch --once --cursor-file mentions.cursor --mentions-me',
+    `chatmcp watch --once --cursor-file bot.cursor status --in Incidents --exec 'chatmcp reply "$CHATMCP_HANDLE" "All is well"'`,
     'chatmcp watch deploy --space release --since 2d --limit 1',
     'chatmcp watch --in ana@example.com --not-from me --since 2d --limit 1 --for 10m',
   );

@@ -23,6 +23,10 @@ export interface WatchOptions {
   forMs?: number;
   once?: boolean;
   cursor?: CursorFile;
+  /** Gives each message a page of its own, so that the cursor moves after each. */
+  oneByOne?: boolean;
+  /** Leaves out the user's own messages, unless the query asks for them. */
+  skipsOwn?: boolean;
 }
 
 export interface Followed {
@@ -134,7 +138,7 @@ class Watch {
   }
 
   async *#poll({ feed, keep }: Followed, settings: PollSettings, isLast: boolean): AsyncGenerator<Page<Message>> {
-    const { cursor, limit } = this.#options;
+    const { cursor, limit, oneByOne } = this.#options;
     // With no cursor file, no later run will make up for what this one leaves out.
     const checksNow = settings.checksNow || (isLast && !cursor);
     const pages = feed.poll({ checksNow, maxListAgeMs: isLast ? 0 : settings.maxListAgeMs });
@@ -143,11 +147,15 @@ class Watch {
         const { done, value: page } = await this.#inTime(pages.next());
         if (done) break;
         const records = (await keep(page.records)).slice(0, limit - this.#given);
-        yield { records, whyIncomplete: page.whyIncomplete };
-        this.#given += records.length;
-        if (records.length > 0) this.#poller.noteNews();
-        feed.position.acknowledge(this.#given < limit ? page.records : upTo(records.at(-1), page.records));
-        await cursor?.update(feed.position);
+        const batches = oneByOne && records.length > 0 ? records.map((message) => [message]) : [records];
+        for (const batch of batches) {
+          yield { records: batch, whyIncomplete: page.whyIncomplete };
+          this.#given += batch.length;
+          if (batch.length > 0) this.#poller.noteNews();
+          const isPageDone = batch === batches.at(-1) && this.#given < limit;
+          feed.position.acknowledge(isPageDone ? page.records : upTo(batch.at(-1), page.records));
+          await cursor?.update(feed.position);
+        }
       }
     } finally {
       // Not awaited: it may be in the middle of a request that is not being answered.

@@ -4,9 +4,10 @@ import { digest } from '../../base/text.ts';
 import { fromMs, type Instant, latest } from '../../base/time.ts';
 import { type Place, parsePlace } from '../../model/links.ts';
 import { withoutText } from '../../model/message-facts.ts';
+import { ME } from '../../model/people.ts';
 import type { Filters } from '../../model/query/filters.ts';
 import { placedTerm } from '../../model/query/query.ts';
-import { describe, placesNamedBy, type Term, uses } from '../../model/query/term.ts';
+import { describe, placesNamedBy, soughtIn, type Term, uses } from '../../model/query/term.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { OVERLAP, Position } from '../../sync/position.ts';
@@ -15,10 +16,11 @@ import type { ChatContext } from '../context.ts';
 import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
-import { isInScope, messageFilter } from '../search/local-filter.ts';
+import { isInScope, type MessageFilter, messageFilter } from '../search/local-filter.ts';
 import { noteUnmatchedSpaces, resolveFilters } from '../search/query.ts';
 import { Feed } from './feed.ts';
 import { type Followed, follow, type WatchOptions } from './follow.ts';
+import { fromOthers } from './from-others.ts';
 
 /** The places to which a query is confined, one for each conversation. Two threads of one conversation stand for it. */
 function placesOf(term: Term): Place[] | undefined {
@@ -26,6 +28,10 @@ function placesOf(term: Term): Place[] | undefined {
   if (!named) return undefined;
   const byConversation = groupBy(named, (place) => place.conversationId);
   return [...byConversation].map(([conversationId, [first, second]]) => (second ? { conversationId } : first));
+}
+
+function seeksOwn({ directory: { book } }: ChatContext, term: Term): boolean {
+  return soughtIn(term).some(({ kind, value }) => kind === 'from' && (value === ME || book.isMe({ userId: value })));
 }
 
 async function open(chat: ChatContext, filters: Filters, options: WatchOptions, startMs: number): Promise<Followed> {
@@ -54,7 +60,12 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
     latestPage: firstPage,
     mayBeWanted: uses(term, 'from', 'mention', 'reply') ? messageFilter(chat, withoutText(term)) : undefined,
   });
-  return { feed, keep: messageFilter(chat, term, (messages) => withoutRead(chat, messages)), until: range.until };
+  const matching = messageFilter(chat, term, (messages) => withoutRead(chat, messages));
+  const keep: MessageFilter = async (messages) => {
+    const matches = await matching(messages);
+    return options.skipsOwn && !seeksOwn(chat, term) ? fromOthers(chat, matches) : matches;
+  };
+  return { feed, keep, until: range.until };
 }
 
 /** Gives each matching message once, oldest first: from the cursor, or else from `since`, or else from now. */
