@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { AppError, type ErrorKind, errorCode } from './errors.ts';
+import { setTimeout } from 'node:timers/promises';
+import { AppError, type ErrorKind, errorCode, hasKind } from './errors.ts';
 import { namesIn, PRIVATE_FILE } from './private-files.ts';
 import { digest } from './text.ts';
 import { MINUTE_MS, SECOND_MS } from './time.ts';
@@ -9,6 +10,8 @@ import { MINUTE_MS, SECOND_MS } from './time.ts';
 const HEARTBEAT_MS = 10 * SECOND_MS;
 /** Where we cannot tell whether its process still lives, a lock with no heartbeat for this long is stale. */
 const SILENCE_MS = { here: 60 * MINUTE_MS, elsewhere: MINUTE_MS };
+/** Runs that collide both give way, so each waits a random part of this before it tries again. */
+const RETRY_MS = 100;
 /** What follows the stem in a lock's name: the process ID, the machine, and when the process started, if known. */
 const HOLDER = /^-(\d+)-([0-9a-f]+)(?:_(\d+))?$/;
 
@@ -80,4 +83,23 @@ export function takeLock(folder: string, stem: string, conflict: string, lostKin
       rmSync(own, { force: true });
     },
   };
+}
+
+/** As `takeLock`, but waits up to `waitMs` for its turn. */
+export async function awaitLock(
+  folder: string,
+  stem: string,
+  conflict: string,
+  { waitMs, signal }: { waitMs: number; signal: AbortSignal },
+): Promise<Lock> {
+  const deadline = performance.now() + waitMs;
+  for (;;) {
+    signal.throwIfAborted();
+    try {
+      return takeLock(folder, stem, conflict);
+    } catch (error) {
+      if (!hasKind(error, 'temporary') || performance.now() >= deadline) throw error;
+    }
+    await setTimeout(Math.random() * RETRY_MS);
+  }
 }

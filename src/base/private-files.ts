@@ -10,6 +10,7 @@ export const PRIVATE_FOLDER = 0o700;
 
 const HOMES = {
   config: { xdg: 'XDG_CONFIG_HOME', unix: '.config', mac: 'Library/Application Support', windows: 'APPDATA' },
+  data: { xdg: 'XDG_DATA_HOME', unix: '.local/share', mac: 'Library/Application Support', windows: 'APPDATA' },
   cache: { xdg: 'XDG_CACHE_HOME', unix: '.cache', mac: 'Library/Caches', windows: 'LOCALAPPDATA' },
 };
 
