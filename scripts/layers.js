@@ -12,7 +12,7 @@ const LAYERS = [
   ['chat/backend.ts'],
   ['chat/live', 'chat/read.ts', 'chat/sources', 'chat/waiting', 'chat/export', 'chat/lists.ts', 'chat/count.ts'],
   ['chat/watch'],
-  ['chat/send', 'chat/notifications.ts'],
+  ['chat/send', 'chat/threads', 'chat/notifications.ts'],
   ['chat/inbox', 'chat/search'],
   ['chat/marks'],
   ['chat/names'],

@@ -24,6 +24,7 @@ import { addSend } from './commands/send.ts';
 import { addGlobalFlags } from './commands/shared/flags.ts';
 import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
+import { addThreads } from './commands/threads.ts';
 import { addTools } from './commands/tools.ts';
 import { addUi } from './commands/ui.ts';
 import { addWaiting } from './commands/waiting.ts';
@@ -48,6 +49,7 @@ const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 const COMMANDS = new Map(
   Object.entries({
     messages: addMessages,
+    threads: addThreads,
     conversations: addConversations,
     read: addRead,
     inbox: addInbox,

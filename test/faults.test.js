@@ -86,6 +86,8 @@ const commandsFor = (folder) => [
   ['messages', '--sort', 'oldest', '--regex', '(m[1-6]5|text r)$', '-n', '5'],
   ['messages', '--in', 'Ops', '--in', 'Dev', '--all'],
   ['messages', 'in:Dev OR (in:Ops m1)', '--since', '2026-01-01', '--all'],
+  ['threads', '--since', '2026-01-01', '--all', '--full'],
+  ['threads', 'm1', '-n', '5'],
 ];
 
 /** Faults that a run has to get over. A post can get over only those that show it did not happen. */
@@ -101,12 +103,14 @@ function recoverableFaults(oauth, isPost) {
 }
 
 function recordsIn(stdout, args, format) {
+  const messagesOf = (record) => record.messages ?? record.last ?? record;
   if (format === 'jsonl')
     return stdout
       .split('\n')
       .slice(0, -1)
-      .map((line) => JSON.parse(line));
+      .flatMap((line) => (args[0] === 'threads' ? messagesOf(JSON.parse(line)) : JSON.parse(line)));
   const document = stdout ? JSON.parse(stdout) : {};
+  if (document.threads) return document.threads.flatMap(messagesOf);
   return (
     (args[0] !== 'export' && (document.messages ?? document.conversations ?? document.memberships ?? document.tools)) ||
     []

@@ -14,6 +14,7 @@ import {
   type ShownMessage,
   type ToolDescription,
 } from '../model/records.ts';
+import { messagesIn, type Thread } from '../model/threads.ts';
 import { bothOmits, type Omission, type Page, type Pages, type ToolCall, type ToolResult } from '../model/tools.ts';
 import type { ListOptions } from '../paging/listing.ts';
 import { LongTokens } from '../paging/long-tokens.ts';
@@ -45,6 +46,7 @@ import type { Draft } from './send/send.ts';
 import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
 import { ThreadStarts } from './thread-starts.ts';
+import type { ThreadOptions } from './threads/list.ts';
 import type { WaitingOptions } from './waiting/waiting.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
 import type { WatchOptions } from './watch/follow.ts';
@@ -129,6 +131,13 @@ export class Client {
     // The rest of a full page costs no further request, and often holds the first message of a thread.
     const { pageSize = options.threadStarts ? HISTORY_PAGE : undefined } = options;
     return this.#messages({ ...options, pageSize }, (resumed) => read(this.#chat, where, resumed));
+  }
+
+  /** The threads in which a message matches, the most recently active first. */
+  async *threads(filters: Filters, options: ShowOptions & ThreadOptions): AsyncIterable<Page<Thread>> {
+    const { findThreads } = await import('./threads/threads.ts');
+    const list = (resumed: ThreadOptions): Pages<Thread> => findThreads(this.#chat, filters, resumed);
+    yield* this.#list(options, list, this.#isWide(filters), messagesIn);
   }
 
   conversations(filter: ConversationSearch, options: ShowOptions): AsyncIterable<Page<Conversation>> {
@@ -313,14 +322,16 @@ export class Client {
     options: Options,
     list: (options: Options) => Pages<T>,
     isWide: boolean,
+    partsOf: (record: T) => { conversationId: string }[] = (record) => [record],
   ): AsyncGenerator<Page<T>> {
     const { directory, cache } = this.#chat;
     const tokens = new LongTokens(cache);
     this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
     for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
-      if (!options.counting) await this.#lookUp(page.records, options);
+      const records = page.records.flatMap(partsOf);
+      if (!options.counting) await this.#lookUp(records, options);
       const next = options.counting ? page.next : await tokens.shorten(page.next);
-      yield { ...page, omits: this.#omitsOf(page, isWide), next };
+      yield { ...page, omits: this.#omitsOf({ ...page, records }, isWide), next };
       // A watch may never end, so its names are saved whenever it has nothing to show.
       if (page.records.length === 0) await directory.save();
     }

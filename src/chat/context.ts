@@ -73,6 +73,8 @@ export interface Source {
   /** Throws, with what to do instead, if this source lacks that. */
   require(need: Need): void;
   search(chat: ChatContext, query: Query, options: SearchOptions): MessagePages;
+  /** Every match, newest first, also those that search cannot see. A page's token says only that more may follow. */
+  everything(chat: ChatContext, query: Query, options: ListOptions): MessagePages;
   /** A place's messages, newest first, up to the limit. Those that are only counted come in any order. */
   latest(chat: ChatContext, place: Place, range: TypedRange, options: ListOptions): MessagePages;
   /** All of a place's messages, oldest first. */

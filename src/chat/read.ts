@@ -2,6 +2,7 @@ import { startNow } from '../base/collections.ts';
 import { fromMs } from '../base/time.ts';
 import type { Place } from '../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../model/records.ts';
+import { LONGEST_THREAD_READ } from '../model/threads.ts';
 import { parseRange, type TypedRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
 import { EVERYTHING } from '../paging/listing.ts';
@@ -16,6 +17,8 @@ export interface ReadOptions extends HistoryOptions {
   unread?: boolean;
   /** Then goes on with new messages as they arrive. */
   follow?: boolean;
+  /** The limit is only a default, which a thread may pass. */
+  wholeThread?: boolean;
 }
 
 /** What a read has given: its place, and its last messages, oldest first. */
@@ -39,9 +42,33 @@ async function* readAll(
   let records: Message[] = [];
   for await (const page of pages) {
     if (page.records.length > 0) records = page.records;
-    yield options.follow ? { ...page, next: undefined } : page;
+    yield { ...page, next: options.follow ? undefined : page.next, namedId: place.messageId };
   }
   return { place, records };
+}
+
+const limitAt = ({ threadId }: Place, { limit, wholeThread }: ReadOptions): number =>
+  threadId && wholeThread ? LONGEST_THREAD_READ : limit;
+
+/** The latest page, or what has to take its place so that a message which was named is in it. */
+async function withNamed(
+  chat: ChatContext,
+  place: Place,
+  latest: Page<Message>,
+  options: ReadOptions,
+): Promise<Page<Message>> {
+  const { since, until, unread, pageToken, counting, follow, wholeThread } = options;
+  const isNarrowed = since || until || unread || pageToken || counting;
+  if (isNarrowed || !place.messageId || !latest.next) return latest;
+  const { namedMessage, pageHolding } = await import('./threads/around.ts');
+  if (follow) {
+    const named = await namedMessage(chat, place, latest.records);
+    return named && !latest.records.includes(named) ? { ...latest, records: [named, ...latest.records] } : latest;
+  }
+  return pageHolding(chat, place, latest, {
+    limit: limitAt(place, options),
+    withThread: wholeThread && !place.threadId,
+  });
 }
 
 /** The latest messages. They come newest first, so all are fetched before any is given. */
@@ -52,23 +79,17 @@ async function* readLatest(
   options: ReadOptions,
 ): AsyncGenerator<Page<Message>, Shown> {
   const [place, { failure, ...page }] = await atPlace(chat, where, async (at) => {
+    const paging = { ...options, limit: limitAt(at, options) };
     const pages = options.unread
-      ? paginate(chat, await (await import('./inbox/unread.ts')).unreadListing(chat, at, range, options), options)
-      : chat.source.latest(chat, at, range, options);
+      ? paginate(chat, await (await import('./inbox/unread.ts')).unreadListing(chat, at, range, paging), paging)
+      : chat.source.latest(chat, at, range, paging);
     return [at, await collectPartial(pages)] as const;
   });
-  const records = oldestFirst(page.records);
-  const { since, until, unread, follow, pageToken, counting } = options;
-  const isLatest = !(since || until || unread || follow || pageToken || counting || failure);
-  // A handle in a direct message stands for the whole conversation, whose latest page may lie far beyond its message.
-  const missesMessage = place.messageId && !place.threadId && !records.some((one) => one.messageId === place.messageId);
-  if (isLatest && page.next && missesMessage) {
-    yield* (await import('./search/context.ts')).readAround(chat, place, options.limit);
-  } else {
-    yield { ...page, records, next: follow ? undefined : page.next };
-  }
+  const latest = { ...page, records: oldestFirst(page.records) };
+  const shown = failure ? latest : await withNamed(chat, place, latest, options);
+  yield { ...shown, next: options.follow ? undefined : shown.next, namedId: place.messageId };
   if (failure) throw failure;
-  return { place, records };
+  return { place, records: latest.records };
 }
 
 export async function* read(chat: ChatContext, where: string, options: ReadOptions): AsyncGenerator<Page<Message>> {

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { shellWord } from '../base/text.ts';
 import { ORDERS, type SearchOptions } from '../chat/context.ts';
-import { placesNamedBy, required, type Term, uses } from '../model/query/term.ts';
+import { seeMore } from '../output/words.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions, showList } from './shared/lists.ts';
@@ -12,16 +11,6 @@ interface Flags extends SearchFlags, ListFlags {
   context?: number;
   thorough?: boolean;
   sort?: SearchOptions['sort'];
-}
-
-function seeMore(query: Term, { since }: Flags): string {
-  const places = placesNamedBy(query);
-  if (uses(query, 'unread')) {
-    const named = (places ?? []).map((place) => ` --in ${shellWord(place)}`);
-    return `for those, run: chatmcp inbox${named.join('')}`;
-  }
-  const isBounded = places || since || required(query, 'after').length > 0;
-  return `for those, add: --thorough${isBounded ? '' : ' --since 7d'}`;
 }
 
 async function messages(run: Run, words: string[], flags: Flags): Promise<void> {
@@ -36,7 +25,13 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
   });
   const transcript = flags.context === undefined ? undefined : 'context';
   const query = client.termOf(filters);
-  await showList(run, client, { key: 'messages', query, transcript, seeMore: seeMore(query, flags) }, pages, flags);
+  await showList(
+    run,
+    client,
+    { key: 'messages', query, transcript, seeMore: seeMore(query, flags.since) },
+    pages,
+    flags,
+  );
 }
 
 export function addMessages(program: Command, run: Run): void {

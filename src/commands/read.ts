@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { addListFlags, addTimeFlags, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
-import { listOptions, showList } from './shared/lists.ts';
+import { countingOf, listOptions, showList } from './shared/lists.ts';
 import type { ListView } from './shared/output.ts';
 import type { Run } from './shared/run.ts';
 
@@ -17,7 +17,8 @@ async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
   const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
   const { output } = run;
   const layout = { threadStarts: output.isLaidOut, byThread: output.isLaidOut && !flags.flat };
-  const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout });
+  const wholeThread = flags.limit === undefined && !flags.all && !countingOf(flags);
+  const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout, wholeThread });
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
@@ -34,7 +35,9 @@ export function addRead(program: Command, run: Run): void {
   const command = program
     .command('read')
     .summary('show a conversation or thread')
-    .description('Show the latest messages of a conversation or thread, oldest first.')
+    .description(
+      'Show the latest messages of a conversation, or a whole thread of up to 200 messages, oldest first. A message that is named by its handle or link is always among them.',
+    )
     .argument('<where...>', 'the conversation or thread to read')
     .option('--flat', 'show messages in time order, without grouping replies under their thread')
     .option('--unread', 'only messages after the last one known to be read')

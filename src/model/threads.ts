@@ -1,14 +1,36 @@
-import { fromMs, HOUR_MS } from '../base/time.ts';
-import { conversationIdOf } from './links.ts';
-import { isDirectOrGroup, type Labels, type Message, timeOf } from './records.ts';
+import { fromMs, HOUR_MS, MINUTE_MS, toMs } from '../base/time.ts';
+import { chatUrl, conversationIdOf } from './links.ts';
+import { isOneOf, sendersOf } from './people.ts';
+import { isDirectOrGroup, type Labels, type Message, type ShownMessage, timeOf, type User } from './records.ts';
 
 /** Direct messages and group chats have no replies, so there a silence this long ends a thread. */
 export const THREAD_GAP = fromMs(HOUR_MS);
 
+/** How much of a thread is read where no limit is given: four requests. */
+export const LONGEST_THREAD_READ = 200;
+
 /** One thread's messages, oldest first. */
 export type ThreadMessages<T extends Message = Message> = [T, ...T[]];
 
+/** A thread as a result. */
+export interface Thread {
+  threadId?: string;
+  conversationId: string;
+  conversationName?: string;
+  url: string;
+  first: ShownMessage;
+  last: ShownMessage;
+  replies: number;
+  participants: User[];
+  firstReply?: ShownMessage;
+  minutesToReply?: number;
+  messages?: ShownMessage[];
+}
+
 export const lastOf = <T extends Message>(thread: ThreadMessages<T>): T => thread.at(-1) ?? thread[0];
+
+/** What tells a space's threads apart. Of a thread that is told by time, give the first message. */
+export const threadKey = ({ threadId, messageId }: Message): string => threadId || messageId;
 
 /** Whether a conversation's threads are told by time, and not by their IDs. */
 export function isThreadedByTime(conversationId: string, labels: Pick<Labels, 'conversation'>): boolean {
@@ -31,7 +53,7 @@ export function groupThreads<T extends Message>(
   for (const message of messages) {
     const conversationId = conversationIdOf(message.messageId);
     const isByTime = isThreadedByTime(conversationId, labels);
-    const key = isByTime ? conversationId : message.threadId || message.messageId;
+    const key = isByTime ? conversationId : threadKey(message);
     const thread = open.get(key);
     if (thread && (!isByTime || followsOn(lastOf(thread), message))) {
       thread.push(message);
@@ -42,4 +64,34 @@ export function groupThreads<T extends Message>(
     open.set(key, begun);
   }
   return threads;
+}
+
+/** The first answer from a person other than the one who began the thread. */
+export function firstReplyIn<T extends Message>([first, ...replies]: ThreadMessages<T>): T | undefined {
+  const isAuthor = isOneOf([first.sender?.userId ?? '', first.sender?.email ?? '']);
+  return replies.find(({ sender }) => sender?.userType !== 'APP' && !isAuthor(sender));
+}
+
+export function summaryOf(messages: ThreadMessages<ShownMessage>, labels: Pick<Labels, 'conversation'>): Thread {
+  const [first] = messages;
+  const { threadId, conversationId, conversationName } = first;
+  const firstReply = firstReplyIn(messages);
+  const minutesTo = (reply: Message): number => toMs(timeOf(reply) - timeOf(first)) / MINUTE_MS;
+  return {
+    threadId,
+    conversationId,
+    conversationName,
+    url: threadId && !isThreadedByTime(conversationId, labels) ? chatUrl(threadId) : first.url,
+    first,
+    last: lastOf(messages),
+    replies: messages.length - 1,
+    participants: sendersOf(messages),
+    firstReply,
+    minutesToReply: firstReply && Math.round(minutesTo(firstReply) * 10) / 10,
+  };
+}
+
+/** The messages that a thread's record holds, oldest first. */
+export function messagesIn({ first, firstReply, last, messages }: Thread): ShownMessage[] {
+  return messages ?? [...new Set([first, firstReply ?? first, last])];
 }

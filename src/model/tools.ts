@@ -47,6 +47,8 @@ export interface Page<T> {
   alike?: [Countable, number][];
   /** Set while more may follow: the token that goes on from the end of this page. */
   next?: string;
+  /** The message that was asked for by its handle or link. */
+  namedId?: string;
   omits?: Omission[];
   /** From a backup: the time that it is up to date with. */
   asOf?: string;

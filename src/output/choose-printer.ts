@@ -1,6 +1,8 @@
+import { groupBy } from '../base/collections.ts';
 import type { JsonObject } from '../base/json.ts';
 import { driveUrl } from '../model/links.ts';
 import { memberOf, type ShownMessage } from '../model/records.ts';
+import type { Thread } from '../model/threads.ts';
 import { fieldAdder } from './computed-fields.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
 import { isForPeople, type ListKey, type Printer, type View } from './printer.ts';
@@ -27,11 +29,26 @@ const MESSAGE_COLUMNS = [
 
 const READABLE_COLUMNS: Record<string, string> = {
   plaintextBody: 'text',
+  'first.plaintextBody': 'text',
   'quotedMessageMetadata.plaintextBody': 'quotedText',
 };
 
 const COLUMNS: Record<ListKey, string[]> = {
   messages: MESSAGE_COLUMNS,
+  threads: [
+    'first.createTime',
+    'conversationName',
+    'first.sender.displayName',
+    'first.sender.email',
+    'first.plaintextBody',
+    'replies',
+    'minutesToReply',
+    'firstReply.sender.displayName',
+    'last.createTime',
+    'conversationId',
+    'threadId',
+    'url',
+  ],
   conversations: ['conversationId', 'displayName', 'conversationType', 'lastActiveTimestamp', 'url'],
   memberships: ['userId', 'displayName', 'email', 'userType', 'role'],
   tools: ['name', 'description'],
@@ -72,17 +89,19 @@ async function printerOf(view: View): Promise<Printer<object>> {
   const { format, fields } = view;
   if (format === 'json') return jsonPrinter(view);
   if (format === 'jsonl') return jsonLinesPrinter(view);
+  if (view.key === 'threads' && isForPeople(format) && !fields)
+    return (await import('./threads.ts')).threadsPrinter(view);
   if (format === 'table') return (await import('./render/for-terminal.ts')).terminalPrinter(view);
   if (format === 'markdown') return (await import('./render/markdown.ts')).markdownPrinter(view);
   return delimitedPrinter(format, fields ?? columnsOf(view));
 }
 
-/** Loads only the format that is asked for. */
-export async function choosePrinter(view: View): Promise<Printer<object>> {
+async function withFields(view: View): Promise<Printer<object>> {
   const { format, fields } = view;
   const printer = await printerOf(view);
   const isDelimited = format === 'csv' || format === 'tsv';
-  const addFields = await fieldAdder(view, fields ?? (isDelimited ? columnsOf(view) : (view.namedFields ?? [])));
+  const adder = view.key === 'threads' ? (await import('./thread-fields.ts')).threadFieldAdder : fieldAdder;
+  const addFields = await adder(view, fields ?? (isDelimited ? columnsOf(view) : (view.namedFields ?? [])));
   const isTabular = isDelimited || (fields && isForPeople(format));
   const prepare = (record: object): object => {
     const whole = addFields?.(record) ?? record;
@@ -97,4 +116,20 @@ export async function choosePrinter(view: View): Promise<Printer<object>> {
       return text;
     },
   };
+}
+
+/** Whole threads are shown as their messages, in a format that has no way to nest them. */
+async function threadPrinter(view: View): Promise<Printer<Thread>> {
+  const { format, fields, full } = view;
+  const byConversation = (threads: Thread[]): Thread[] =>
+    [...groupBy(threads, ({ conversationId }) => conversationId).values()].flat();
+  const arrange = isForPeople(format) && !fields ? byConversation : undefined;
+  if (!full || fields || format === 'json' || format === 'jsonl') return { ...(await withFields(view)), arrange };
+  const { rows, end } = await withFields({ ...view, key: 'messages', transcript: 'context' });
+  return { arrange, rows: (threads) => rows(threads.flatMap(({ messages = [] }) => messages)), end };
+}
+
+/** Loads only the format that is asked for. */
+export function choosePrinter(view: View): Promise<Printer<object>> {
+  return view.key === 'threads' ? threadPrinter(view) : withFields(view);
 }

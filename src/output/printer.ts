@@ -7,7 +7,7 @@ import type { Terminal } from './terminal.ts';
 export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv'] as const;
 export type Format = (typeof FORMATS)[number];
 
-export type ListKey = 'messages' | 'conversations' | 'memberships' | 'tools';
+export type ListKey = 'messages' | 'threads' | 'conversations' | 'memberships' | 'tools';
 
 /** What the flags and the terminal decide of any output. */
 export interface Setting {
@@ -27,6 +27,8 @@ export interface View extends Setting {
   transcript?: 'history' | 'context' | 'inbox' | 'waiting' | 'live';
   /** Keeps a history in strict order of time, where replies would go under their threads. */
   flat?: boolean;
+  /** Threads come with all their messages. */
+  full?: boolean;
   /** Leaves out handles, for a file that will be kept after they expire. */
   isLasting?: boolean;
   /** The records come from an export, and so may be marked as removed. */

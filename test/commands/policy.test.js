@@ -76,6 +76,10 @@ const USES = {
       ['--in', where, '--count'],
     ],
   },
+  threads: {
+    anywhere: [[], ['text', '--full'], [...SINCE, '--full'], ['--count-by', 'conversation', '--fields', 'label']],
+    read: (where) => [['--in', where, '--full']],
+  },
   conversations: { anywhere: [[], ['plans'], ['agent'], ['--type', 'dm']] },
   read: { anywhere: [['plans'], ['Agent']], read: (where) => [[where], [where, '--unread']] },
   inbox: { anywhere: [[], ['--count'], ['--mark-read']], read: (where) => [['--in', where]] },

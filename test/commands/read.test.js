@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { assertFails, setUp } from '../support/cli.js';
-import { at, BEN, BOT, message, series, shortIds, space } from '../support/data.js';
+import { at, BEN, BOT, direct, message, series, shortIds, space } from '../support/data.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
 
@@ -167,4 +167,50 @@ test('context for an old hit in a long conversation takes few requests, side by 
   assert.equal((await user.ok(['messages', 'needle', '-C', '3'])).json.messages.length, 35);
   assert.equal(server.calls('list_messages').length, 6);
   assert.ok(server.mostAtOnce >= 3);
+});
+
+const longThread = (length) =>
+  Array.from({ length }, (_, index) => message('A', `m${index}`, index * 60, { replyTo: index ? 'm0' : undefined }));
+const span = ({ json }) => [...shortIds([json.messages[0], json.messages.at(-1)]), json.messages.length, json.complete];
+
+test('a thread is given whole, up to 200 messages, unless there is a limit', async (t) => {
+  const { user, world } = await setUp(t, { conversations, messages: longThread(200) });
+  const read = async (...args) => span(await user.ok(['read', ...args]));
+  assert.deepEqual(await read('spaces/A/threads/m0'), ['m0', 'm199', 200, true]);
+  assert.deepEqual(await read('spaces/A/threads/m0', '--limit', '25'), ['m175', 'm199', 25, false]);
+  assert.deepEqual(await read('spaces/A'), ['m175', 'm199', 25, false]);
+  world.add(longThread(201).at(-1));
+  assert.deepEqual(await read('spaces/A/threads/m0'), ['m1', 'm200', 200, false]);
+});
+
+test('a message that is named is never left out', async (t) => {
+  const { user } = await setUp(t, { conversations, messages: longThread(300) });
+  await user.ok(['export', 'out']);
+  for (const source of [[], ['--archive', 'out']]) {
+    const read = (id, ...args) => user.ok(['read', `https://chat.google.com/room/A/m0/${id}`, ...args, ...source]);
+    assert.deepEqual(span(await read('m250')), ['m100', 'm299', 200, false]);
+    assert.deepEqual(span(await read('m0')), ['m0', 'm199', 200, false]);
+    assert.deepEqual(span(await read('m40', '-n', '5')), ['m38', 'm42', 5, false]);
+    assert.deepEqual(span(await read('m40', '-n', '1')), ['m40', 'm40', 1, false]);
+    assert.deepEqual(span(await read('deleted', '-n', '2')), ['m298', 'm299', 2, false]);
+    assert.match((await read('m0')).stderr, /around the one you gave.*\n.*--all/);
+  }
+  const following = user.start(['read', 'https://chat.google.com/room/A/m0/m40', '-n', '1', '--follow']);
+  await following.waitFor(/text m40".*\n.*text m299"/);
+  following.child.kill();
+  await following.done;
+});
+
+test("in a direct message, a message's thread is what lies within an hour of it, step by step", async (t) => {
+  // Three exchanges of 60, 5 and 60 messages, a day apart.
+  const messages = series('D', 125, (index) => ({
+    createTime: at(index * 1800 + (index >= 60 ? DAY : 0) + (index >= 65 ? DAY : 0)),
+  }));
+  const { user } = await setUp(t, { conversations: [direct('D')], messages });
+  const handles = (await user.ok(['read', 'spaces/D', '--all', '--fields', 'handle'])).json.messages;
+  const read = async (index, ...args) => span(await user.ok(['read', handles[index].handle, ...args]));
+  assert.deepEqual(await read(3), ['m0', 'm59', 60, false]);
+  assert.deepEqual(await read(60), ['m50', 'm74', 25, false]);
+  assert.deepEqual(await read(120), ['m65', 'm124', 60, false]);
+  assert.deepEqual(await read(120, '-n', '25'), ['m100', 'm124', 25, false]);
 });

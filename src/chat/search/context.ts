@@ -1,10 +1,8 @@
 import { asError } from '../../base/errors.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
-import { leaf } from '../../model/query/term.ts';
 import { type Message, oldestFirst } from '../../model/records.ts';
 import type { Page, Pages } from '../../model/tools.ts';
 import { collectPartial } from '../../paging/paginate.ts';
-import { findMessage } from '../../service/history.ts';
 import type { ChatContext, Neighbours } from '../context.ts';
 
 /** Joins stretches that share a message. Each keeps the place of its first hit. */
@@ -62,18 +60,6 @@ export async function* withContext(
       whyIncomplete ?? (await Promise.all(neighbourhoods.values())).find((one) => one.whyIncomplete)?.whyIncomplete,
   };
   if (failure) throw failure;
-}
-
-/** A place's message among its neighbours, `limit` messages in all at most. */
-export async function* readAround(chat: ChatContext, place: Place, limit: number): AsyncGenerator<Page<Message>> {
-  const hit = await findMessage(chat, place);
-  const whyIncomplete = {
-    message: 'These are the messages around the one you gave, not the latest.',
-    fix: "For the latest, give the conversation's name.",
-  };
-  const coverage = chat.source.coverage(leaf('in', place.conversationId), {});
-  for await (const page of withContext(chat, [{ records: [hit], ...coverage }], (limit - 1) >> 1))
-    yield { ...page, whyIncomplete: page.whyIncomplete ?? whyIncomplete };
 }
 
 /** A message with up to `count` on either side of it in this conversation or thread, oldest first. */

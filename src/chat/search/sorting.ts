@@ -8,7 +8,7 @@ import { idDigest, resume, resumeToken } from '../../paging/token.ts';
 import { MESSAGE_FACTS } from '../../service/history.ts';
 
 /** Ten results in no order of time pass for newest first once in 14,400 searches (5! × 5!). */
-const FEWEST_TO_SHOW_ORDER = 10;
+export const FEWEST_TO_SHOW_ORDER = 10;
 
 const digestOf = (message: Message): string => idDigest(message.messageId);
 const recordsOf = (pages: Page<Message>[]): Message[] => pages.flatMap((page) => page.records);

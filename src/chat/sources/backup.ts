@@ -37,6 +37,12 @@ export function backupSource(archive: Archive): Source {
     return counting && isWholeCount(options) ? archive.count(search, counting) : archive.pages(search, options);
   }
 
+  const search: Source['search'] = (chat, query, options) => {
+    noteUnmatchedSpaces(chat, query.term, archive.conversations);
+    const { sort: order = 'newest', signal } = options;
+    return find({ term: placedTerm(query), range: query.range, order, signal }, options);
+  };
+
   return {
     isLive: false,
     require(need) {
@@ -44,11 +50,8 @@ export function backupSource(archive: Archive): Source {
       const refusal = REFUSALS[need]?.();
       if (refusal) throw refusal;
     },
-    search(chat, query, options) {
-      noteUnmatchedSpaces(chat, query.term, archive.conversations);
-      const { sort: order = 'newest', signal } = options;
-      return find({ term: placedTerm(query), range: query.range, order, signal }, options);
-    },
+    search,
+    everything: search,
     latest: (_chat, place, range, options) => find(everythingIn(place, range), options),
     async *history(_chat, place, range, options) {
       if (!options.pageToken) return yield* archive.history(placeId(place), range, options.byThread);

@@ -22,6 +22,9 @@ export function liveSource(senders: () => User[] = () => []): Source {
       if (refusal) throw refusal;
     },
     search: searchLive,
+    async *everything(...question) {
+      yield* (await import('./live-everything.ts')).everythingLive(...question);
+    },
     latest: (chat, place, range, options) => paginate(chat, historyListing(chat, place, range), options),
     async *history(...question) {
       yield* (await import('./live-history.ts')).liveHistory(...question);

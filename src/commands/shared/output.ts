@@ -2,6 +2,7 @@ import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
+import type { Thread } from '../../model/threads.ts';
 import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
@@ -12,12 +13,10 @@ import { fullTime } from '../../output/render/dates.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
-import { omissionNote } from '../../output/words.ts';
+import { NOUNS, omissionNote } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
 
-const NOUNS = { messages: 'message', conversations: 'conversation', memberships: 'member', tools: 'tool' };
-
-export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'query' | 'inbox'> {
+export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'full' | 'query' | 'inbox'> {
   format?: Format;
   /** What an empty list is called, if not "No messages found". */
   nothing?: string;
@@ -149,7 +148,7 @@ export class Output {
   async writeList<T extends object>(view: ListView, pages: Pages<T>): Promise<Printed> {
     const { format = this.format() } = view;
     const { clock, interrupt } = this.#system;
-    const [, started] = startNow(this.#checkingFields(pages));
+    const [, started] = startNow(this.#checkingFields(view, pages));
     // Loading what draws a table takes as long as a near server's answer, so the request goes out first.
     if (isForPeople(format)) await new Promise(setImmediate);
     const printer = await choosePrinter({
@@ -225,12 +224,15 @@ export class Output {
     if (failure) throw failure;
   }
 
-  async *#checkingFields<T extends object>(pages: Pages<T>): AsyncGenerator<Page<T>> {
+  async *#checkingFields<T extends object>({ key }: ListView, pages: Pages<T>): AsyncGenerator<Page<T>> {
     let { fields } = this.#flags;
     for await (const page of pages) {
       const [first] = page.records;
       if (fields && first) {
-        const unknown = unknownFields(fields, page.records);
+        const unknown =
+          key === 'threads'
+            ? (await import('../../output/thread-fields.ts')).unknownThreadFields(fields, page.records as Thread[])
+            : unknownFields(fields, page.records);
         if (unknown.length > 0) {
           this.#diagnostics.say(
             `These records have no ${unknown.join(', ')}. They have: ${Object.keys(first).join(', ')}`,

@@ -25,7 +25,8 @@ function describeCommand(command: Command): Pick<ClientSettings, 'command' | 'is
   const mayReadPeriod = name === 'messages' && hasStart;
   // `mark read --all` says what to mark, and fetches little.
   const isBulk =
-    name === 'export' || (name !== 'mark' && Boolean(all || thorough || count || countBy || mayReadPeriod));
+    ['export', 'threads'].includes(name) ||
+    (name !== 'mark' && Boolean(all || thorough || count || countBy || mayReadPeriod));
   return { command: name, isBulk };
 }
 

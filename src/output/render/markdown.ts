@@ -132,7 +132,7 @@ function messagesPrinter(view: View): Printer<ShownMessage> {
   };
 }
 
-function markdownTable<T>(columns: Column<T>[]): Printer<T> {
+export function markdownTable<T>(columns: Column<T>[]): Printer<T> {
   const row = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
   const cell = (lines: Line[]): string =>
     lines.map(({ spans }) => inline(spans).replace(/(?<!\\)\|/g, '\\|')).join('<br>');
