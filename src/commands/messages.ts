@@ -21,7 +21,7 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     context: flags.context,
     thorough: flags.thorough,
     sort: flags.sort,
-    threadStarts: flags.context !== undefined && run.output.isLaidOut,
+    threadStarts: flags.context !== undefined && run.output.showsThreadStarts,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
   const query = client.termOf(filters);

@@ -16,7 +16,7 @@ interface Flags extends ListFlags {
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
   const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
   const { output } = run;
-  const layout = { threadStarts: output.isLaidOut, byThread: output.isLaidOut && !flags.flat };
+  const layout = { threadStarts: output.showsThreadStarts, byThread: output.isLaidOut && !flags.flat };
   const wholeThread = flags.limit === undefined && !flags.all && !countingOf(flags);
   const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout, wholeThread });
   const view: ListView = {

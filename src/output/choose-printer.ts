@@ -89,6 +89,7 @@ async function printerOf(view: View): Promise<Printer<object>> {
   const { format, fields } = view;
   if (format === 'json') return jsonPrinter(view);
   if (format === 'jsonl') return jsonLinesPrinter(view);
+  if (format === 'compact') return (await import('./compact/layouts.ts')).compactPrinter(view);
   if (view.key === 'threads' && isForPeople(format) && !fields)
     return (await import('./threads.ts')).threadsPrinter(view);
   if (format === 'table') return (await import('./render/for-terminal.ts')).terminalPrinter(view);
@@ -107,14 +108,15 @@ async function withFields(view: View): Promise<Printer<object>> {
     const whole = addFields?.(record) ?? record;
     return isTabular ? flatten(view, whole) : whole;
   };
+  // Saved before the text is written, since another terminal may use a handle at once.
+  function withHandlesSaved(text: string): string {
+    view.labels.saveHandles();
+    return text;
+  }
   return {
     ...printer,
-    rows(records) {
-      const text = printer.rows(addFields || isTabular ? records.map(prepare) : records);
-      // Saved before the rows are written, since another terminal may use a handle at once.
-      view.labels.saveHandles();
-      return text;
-    },
+    rows: (records) => withHandlesSaved(printer.rows(addFields || isTabular ? records.map(prepare) : records)),
+    end: (ending) => withHandlesSaved(printer.end(ending)),
   };
 }
 
@@ -124,7 +126,8 @@ async function threadPrinter(view: View): Promise<Printer<Thread>> {
   const byConversation = (threads: Thread[]): Thread[] =>
     [...groupBy(threads, ({ conversationId }) => conversationId).values()].flat();
   const arrange = isForPeople(format) && !fields ? byConversation : undefined;
-  if (!full || fields || format === 'json' || format === 'jsonl') return { ...(await withFields(view)), arrange };
+  const canNest = ['json', 'jsonl', 'compact'].includes(format);
+  if (!full || fields || canNest) return { ...(await withFields(view)), arrange };
   const { rows, end } = await withFields({ ...view, key: 'messages', transcript: 'context' });
   return { arrange, rows: (threads) => rows(threads.flatMap(({ messages = [] }) => messages)), end };
 }

@@ -14,6 +14,10 @@ export async function countsPrinter(by: Grouping, setting: Setting, ending: Endi
     const { fieldTable } = await import('./render/markdown.ts');
     return fieldTable(setting.fields ?? ['label', 'count']);
   }
+  if (format === 'compact') {
+    const printer = (await import('./compact/layouts.ts')).groupsPrinter(setting);
+    return { ...printer, end: () => printer.end(ending) };
+  }
   if (format === 'jsonl') return jsonLinesPrinter({ fields });
   if (format !== 'json') return delimitedPrinter(format === 'csv' ? 'csv' : 'tsv', fields);
   const printer = jsonPrinter({ key: 'counts', fields, terminal });

@@ -4,8 +4,13 @@ import type { InboxSummary, Labels } from '../model/records.ts';
 import type { Omission } from '../model/tools.ts';
 import type { Terminal } from './terminal.ts';
 
-export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv'] as const;
+export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv', 'compact'] as const;
 export type Format = (typeof FORMATS)[number];
+
+/** About 10,000 tokens, which the common hosts of agents accept from a tool. */
+export const USUAL_MAX_CHARS = 40_000;
+/** Enough for the last line to say that everything was cut. */
+export const LEAST_MAX_CHARS = 100;
 
 export type ListKey = 'messages' | 'threads' | 'conversations' | 'memberships' | 'tools';
 
@@ -14,6 +19,8 @@ export interface Setting {
   format: Format;
   terminal: Terminal;
   fields?: string[];
+  /** Bounds the compact format. With none, or 0, it is written as it comes. */
+  maxChars?: number;
 }
 
 /** How a list is to be shown. */
@@ -35,6 +42,8 @@ export interface View extends Setting {
   isFromExport?: boolean;
   /** What was searched for, to show where it matched. */
   query?: Term;
+  /** How to see what search cannot. */
+  seeMore?: string;
   inbox?: InboxSummary;
 }
 
@@ -47,12 +56,14 @@ export interface Ending extends JsonObject {
 
 /** Turns records into text, a batch at a time. */
 export interface Printer<T> {
-  /** Reorders a whole page before it is printed. */
-  arrange?(records: T[]): T[];
+  /** Reorders a whole page before it is printed. `namedId` is the message that was asked for. */
+  arrange?(records: T[], namedId?: string): T[];
   rows(records: T[]): string;
   end(ending: Ending): string;
+  /** After the end: whether a record was shortened or left out. */
+  isCut?(record: T): boolean;
 }
 
 export function isForPeople(format: Format): boolean {
-  return format === 'table' || format === 'markdown';
+  return format === 'table' || format === 'markdown' || format === 'compact';
 }

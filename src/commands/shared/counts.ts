@@ -18,7 +18,8 @@ export async function showCounts(
   const format = output.format();
   // A script may give the same --fields to every command, so fields that a count lacks are ignored.
   const own = by ? ['key', 'label', 'count'] : ['count', 'complete', 'omits', 'asOf'];
-  const { fields: given, terminal } = output.setting(format);
+  const setting = output.setting(format);
+  const { fields: given } = setting;
   const chosen = given ?? (by && output.namedFields.includes('label') ? own : undefined);
   const fields = chosen?.every((field) => own.includes(field)) ? chosen : undefined;
   const labels = isForPeople(format) || fields?.includes('label');
@@ -28,7 +29,7 @@ export async function showCounts(
 
   if (by) {
     const { countsPrinter } = await import('../../output/counts.ts');
-    await output.write(await countsPrinter(by, { format, terminal, fields }, ending), groups);
+    await output.write(await countsPrinter(by, { ...setting, fields }, ending), groups);
   } else {
     await output.result({ value: { count, ...ending }, text: String(count), columns: ['count'] }, format, { fields });
   }

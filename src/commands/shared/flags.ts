@@ -11,6 +11,7 @@ export interface GlobalFlags {
   json?: boolean;
   fields?: string[];
   jq?: string;
+  maxChars?: number;
   account?: string;
   endpoint?: string;
   quotaProject?: string;
@@ -144,6 +145,11 @@ export function addGlobalFlags(program: Command, flags: GlobalFlags): void {
     .option('--json', 'short for --format json')
     .option('--fields <fields>', 'output only these fields, such as createTime,sender.email', fieldList)
     .option('--jq <expression>', 'filter JSON output with a jq expression; strings are printed without quotes', text)
+    .option(
+      '--max-chars <n>',
+      'cut a list in the compact format to this many characters; 0 for no limit (default: 40,000)',
+      wholeNumber(0),
+    )
     .option('--demo', 'use made-up sample data; needs no sign-in')
     .addOption(
       new Option('--archive <folder>', 'work offline, from a folder made by `export`')

@@ -8,7 +8,16 @@ import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
 import { unknownFields } from '../../output/fields.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
-import { FORMATS, type Format, isForPeople, type Printer, type Setting, type View } from '../../output/printer.ts';
+import {
+  FORMATS,
+  type Format,
+  isForPeople,
+  LEAST_MAX_CHARS,
+  type Printer,
+  type Setting,
+  USUAL_MAX_CHARS,
+  type View,
+} from '../../output/printer.ts';
 import { fullTime } from '../../output/render/dates.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { type Sink, streamSink } from '../../output/sink.ts';
@@ -16,14 +25,13 @@ import { describeTerminal, type Terminal } from '../../output/terminal.ts';
 import { NOUNS, omissionNote } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
 
-export interface ListView extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'full' | 'query' | 'inbox'> {
+export interface ListView
+  extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'full' | 'query' | 'seeMore' | 'inbox'> {
   format?: Format;
   /** What an empty list is called, if not "No messages found". */
   nothing?: string;
   /** Says nothing of an empty list. */
   isQuiet?: boolean;
-  /** How to see what search cannot. */
-  seeMore?: string;
   /** For output that never ends, or that has to have reached the screen when the command goes on. */
   neverPage?: boolean;
 }
@@ -55,7 +63,20 @@ export class Output {
   }
 
   format(inPipe: Format = 'json'): Format {
-    const { format, json, jq } = this.#flags;
+    const format = this.#chosenFormat(inPipe);
+    const { maxChars } = this.#flags;
+    if (maxChars && format !== 'compact')
+      throw usageError(`--max-chars cannot cut ${format}.`, 'Use --format compact, or lower --limit.');
+    if (maxChars && maxChars < LEAST_MAX_CHARS)
+      throw usageError(
+        `--max-chars ${maxChars} leaves no room.`,
+        `Give ${LEAST_MAX_CHARS} or more, or 0 for no limit.`,
+      );
+    return format;
+  }
+
+  #chosenFormat(inPipe: Format): Format {
+    const { format, json, jq, maxChars } = this.#flags;
     if (jq && format && format !== 'json' && format !== 'jsonl')
       throw usageError(
         `--jq filters JSON, and cannot be used with --format ${format}.`,
@@ -67,6 +88,7 @@ export class Output {
     const variable = this.#system.env.CHATMCP_FORMAT?.trim().toLowerCase();
     if (jq && (variable === 'json' || variable === 'jsonl')) return variable;
     if (jq) return inPipe === 'jsonl' ? 'jsonl' : 'json';
+    if (maxChars !== undefined) return 'compact';
     if (!variable) return this.#system.stdout.isTTY ? 'table' : inPipe;
     const known = FORMATS.find((name) => name === variable);
     if (!known) throw usageError(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
@@ -83,12 +105,15 @@ export class Output {
   }
 
   setting(format: Format = this.format()): Setting {
-    return { format, terminal: this.terminal, fields: this.#flags.fields };
+    const { fields, maxChars = USUAL_MAX_CHARS } = this.#flags;
+    return { format, terminal: this.terminal, fields, maxChars };
   }
 
   /** A JSON document cannot be read until it ends, so an endless list gives JSON Lines in its place. */
   streamFormat(hasEnd: boolean): Format {
     const format = this.format('jsonl');
+    if (this.#flags.maxChars)
+      throw usageError('New messages are shown once, so --max-chars cannot cut them.', 'Leave it out, or use --limit.');
     return format === 'json' && !hasEnd ? 'jsonl' : format;
   }
 
@@ -105,6 +130,11 @@ export class Output {
   /** Whether records are laid out for people, and not as chosen fields. */
   get isLaidOut(): boolean {
     return isForPeople(this.format()) && !this.#flags.fields;
+  }
+
+  /** Whether a reply will be shown with the first line of its thread. */
+  get showsThreadStarts(): boolean {
+    return this.isLaidOut && this.format() !== 'compact';
   }
 
   text(text: string): Promise<void> {
@@ -154,6 +184,7 @@ export class Output {
     const printer = await choosePrinter({
       ...view,
       ...this.setting(format),
+      ...(view.neverPage && { maxChars: 0 }),
       namedFields: this.namedFields,
       isFromExport: Boolean(this.#flags.archive),
       nowMs: clock.now(),
@@ -171,12 +202,14 @@ export class Output {
     const { format = this.format() } = view;
     const say = (text: string): void => this.#diagnostics.say(text);
     const noun = NOUNS[view.key];
+    // The last line of the compact format says all this. A plain count has no such line.
+    const isSaid = format === 'compact' && !(flags.count && !flags.countBy);
     const goOn = next && !isForPeople(format) && format !== 'json' ? ` To continue: --page-token ${next}` : '';
     if (failure && (shown > 0 || next)) say(`The output is incomplete: it stops after ${count(shown, noun)}.${goOn}`);
     if (failure && whyIncomplete) say(whyIncomplete.message);
     if (failure) throw failure;
 
-    if (next && flags.limit === undefined)
+    if (next && flags.limit === undefined && !isSaid)
       say(`There are more ${noun}s than these. Raise --limit, or use --all.${goOn}`);
     if (whyIncomplete instanceof AppError)
       throw new AppError(whyIncomplete.kind, `The output is incomplete. ${whyIncomplete.message}`, whyIncomplete.fix);
@@ -189,6 +222,7 @@ export class Output {
     const note = [age, omitted].filter(Boolean).join(' ');
     const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
     if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
+    if (isSaid) return;
     const saysNothingWasFound = shown === 0 && isForPeople(format) && !whyIncomplete && !view.isQuiet;
     if (saysNothingWasFound) say(nothing);
     else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);

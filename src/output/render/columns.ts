@@ -20,7 +20,7 @@ const text = (value: string | undefined, ...styles: Style[]): Line[] => [line(sp
 
 function conversationColumns({ labels, nowMs, format }: View): Column<Conversation>[] {
   const when = (date: Date | undefined): string =>
-    !date ? '' : format === 'markdown' ? fullTime(date) : `${shortDay(date, nowMs)} ${clockTime(date)}`;
+    !date ? '' : format === 'table' ? `${shortDay(date, nowMs)} ${clockTime(date)}` : fullTime(date);
   return [
     {
       title: 'Name',
