@@ -50,6 +50,9 @@ export function parsePlace(text: string): Place | undefined {
 /** The ID of the thread, or else of the conversation. */
 export const placeId = ({ conversationId, threadId }: Place): string => threadId ?? conversationId;
 
+/** The first message of thread T is T.T. */
+export const firstMessageOf = (threadId: string): string => threadId.replace(/\/threads\/(.+)$/, '/messages/$1.$1');
+
 export function conversationIdOf(resourceName: string): string {
   const end = resourceName.indexOf('/', 'spaces/'.length);
   return end < 0 ? resourceName : resourceName.slice(0, end);

@@ -2,9 +2,9 @@ import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError } from '../../base/errors.ts';
 import { shellWord } from '../../base/text.ts';
 import { looksLikeHandle, normalHandle } from '../../model/handles.ts';
-import { isWebhook, looksLikePlace, type Place, parsePlace } from '../../model/links.ts';
+import { firstMessageOf, isWebhook, looksLikePlace, type Place, parsePlace, placeId } from '../../model/links.ts';
 import { entryNamed } from '../../model/names.ts';
-import { placeName } from '../../model/records.ts';
+import { isDirectOrGroup, placeName } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
 import { chooseAmong, type Intent } from './matching.ts';
@@ -72,13 +72,28 @@ function spaceInstead({ directory }: ChatContext, text: string, intent: Intent, 
   throw new AppError(error.kind, error.message, `For the space of that name, give ${shellWord(`#${text}`)}.`);
 }
 
+/** Only spaces have threads. A conversation that the service does not list is taken for one. */
+export async function hasThreads({ directory }: ChatContext, { conversationId, isDirect }: Place): Promise<boolean> {
+  if (isDirect) return false;
+  if (!directory.book.knows(conversationId)) await directory.refresh('lookup');
+  return !isDirectOrGroup(directory.book.conversation(conversationId).conversationType);
+}
+
+/** Where each message is a thread of its own, an answer comes beside it. So its link, ID or handle means the conversation. */
+async function withoutLoneThread(chat: ChatContext, place: Place): Promise<Place> {
+  const { threadId, ...rest } = place;
+  if (!threadId || (await hasThreads(chat, place).catch(() => true))) return place;
+  return { ...rest, messageId: place.messageId ?? firstMessageOf(threadId) };
+}
+
 /** Resolves a WHERE: a name, a label, an alias, a handle, e-mail addresses, a link or a resource name. */
 export async function resolvePlace(chat: ChatContext, typed: string, intent: Intent): Promise<Place> {
   const { policy, directory } = chat;
   const text = meaningOf(chat, typed);
   policy?.check(intent);
-  const place = await findPlace(chat, text, intent).catch((error: unknown) => spaceInstead(chat, text, intent, error));
-  policy?.check(intent, place.conversationId);
+  const found = await findPlace(chat, text, intent).catch((error: unknown) => spaceInstead(chat, text, intent, error));
+  policy?.check(intent, found.conversationId);
+  const place = await withoutLoneThread(chat, found);
 
   const isIndirect = looksLikeHandle(text) || emailsIn(text).length > 1 || entryNamed(chat.config.aliases, typed);
   if (intent === 'write' && isIndirect) {
@@ -91,14 +106,23 @@ export async function resolvePlace(chat: ChatContext, typed: string, intent: Int
   return place;
 }
 
-/** Does a read at a place. With a cached name, the read starts beside the check, and starts again if that disagrees. */
+/** What a place is likely to be, where making sure takes a request. */
+async function guessPlace(chat: ChatContext, text: string): Promise<Place | undefined> {
+  if (isName(text)) {
+    const match = (await import('./by-name.ts')).uncheckedMatch(chat, text);
+    return match?.id.startsWith('spaces/') ? { conversationId: match.id } : undefined;
+  }
+  const place = parsePlace(text);
+  return place?.threadId && !place.isDirect && !chat.directory.book.knows(place.conversationId) ? place : undefined;
+}
+
+/** Does a read at a place. With a guess, the read starts beside the check, and starts again if that disagrees. */
 export async function atPlace<T>(chat: ChatContext, where: string, read: (place: Place) => Promise<T>): Promise<T> {
-  const text = meaningOf(chat, where);
-  const guess = isName(text) ? (await import('./by-name.ts')).uncheckedMatch(chat, text) : undefined;
-  const early = guess?.id.startsWith('spaces/') ? read({ conversationId: guess.id }) : undefined;
+  const guess = await guessPlace(chat, meaningOf(chat, where));
+  const early = guess && read(guess);
   early?.catch(() => {});
   const place = await resolvePlace(chat, where, 'read');
-  return early && place.conversationId === guess?.id ? early : read(place);
+  return early && placeId(place) === placeId(guess) ? early : read(place);
 }
 
 export async function* pagesAt<T>(
