@@ -1,19 +1,25 @@
-import { fstatSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { AppError, messageOf } from '../base/errors.ts';
 import { shellWord } from '../base/text.ts';
 import type { Client } from '../chat/client.ts';
-import { type Draft, PartlySent } from '../chat/send/send.ts';
-import type { ShownMessage } from '../model/records.ts';
+import { PartlySent, type Posted } from '../chat/send/post.ts';
+import type { Draft } from '../chat/send/send.ts';
 import { fieldAdder } from '../output/computed-fields.ts';
+import { isForPeople } from '../output/printer.ts';
 import { edit, editorOf, keepDraft } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
-export interface SendFlags {
+export interface DraftFlags {
   file?: string;
   mention?: string[];
   raw?: boolean;
   code?: string;
+  thread?: string;
+  once?: boolean;
+}
+
+export interface SendFlags extends DraftFlags {
   split?: boolean;
 }
 
@@ -22,16 +28,26 @@ async function textIn(run: Run, path?: string): Promise<string> {
   return (await readInput(run, path)).replace(/(?<!\n)\n+$/, '');
 }
 
-/** Checks without reading, since the input may belong to a `while read` loop around this command. */
-function hasPipedInput({ system: { stdin } }: Run): boolean {
-  const stats = !stdin.isTTY && 'fd' in stdin && typeof stdin.fd === 'number' ? fstatSync(stdin.fd) : undefined;
-  return Boolean(stats && (stats.isFIFO() || stats.isSocket() || (stats.isFile() && stats.size > 0)));
+export function draftOf(where: string, flags: SendFlags): Omit<Draft, 'text'> {
+  const { mention: mentions = [], raw, code, split, thread, once } = flags;
+  return { where, mentions, raw, code, split, thread, once };
+}
+
+/** A pipe beside a text is left unread, since it may belong to a `while read` loop around this command. */
+export async function typedOrPiped(
+  run: Run,
+  words: string[],
+  { file }: DraftFlags,
+): Promise<Pick<Draft, 'text' | 'body'>> {
+  const typed = words.join(' ');
+  const hasText = words.length > 0 && typed !== '-';
+  return { text: hasText ? typed : '', body: file || !hasText ? await textIn(run, file) : undefined };
 }
 
 async function report(
   run: Run,
   { labels }: Client,
-  posted: ShownMessage[],
+  posted: Posted[],
   { split }: SendFlags,
   complete: boolean,
 ): Promise<void> {
@@ -39,10 +55,12 @@ async function report(
   const messages = posted.map((message) => ({ ...message, ...addFields?.(message) }));
   labels.saveHandles();
   const links = messages.map(({ url }) => url).join('\n');
+  const repeated = (complete && posted.every((message) => message.repeated)) || undefined;
+  if (repeated && isForPeople(run.output.format())) run.diagnostics.say('This was posted before, so nothing was sent.');
   const result = {
     key: 'message',
     value: { ...messages[0] },
-    beside: split ? { messages, complete } : undefined,
+    beside: { ...(split && { messages, complete }), repeated },
     text: links,
     columns: ['url', 'messageId', 'threadId'],
   };
@@ -58,6 +76,8 @@ async function deliver(run: Run, client: Client, draft: Draft, flags: SendFlags)
   } catch (error) {
     if (!(error instanceof PartlySent)) throw error;
     await report(run, client, error.posted, flags, false);
+    if (flags.once)
+      throw new AppError(error.kind, error.message, `${error.fix}\nThe same command posts the rest.`, error);
     const path = await keepDraft(run, error.rest).catch(() => undefined);
     const goOn = `The rest is kept in ${path}. To post it: chatmcp send ${error.posted[0]?.url} --split --raw --file ${shellWord(path ?? '')}`;
     throw path ? new AppError(error.kind, error.message, `${error.fix}\n${goOn}`, error) : error;
@@ -87,17 +107,9 @@ export async function sendMessage(
   flags: SendFlags,
   showUsage: () => never,
 ): Promise<void> {
-  const { stdin } = run.system;
-  const { mention: mentions = [], raw, code, split } = flags;
-  const draft = { where, mentions, raw, code, split };
-  const typed = words.join(' ');
-  if (words.length === 0 && !flags.file && stdin.isTTY) {
+  const draft = draftOf(where, flags);
+  if (words.length === 0 && !flags.file && run.system.stdin.isTTY)
     return sendFromEditor(run, editorOf(run) || showUsage(), draft, flags);
-  }
-
-  const hasText = words.length > 0 && typed !== '-';
-  const body = flags.file || !hasText ? await textIn(run, flags.file) : undefined;
-  if (body === undefined && hasPipedInput(run))
-    run.diagnostics.say('Standard input is not sent. To send it below the text, add: --file -');
-  await deliver(run, await run.openClient(), { ...draft, text: hasText ? typed : '', body }, flags);
+  const content = await typedOrPiped(run, words, flags);
+  await deliver(run, await run.openClient(), { ...draft, ...content }, flags);
 }

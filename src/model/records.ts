@@ -156,6 +156,11 @@ export function oldestFirst<T extends Message>(messages: T[]): T[] {
     .map(({ message }) => message);
 }
 
+/** An order on which all readers agree, even for messages of one instant. */
+export function byTimeThenId(a: Message, b: Message): number {
+  return compareInstants(timeOf(a), timeOf(b)) || Number(a.messageId > b.messageId) - Number(a.messageId < b.messageId);
+}
+
 /** Each message once, where it first comes. */
 export function uniqueMessages<T extends Message>(messages: T[]): T[] {
   return uniqueBy(messages, (message) => message.messageId);

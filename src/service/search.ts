@@ -97,11 +97,17 @@ export function listingAmong(
   context: ToolContext,
   messages: Message[],
   parameters: SearchParameters,
+  purpose?: CallOptions['purpose'],
 ): Listing<Message> {
   const times = messages.map(timeOf).sort(compareInstants);
   const range = { since: times[0] ?? 0n, until: (times.at(-1) ?? 0n) + 1n };
   const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
-  return searchListing(context, { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined }, range);
+  return searchListing(
+    context,
+    { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined },
+    range,
+    purpose,
+  );
 }
 
 /** What that search finds, by ID. */

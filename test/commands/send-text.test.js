@@ -70,12 +70,12 @@ test('text and a file are a headline and a body, which --code fences whatever it
   assert.deepEqual(await send(['--code', 'ls -l']), ['```\nls -l\n```']);
 });
 
-test('a pipe beside a text is left unread, with a note', async (t) => {
+test('a pipe beside a text is left unread, and nothing is said of it', async (t) => {
   const { user, posted } = await sender(t);
-  const { stderr } = await user.shell(`printf 'a\\nb\\n' | while read -r x; do chatmcp send Ops "got $x"; done`);
-  assert.deepEqual(posted(), ['got a', 'got b']);
-  assert.match(stderr, /--file -/);
-  assert.equal((await user.shell('chatmcp send Ops hi < /dev/null')).stderr, '');
+  for (const command of ['send Ops', 'reply spaces/A/threads/T']) {
+    const { stderr } = await user.shell(`printf 'a\\nb\\n' | while read -r x; do chatmcp ${command} "got $x"; done`);
+    assert.deepEqual([posted().slice(-2), stderr], [['got a', 'got b'], '']);
+  }
 });
 
 test("Google's rules on mentions and threads are followed", async (t) => {

@@ -2,7 +2,7 @@ import { uniqueBy } from '../../base/collections.ts';
 import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
 import { entryNamed } from '../../model/names.ts';
-import { EVERYONE, ME, mentionedIn } from '../../model/people.ts';
+import { EVERYONE, isOneOf, ME, mentionedIn } from '../../model/people.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
 import { searchListing } from '../../service/search.ts';
@@ -70,10 +70,23 @@ export function resolveParticipant(chat: ChatContext, text: string): string | un
   throw usageError(`No e-mail address is known for ${person}.`, '--participant needs one: give their address.');
 }
 
+/** A message may name its sender by ID alone, and only the service can say whose address goes with an ID. */
+export async function findIds(chat: ChatContext, people: string[]): Promise<void> {
+  const { book } = chat.directory;
+  for (const email of people.filter((person) => emailIn(person) && !book.people.some(isOneOf([person])))) {
+    const [own] = (await collect(paginate(chat, searchListing(chat, { sender: email }, {}, 'lookup'), { limit: 1 })))
+      .records;
+    book.notePerson({ ...own?.sender, email });
+  }
+}
+
 /** The sender of the user's own messages is the one sure sign of their ID in Chat. */
 export async function askWhoIAm(chat: ChatContext, purpose: CallOptions['purpose'] = 'lookup'): Promise<void> {
   const { book } = chat.directory;
-  const own = await collect(paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1 }));
+  // One message would do, but a full page that ends the list is asked for twice.
+  const own = await collect(
+    paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1, pageSize: 20 }),
+  );
   book.noteMessages(own.records);
   book.noteMe(own.records[0]?.sender?.userId);
 }

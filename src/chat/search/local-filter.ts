@@ -10,7 +10,7 @@ import { collect, paginate } from '../../paging/paginate.ts';
 import { memberListing } from '../../service/members.ts';
 import { searchAmong, searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
-import { askWhoIAm, emailIn, findMe, findMeByMentions } from '../names/people.ts';
+import { askWhoIAm, findIds, findMe, findMeByMentions } from '../names/people.ts';
 
 export type MessageFilter = (messages: Message[]) => Promise<Message[]>;
 
@@ -24,16 +24,6 @@ function aliasesOf({ directory: { book } }: ChatContext, people: string[]): stri
   );
   const isNamed = isOneOf(named);
   return [...named, ...book.people.filter(isNamed).flatMap(({ userId, email }) => [userId, email ?? userId])];
-}
-
-/** A message may name its sender by ID alone, and only the service can say whose address goes with an ID. */
-async function findIds(chat: ChatContext, people: string[]): Promise<void> {
-  const { book } = chat.directory;
-  for (const email of people.filter((person) => emailIn(person) && !book.people.some(isOneOf([person])))) {
-    const [own] = (await collect(paginate(chat, searchListing(chat, { sender: email }, {}, 'lookup'), { limit: 1 })))
-      .records;
-    book.notePerson({ ...own?.sender, email });
-  }
 }
 
 /** For a user whose ID nothing shows: drops the messages that search can see and does not call mentions of them. */

@@ -8,12 +8,17 @@ import type { ChatContext } from '../context.ts';
 
 const MOST_KEPT = 200;
 
+export const outlineOf = ({ messageId, threadId, createTime }: Message): Message => ({
+  messageId,
+  threadId,
+  createTime,
+});
+
 export function recentPosts({ cache, serverClock }: ChatContext): Message[] {
   const stored = listOf(cache('posts').read()).filter(isMessage);
   return stored.filter((message) => timeOf(message) > fromMs(serverClock.now() - HOUR_MS));
 }
 
-export async function notePosts(chat: ChatContext, posted: Message[]): Promise<void> {
-  const posts = posted.map(({ messageId, threadId, createTime }) => ({ messageId, threadId, createTime }));
-  await chat.cache('posts').write([...recentPosts(chat), ...posts].slice(-MOST_KEPT));
+export async function notePost(chat: ChatContext, message: Message): Promise<void> {
+  await chat.cache('posts').write([...recentPosts(chat), outlineOf(message)].slice(-MOST_KEPT));
 }

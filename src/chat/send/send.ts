@@ -1,59 +1,30 @@
-import { AppError, toAppError, usageError } from '../../base/errors.ts';
-import { withoutEmpty } from '../../base/json.ts';
+import { usageError } from '../../base/errors.ts';
 import { escapeRegExp } from '../../base/text.ts';
 import type { Place } from '../../model/links.ts';
 import { ME } from '../../model/people.ts';
-import { isMessage } from '../../model/record-shapes.ts';
-import { isDirectOrGroup, type ShownMessage } from '../../model/records.ts';
-import type { ToolCall } from '../../model/tools.ts';
-import { unreadable } from '../../service/advice.ts';
-import { mayHaveHappened } from '../../service/service.ts';
 import type { ChatContext } from '../context.ts';
-import { DryRunStop } from '../guard.ts';
 import { memberCalled } from '../names/mentions.ts';
 import { findMe, personWithoutName } from '../names/people.ts';
-import { resolvePlace } from '../names/places.ts';
+import { hasThreads, resolvePlace } from '../names/places.ts';
 import { type Content, compose } from './compose.ts';
-import { notePosts } from './recent-posts.ts';
+import { type Posted, post, postParts } from './post.ts';
+import type { Repeatable } from './repeatable.ts';
 import { checkSize, LARGEST_MESSAGE } from './size.ts';
 import { split } from './split.ts';
 
 const MOST_MENTIONS = 10;
 
-export interface Draft extends Content {
+export interface Draft extends Content, Omit<Repeatable, 'title'> {
   where: string;
   mentions: string[];
+  /** The title of the thread to answer in, which is begun if there is none. */
+  thread?: string;
   /** Mentions that stand in the text: each such text, as `@Ana Silva`, and the person whom it means. */
   inline?: ReadonlyMap<string, string>;
 }
 
-/** Some parts of a text were posted, and then one failed. Running it again would repeat them. */
-export class PartlySent extends AppError {
-  readonly posted: ShownMessage[];
-  /** The text from the part that failed on. It is ready to send as it is. */
-  readonly rest: string;
-
-  constructor(posted: ShownMessage[], parts: string[], error: AppError) {
-    const failed = posted.length + 1;
-    const isUnknown = error.kind === 'unknownOutcome' || (error.kind === 'interrupted' && error.cause !== undefined);
-    const done = posted.length === 1 ? 'Part 1' : `Parts 1 to ${posted.length}`;
-    const later = failed < parts.length ? ', and nothing after it was tried' : '';
-    super(
-      error.kind === 'unknownOutcome' || error.kind === 'interrupted' ? error.kind : 'failure',
-      `${done} of ${parts.length} ${posted.length === 1 ? 'was' : 'were'} posted. Part ${failed} ${isUnknown ? 'may have been' : 'was not'}${later}. ${error.message}`,
-      [error.kind === 'temporary' ? [] : error.fix, 'Posted:', posted.map(({ url }) => `  ${url}`)]
-        .flat()
-        .filter(Boolean)
-        .join('\n'),
-      error,
-    );
-    this.posted = posted;
-    this.rest = parts.slice(posted.length).join('\n');
-  }
-}
-
 /** Resolves a place when it is first needed, so that a mistake in the rest of a draft costs no request. */
-function placeFinder(chat: ChatContext, where: string): () => Promise<Place> {
+export function placeFinder(chat: ChatContext, where: string): () => Promise<Place> {
   let place: Promise<Place> | undefined;
   return () => {
     place ??= resolvePlace(chat, where, 'write');
@@ -97,19 +68,6 @@ async function withInlineMentions(
   return text.replace(pattern, (name) => tags[people.indexOf(inline.get(name) ?? '')] ?? name);
 }
 
-/** Only spaces have threads. A conversation of unknown kind is taken for one. */
-async function hasThreads({ directory }: ChatContext, { conversationId, isDirect }: Place): Promise<boolean> {
-  if (!isDirect) await directory.learnOf([conversationId], 'lookup');
-  return !isDirect && !isDirectOrGroup(directory.book.conversation(conversationId).conversationType);
-}
-
-async function post(chat: ChatContext, call: ToolCall): Promise<ShownMessage> {
-  const { message } = (await chat.tools.call(call)).data;
-  if (!isMessage(message)) throw mayHaveHappened(call, unreadable('it does not name the new message'), false);
-  // No look-up here: nothing may delay or fail the report of a message that is already posted.
-  return chat.directory.withKnownNames([message])[0] as ShownMessage;
-}
-
 /** Fails as `send` would for these mentions and this place, so that nobody writes a text in vain. */
 export async function checkRecipients(
   chat: ChatContext,
@@ -123,8 +81,12 @@ export async function checkRecipients(
 }
 
 /** The messages posted: one, unless the text was split. */
-export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessage, ...ShownMessage[]]> {
-  const findPlace = placeFinder(chat, draft.where);
+export async function send(
+  chat: ChatContext,
+  draft: Draft,
+  findPlace = placeFinder(chat, draft.where),
+): Promise<Posted[]> {
+  const title = draft.thread === undefined ? undefined : compose({ text: draft.thread });
   const body = await withInlineMentions(chat, compose(draft), draft.inline, findPlace);
   if (!draft.split) checkSize(body, ' with the spaces that keep its line breaks');
   const tags = await mentionTags(chat, draft.mentions, findPlace);
@@ -135,24 +97,9 @@ export async function send(chat: ChatContext, draft: Draft): Promise<[ShownMessa
   for (const part of parts) checkSize(part);
 
   const place = await findPlace();
-  const isThreaded = (place.threadId || parts.length > 1) && (await hasThreads(chat, place));
-  const posted: ShownMessage[] = [];
-  const notMade: ToolCall[] = [];
-  for (const messageText of parts) {
-    const threadId = isThreaded && (place.threadId ?? posted[0]?.threadId);
-    const call = {
-      name: 'send_message',
-      arguments: withoutEmpty({ conversationId: place.conversationId, messageText, threadId }),
-    };
-    try {
-      posted.push(await post(chat, call));
-    } catch (error) {
-      if (!(error instanceof DryRunStop))
-        throw posted.length > 0 ? new PartlySent(posted, parts, toAppError(error)) : error;
-      notMade.push(call);
-    }
-  }
-  if (notMade.length > 0) throw new DryRunStop(notMade);
-  await notePosts(chat, posted);
-  return posted as [ShownMessage];
+  if (title !== undefined || draft.once)
+    return (await import('./repeatable.ts')).sendRepeatably(chat, place, parts, { ...draft, title });
+  const mayNeedThread = place.threadId !== undefined || parts.length > 1;
+  const isThreaded = mayNeedThread && (await hasThreads(chat, place).catch(() => true));
+  return postParts({ ...place, isThreaded }, parts, (call) => post(chat, call));
 }
