@@ -11,6 +11,7 @@ const LAYERS = [
   ['chat/client.ts', 'chat/checks.ts'],
   ['chat/backend.ts'],
   ['chat/live', 'chat/read.ts', 'chat/sources', 'chat/waiting', 'chat/export', 'chat/lists.ts', 'chat/count.ts'],
+  ['chat/ask'],
   ['chat/watch'],
   ['chat/send', 'chat/threads', 'chat/notifications.ts'],
   ['chat/inbox', 'chat/search'],

@@ -5,6 +5,7 @@ import { keepSecret, redact } from './base/secrets.ts';
 import { realClock, type System } from './base/system.ts';
 import { VERSION } from './base/version.ts';
 import { DryRunStop } from './chat/guard.ts';
+import { addAsk } from './commands/ask.ts';
 import { addAuth } from './commands/auth.ts';
 import { addCall } from './commands/call.ts';
 import { addCompletion } from './commands/completion.ts';
@@ -40,6 +41,7 @@ const EXIT_CODES: Record<ErrorKind, number> = {
   policy: 5,
   temporary: 6,
   unknownOutcome: 7,
+  declined: 8,
   interrupted: 130,
 };
 
@@ -57,6 +59,7 @@ const COMMANDS = new Map(
     watch: addWatch,
     ui: addUi,
     send: addSend,
+    ask: addAsk,
     open: addOpen,
     mark: addMark,
     members: addMembers,

@@ -1,13 +1,13 @@
 // Runs every example in the help and in the docs' sh blocks, against the demo's data on the test server.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
 import { playScenes } from '../src/archive/demo/messages.ts';
 import { openDemo } from '../src/archive/demo/store.ts';
-import { helpPages, needs, ROOT, User } from './support/cli.js';
-import { ANA } from './support/data.js';
+import { BIN, helpPages, needs, ROOT, User } from './support/cli.js';
+import { ANA, message } from './support/data.js';
 import { PAGES } from './support/docs.js';
 import { openTerminal } from './support/emulator.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
@@ -36,7 +36,7 @@ async function setUpDemo(t) {
       messageId: `${question.messageId}r`,
       threadedReply: true,
       sender: ANA,
-      plaintextBody: 'Go ahead',
+      plaintextBody: 'Yes',
     });
     return answer;
   });
@@ -45,6 +45,10 @@ async function setUpDemo(t) {
   writeFileSync(user.path('client_secret.json'), JSON.stringify(oauth.clientFile()));
   writeFileSync(user.path('key.json'), JSON.stringify(oauth.serviceAccount()));
   await signIn(user, oauth, ['--client-file', 'client.json', '--write', '--no-browser']);
+  // A command that `watch --exec` runs does not see the shell's function.
+  mkdirSync(user.path('bin'));
+  symlinkSync(BIN, user.path('bin', 'chatmcp'));
+  user.env.PATH = `${user.path('bin')}:${user.env.PATH}`;
   // The examples use the handles that this shows.
   await user.ok(['inbox', '--format', 'table']);
   return rig;
@@ -82,9 +86,18 @@ async function checkRecipes({ server, user }, blocks, [, count, log, answer, pic
   server.reset();
   assert.deepEqual([count, (await user.shell(blocks[1].content)).stdout, server.requests.length], ['2\n', '2\n', 0]);
   assert.equal(JSON.parse(log).message.plaintextBody, 'Build finished:\n\n```\ntests: 212 passed\n```');
-  assert.equal(answer, 'Go ahead\n');
+  assert.equal(answer, 'deploying\n');
+  // A job that is run again posts nothing.
+  await user.shell(blocks[2].content);
+  assert.deepEqual(server.calls('send_message'), []);
   assert.match(JSON.parse(picked).messages[0].plaintextBody, /production deploy/);
   assert.equal(confined, 'Incidents\nrefused with exit 5\n');
+
+  server.world.add(
+    message('AAAArelease', 'how', 0, { createTime: new Date().toISOString(), plaintextBody: 'deploy?' }),
+  );
+  await user.shell(blocks[6].content);
+  assert.equal(server.calls('send_message').at(-1).threadId, 'spaces/AAAArelease/threads/how');
 }
 
 for (const page of PAGES) {

@@ -11,6 +11,8 @@ export type ErrorKind =
   | 'temporary'
   /** A write may or may not have happened. */
   | 'unknownOutcome'
+  /** A person's answer was not the go-ahead. */
+  | 'declined'
   | 'interrupted';
 
 /** Worth telling the user, but no failure. */

@@ -22,6 +22,7 @@ import { paginate } from '../paging/paginate.ts';
 import { findTool, toolListing } from '../service/catalogue.ts';
 import { findMessage, HISTORY_PAGE } from '../service/history.ts';
 import type { Ledger } from '../store/ledger.ts';
+import type { AskOptions, Question } from './ask/ask.ts';
 import { type Backend, baseContext, openBackend } from './backend.ts';
 import { loadConfig } from './config/config.ts';
 import type { ChatContext, SearchOptions } from './context.ts';
@@ -42,6 +43,7 @@ import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import { type ReadOptions, read } from './read.ts';
 import { searchMessages } from './search/search.ts';
+import type { Posted } from './send/post.ts';
 import type { Draft } from './send/send.ts';
 import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
@@ -233,8 +235,13 @@ export class Client {
   }
 
   /** The messages posted: one, unless the text was split. */
-  async send(draft: Draft): Promise<ShownMessage[]> {
+  async send(draft: Draft): Promise<Posted[]> {
     return (await import('./send/send.ts')).send(this.#chat, draft);
+  }
+
+  /** Posts a question, whose answer can then be waited for. */
+  async ask(draft: Draft, options: AskOptions): Promise<Question> {
+    return (await import('./ask/ask.ts')).ask(this.#chat, draft, options);
   }
 
   async checkRecipients(draft: Pick<Draft, 'where' | 'mentions'>): Promise<void> {

@@ -4,6 +4,7 @@ import { count } from '../base/text.ts';
 import {
   addCountFlags,
   duration,
+  intervalOption,
   type ListFlags,
   MESSAGE_GROUPINGS,
   once,
@@ -92,11 +93,7 @@ export function addWatch(program: Command, run: Run): void {
       'stop after this long, such as 10m or 8h; exit with code 3 if --limit was not reached',
       duration('--for'),
     )
-    .option(
-      '--interval <duration>',
-      'always poll this often (default: once a minute, and more often just after a message)',
-      duration('--interval'),
-    )
+    .addOption(intervalOption())
     .option('--cursor-file <file>', 'save the position in this file, and resume from it on the next run', once)
     .addOption(
       new Option('--once', 'check once and exit; use with --cursor-file or --since').conflicts(['for', 'interval']),

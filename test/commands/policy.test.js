@@ -56,8 +56,8 @@ const argumentsAt = (id) => ({
 });
 
 /**
- * Every command, with its uses: `read` and `write` at a place, and `anywhere` with none. A command that is missing here
- * fails the test.
+ * Every command, with its uses: `read`, `write` and `both` at a place, and `anywhere` with none. A command that is
+ * missing here fails the test.
  */
 const USES = {
   messages: {
@@ -91,7 +91,9 @@ const USES = {
       [where, 'hi'],
       [where, 'hi', '--dry-run'],
     ],
+    both: (where) => [[where, 'hi', '--once']],
   },
+  ask: { both: (where) => [[where, 'Go?', '--from', 'anyone', '--dry-run']] },
   reply: { write: (where) => [[where, 'hi']] },
   open: { anywhere: [['plans']], read: (where) => [[where]] },
   'mark read': { anywhere: [['--all']], write: (where) => [[where]] },
@@ -150,7 +152,9 @@ for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
       if (refused !== undefined) assert.equal(code, refused ? 5 : 0, label);
     }
 
-    for (const [command, { anywhere = [], read = () => [], write = () => [] }] of Object.entries(USES)) {
+    for (const [command, { anywhere = [], read = () => [], write = () => [], both = () => [] }] of Object.entries(
+      USES,
+    )) {
       const words = command.split(' ');
       for (const args of anywhere) {
         for (const format of [['--json'], ['--format', 'table'], ['--json', '--archive', 'old', '--verbose']])
@@ -160,6 +164,7 @@ for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
         const { handle } = messages.find(({ messageId }) => messageId === `spaces/${id}/messages/m0.m0`);
         for (const where of [`spaces/${id}`, `https://chat.google.com/room/${id}`, id, handle]) {
           for (const args of read(where)) await check([...words, ...args], !may(readable, id));
+          for (const args of both(where)) await check([...words, ...args], !may(readable, id) || !may(writable, id));
           // Marking a space also reads it, to find its threads.
           const isSure = may(readable, id) || !may(writable, id) || command !== 'mark read';
           for (const args of write(where)) await check([...words, ...args], isSure ? !may(writable, id) : undefined);

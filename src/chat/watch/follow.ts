@@ -27,6 +27,8 @@ export interface WatchOptions {
   oneByOne?: boolean;
   /** Leaves out the user's own messages, unless the query asks for them. */
   skipsOwn?: boolean;
+  /** Polls quickly from the start, as it does after a message. */
+  expectsNews?: boolean;
 }
 
 export interface Followed {
@@ -89,9 +91,10 @@ class Watch {
   }
 
   async *run(): AsyncGenerator<Page<Message>> {
-    const { once, limit, intervalMs, forMs } = this.#options;
+    const { once, limit, intervalMs, forMs, expectsNews } = this.#options;
     const outage = this.#outage;
     noteInterval(this.#chat, intervalMs, forMs);
+    if (expectsNews) this.#poller.noteNews();
     for await (const settings of this.#poller.polls()) {
       let isLast: boolean;
       try {

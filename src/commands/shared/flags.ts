@@ -116,6 +116,11 @@ export function typeOption(): Option {
   return new Option('--type <type>', 'only conversations of this type; repeatable').choices(names).argParser(parse);
 }
 
+export function intervalOption(): Option {
+  const description = 'always poll this often (default: once a minute, and more often just after a message)';
+  return new Option('--interval <duration>', description).argParser(duration('--interval'));
+}
+
 export function pageSizeOption(): Option {
   return new Option('--page-size <n>', 'fetch this many results per request').argParser(wholeNumber(1));
 }
