@@ -15,7 +15,7 @@ function load(id) {
   if (!id.startsWith('./')) return require(id);
   if (!modules[id]) {
     if (!factories[id]) Object.assign(factories, requireFile(join(DIST, id)));
-    modules[id] = { exports: {} };
+    modules[id] = { exports: {}, path: DIST };
     factories[id](modules[id], modules[id].exports, load);
   }
   return modules[id].exports;

@@ -68,6 +68,12 @@ const speed = {
       contents: 'export const getNativePlatformHelper = () => {}, getNativeClipboard = () => {};',
     }));
 
+    // The MCP server library holds a copy of Ajv, for schemas that are not written in zod. We have none.
+    onResolve({ filter: /^@modelcontextprotocol\/server\/_shims$/ }, ({ path }) => ({ path, namespace: 'no-ajv' }));
+    onLoad({ filter: /./, namespace: 'no-ajv' }, () => ({
+      contents: "export { default as process } from 'node:process'; export class DefaultJsonSchemaValidator {}",
+    }));
+
     // cli-table3 comes with an old string-width, which gets newer emoji and links wrong.
     onResolve({ filter: /^string-width$/ }, ({ importer, namespace }) =>
       namespace === 'file'
@@ -109,8 +115,8 @@ const { outputFiles, metafile } = await build({
   legalComments: 'none',
   // The first is large and seldom needed, and the others have compiled code in files of their own.
   external: ['google-auth-library', '@photostructure/sqlite', 'jq-wasm'],
-  // main.ts starts itself only when the sources are run.
-  define: { 'import.meta.filename': 'null' },
+  // main.ts starts itself only when the sources are run. bin/load.js gives each chunk its folder.
+  define: { 'import.meta.filename': 'null', 'import.meta.dirname': 'module.path' },
   sourcemap: 'inline',
   sourcesContent: false,
   plugins: [speed],

@@ -6,7 +6,7 @@ import { posix } from 'node:path';
 const LAYERS = [
   ['main.ts'],
   ['commands'],
-  ['ui'],
+  ['ui', 'server'],
   ['output'],
   ['chat/client.ts', 'chat/checks.ts'],
   ['chat/backend.ts'],
@@ -32,6 +32,7 @@ const BEHIND_THE_CLIENT = ['sync', 'archive', 'service', 'mcp'];
 const BARRED = {
   commands: BEHIND_THE_CLIENT,
   ui: [...BEHIND_THE_CLIENT, 'auth', 'store'],
+  server: [...BEHIND_THE_CLIENT, 'auth', 'store'],
   output: [...BEHIND_THE_CLIENT, 'auth', 'store', 'chat'],
 };
 

@@ -15,6 +15,7 @@ import { addDoctor } from './commands/doctor.ts';
 import { addExport } from './commands/export.ts';
 import { addInbox } from './commands/inbox.ts';
 import { addMark } from './commands/mark.ts';
+import { addMcp } from './commands/mcp.ts';
 import { addMembers } from './commands/members.ts';
 import { addMessages } from './commands/messages.ts';
 import { addNotifications } from './commands/notifications.ts';
@@ -25,6 +26,7 @@ import { addSend } from './commands/send.ts';
 import { addGlobalFlags } from './commands/shared/flags.ts';
 import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
+import { addSkill } from './commands/skill.ts';
 import { addThreads } from './commands/threads.ts';
 import { addTools } from './commands/tools.ts';
 import { addUi } from './commands/ui.ts';
@@ -65,6 +67,9 @@ const COMMANDS = new Map(
     members: addMembers,
     notifications: addNotifications,
     export: addExport,
+    mcp: addMcp,
+    // This file and the bundle both lie one folder below the package's own.
+    skill: (program: Command, run: Run) => addSkill(program, run, `${import.meta.dirname}/..`),
     tools: addTools,
     call: addCall,
     auth: addAuth,

@@ -41,6 +41,9 @@ export type Omission = 'apps' | 'muted' | 'earlier' | 'later' | 'otherConversati
 
 export const SEARCH_OMITS: Omission[] = ['apps', 'muted'];
 
+/** How many records a list gives unless it is asked for more. */
+export const DEFAULT_LIMIT = 25;
+
 export interface Page<T> {
   records: T[];
   /** In a list that is only counted: sample records, each with the number that it stands for. */

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { assertFails, filesIn, helpPages, setUp } from '../support/cli.js';
 import { ANA, at, direct, mentionOf, message, SAM, series, space } from '../support/data.js';
 import { stored } from '../support/exports.js';
+import { connectHost } from '../support/host.js';
 import { reply } from '../support/server.js';
 import { FIELDS } from '../support/world/schema.js';
 
@@ -109,9 +110,11 @@ const USES = {
   'auth token': { anywhere: [[]] },
   // It needs a terminal, and has a test of its own under a policy.
   ui: {},
+  // It needs a host, and has a test of its own below.
+  mcp: {},
   // These know nothing of any conversation.
   ...Object.fromEntries(
-    ['auth login', 'auth logout', 'auth status', 'auth switch', 'completion'].map((name) => [name, {}]),
+    ['auth login', 'auth logout', 'auth status', 'auth switch', 'completion', 'skill'].map((name) => [name, {}]),
   ),
 };
 
@@ -184,6 +187,52 @@ for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
       if (readable)
         assert.doesNotMatch(stdout, new RegExp(['secret', ...barred.map(({ handle }) => handle)].join('|'), 'i'));
       else assert.match(stdout, /secret/i);
+    }
+  });
+}
+
+for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
+  test(`under ${name}, no tool of \`mcp\` reads or writes where it may not`, async (t) => {
+    const { server, user } = await setUp(t, WORLD);
+    await user.ok(['export', 'old']);
+    const [live, backup] = await Promise.all(
+      [['--write'], ['--archive', 'old']].map((flags) => connectHost(t, user, flags)),
+    );
+    const since = SINCE[1];
+    const anywhere = [
+      ['search', { query: 'text', context: 1 }],
+      ['threads', { since, full: true }],
+      ['read', { where: 'plans' }],
+      ['inbox', {}],
+      ['waiting', { since }],
+    ];
+    const { tools } = await live.client.listTools();
+    assert.deepEqual(tools.map((tool) => tool.name).sort(), [...anywhere.map(([tool]) => tool), 'send'].sort());
+    // It shows names and handles first, and the policy comes while it is running.
+    assert.match((await live.call('search', { query: '' })).text, /Secret Plans/);
+    user.configure(`[policy]\n${toml}`);
+
+    async function check(host, tool, input, isAllowed) {
+      server.reset();
+      const { text, isError } = await host.call(tool, input);
+      const allowed = tool === 'send' ? writable : readable;
+      const asked = JSON.stringify(server.requests.map(({ args }) => args));
+      for (const [, id] of asked.matchAll(/spaces\/(\w+)/g)) assert.ok(allowed?.includes(id) ?? true, asked);
+      if (readable) assert.doesNotMatch(text, /secret/i);
+      if (isAllowed !== undefined)
+        assert.deepEqual([isError, /^! The policy does not/.test(text)], [!isAllowed, !isAllowed], text);
+    }
+    for (const host of [live, backup]) for (const [tool, input] of anywhere) await check(host, tool, input);
+    for (const id of ['A', 'X']) {
+      const where = `spaces/${id}`;
+      const [mayRead, mayWrite] = [readable, writable].map((list) => list?.includes(id) ?? true);
+      await check(live, 'search', { query: `in:${where}` }, mayRead);
+      await check(live, 'inbox', { in: where }, mayRead);
+      for (const host of [live, backup]) {
+        await check(host, 'read', { where }, mayRead);
+        await check(host, 'threads', { in: where }, mayRead);
+      }
+      await check(live, 'send', { where, text: 'hi' }, mayWrite);
     }
   });
 }

@@ -2,9 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Grouping } from '../../model/counts.ts';
 import { CONVERSATION_TYPES } from '../../model/records.ts';
 import { parseDuration } from '../../model/time-input.ts';
+import { DEFAULT_LIMIT } from '../../model/tools.ts';
 import { FORMATS, type Format } from '../../output/printer.ts';
-
-export const DEFAULT_LIMIT = 25;
 
 export interface GlobalFlags {
   format?: Format;

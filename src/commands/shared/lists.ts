@@ -1,7 +1,7 @@
 import type { Client, ShowOptions } from '../../chat/client.ts';
 import type { Counting } from '../../model/counts.ts';
-import type { Pages } from '../../model/tools.ts';
-import { DEFAULT_LIMIT, type ListFlags } from './flags.ts';
+import { DEFAULT_LIMIT, type Pages } from '../../model/tools.ts';
+import type { ListFlags } from './flags.ts';
 import type { ListView } from './output.ts';
 import type { Run } from './run.ts';
 
