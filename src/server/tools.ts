@@ -128,7 +128,12 @@ export const TOOLS: Record<string, Tool> = {
     description: 'The Google Chat mentions, direct messages and replies that the user has not answered, read or not.',
     input: z.strictObject({ since: PERIOD.since, ...LIST }),
     call: (client, input) => ({
-      view: { key: 'messages', transcript: 'waiting', seeMore: '`chatmcp inbox` lists those with recent activity.', maxChars: input.maxChars },
+      view: {
+        key: 'messages',
+        transcript: 'waiting',
+        seeMore: '`chatmcp inbox` lists those with recent activity.',
+        maxChars: input.maxChars,
+      },
       pages: client.waiting({ ...listOptions(input), since: input.since }),
     }),
   }),

@@ -1,5 +1,6 @@
 // Runs every benchmark, or those named: npm run bench -- search bulk
 import { cpus } from 'node:os';
+import { agent } from './agent.js';
 import { archive } from './archive.js';
 import { bulk } from './bulk.js';
 import { commands } from './commands.js';
@@ -19,6 +20,7 @@ const BENCHMARKS = {
   trips: roundTrips,
   quota,
   ui,
+  agent,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))
