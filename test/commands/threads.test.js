@@ -71,6 +71,12 @@ test('without words it has apps and muted spaces, and a period is read only once
     assert.deepEqual([firsts(found), found.json.complete, found.json.omits], [all, true, undefined]);
     assert.equal(server.calls('list_messages').length, 3);
   }
+  server.reset();
+  const asked = ['--in', 'Support', '--since', at(0), '--not-from', 'apps', '--unanswered'];
+  assert.deepEqual(
+    [firsts(await user.ok(['threads', ...asked])), server.calls('list_messages').length],
+    [['lonely'], 1],
+  );
   // Threads that began before the period are whole too.
   const { json } = await user.ok(['threads', '--since', at(4000 + HOUR)]);
   assert.deepEqual(
@@ -205,6 +211,10 @@ test('live and from a backup, each page holds the threads that it should', async
     [['--in', 'spaces/D'], ({ spaceId }) => spaceId === 'D'],
     [['--type', 'space', '--until', at(until)], ({ spaceId, seconds }) => spaceId !== 'D' && seconds < until],
     [['kafka'], ({ message }) => message.plaintextBody === 'kafka'],
+    [
+      ['kafka', '--in', 'spaces/A', '--in', 'spaces/D', '--since', at(since)],
+      ({ message, spaceId, seconds }) => message.plaintextBody === 'kafka' && spaceId !== 'M' && seconds >= since,
+    ],
     [['--from', BEN.email, '--since', at(since)], ({ message, seconds }) => message.sender === BEN && seconds >= since],
   ];
   const isUnanswered = ([first, ...rest]) =>

@@ -3,8 +3,8 @@ import { timeOf } from '../../model/records.ts';
 import { firstReplyIn, lastOf, type ThreadMessages } from '../../model/threads.ts';
 import { bothOmits, type Coverage, type Page } from '../../model/tools.ts';
 import type { ChatContext, SearchOptions } from '../context.ts';
-import { latestFirst, ThreadFinder } from './finder.ts';
-import { type Batch, matchesOf } from './matches.ts';
+import { type Candidate, latestFirst, ThreadFinder, type Timed } from './finder.ts';
+import { type Batch, matchesOf, takesEveryMessage } from './matches.ts';
 import { type Start, tokenFrom } from './token.ts';
 
 /** Enough to keep every lane busy, and few to waste if one of them fails. */
@@ -28,7 +28,7 @@ export class ThreadList {
   readonly #options: ThreadOptions;
   readonly #finder: ThreadFinder;
   readonly #coverage: Coverage = {};
-  #found: ThreadMessages[] = [];
+  #found: Timed[] = [];
   #wanted: number;
   /** The time of the latest match that has not been dealt with. */
   #nextTime: Instant | undefined;
@@ -37,16 +37,18 @@ export class ThreadList {
     this.#chat = chat;
     this.#start = start;
     this.#options = options;
-    this.#finder = new ThreadFinder(chat, start.rest, start.passed);
+    this.#finder = new ThreadFinder(chat, start);
     this.#wanted = options.limit;
   }
 
   async *pages(): AsyncGenerator<Page<ThreadMessages>> {
     const { limit, counting } = this.#options;
-    // Otherwise a thread that is found later may have to come first.
-    const isStreamed = limit === Number.POSITIVE_INFINITY && (counting || this.#finder.hasEveryMessage);
+    const { rest } = this.#start;
+    // Unless each thread's last message is a hit, one that is found later may have to come first.
+    const isInOrder = takesEveryMessage(rest) && rest.range.until === undefined;
+    const isStreamed = limit === Number.POSITIVE_INFINITY && (counting || isInOrder);
     try {
-      for await (const batch of matchesOf(this.#chat, this.#start.rest, this.#options)) {
+      for await (const batch of matchesOf(this.#chat, rest, this.#options)) {
         const hasMore = await this.#take(batch);
         if (hasMore) break;
         this.#nextTime = batch.nextTime;
@@ -65,34 +67,33 @@ export class ThreadList {
   /** Takes a batch's threads. True if it holds one more than is wanted. */
   async #take(batch: Batch): Promise<boolean> {
     this.#note(batch);
-    const groups = await this.#finder.group(batch);
-    let some: ThreadMessages[] = [];
-    for (const matches of groups) {
-      // Those that are waiting to be read may turn out to hold these matches, so they come first.
+    let some: Candidate[] = [];
+    for (const candidate of await this.#finder.candidatesIn(batch)) {
+      // Reading these settles how many more are wanted, and whether this one is among them.
       if (some.length > 0 && some.length >= Math.min(this.#wanted, READ_AT_A_TIME)) {
-        await this.#read(some, batch);
+        await this.#read(some);
         some = [];
       }
-      if (await this.#finder.arePassed(matches)) continue;
-      if (some.length === 0) this.#nextTime = timeOf(lastOf(matches));
+      if (await this.#finder.isPassed(candidate)) continue;
+      if (some.length === 0) this.#nextTime = candidate.time;
       if (this.#wanted === 0) return true;
-      some.push(matches);
+      some.push(candidate);
     }
-    await this.#read(some, batch);
+    await this.#read(some);
     return false;
   }
 
-  async #read(groups: ThreadMessages[], batch: Batch): Promise<void> {
+  async #read(candidates: Candidate[]): Promise<void> {
     const { counting, unanswered } = this.#options;
     const isCounted = Boolean(counting) && !unanswered && (counting?.by ?? 'conversation') === 'conversation';
-    const reads = groups.map((matches) => this.#finder.find(matches, batch, isCounted));
+    const reads = candidates.map((candidate) => this.#finder.find(candidate, isCounted));
     for (const outcome of await Promise.allSettled(reads)) {
       if (outcome.status === 'rejected') throw outcome.reason;
       const { messages, ...coverage } = outcome.value;
       this.#note(coverage);
       const isNew = this.#finder.pass(messages);
       if (!isNew || (unanswered && firstReplyIn(messages))) continue;
-      this.#found.push(messages);
+      this.#found.push({ messages, time: timeOf(lastOf(messages)) });
       this.#wanted--;
     }
   }
@@ -105,7 +106,7 @@ export class ThreadList {
   }
 
   #page(): Page<ThreadMessages> {
-    const records = latestFirst(this.#found);
+    const records = latestFirst(this.#found).map(({ messages }) => messages);
     this.#found = [];
     return { records, ...this.#coverage };
   }
