@@ -4,26 +4,15 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import MarkdownIt from 'markdown-it';
-import { playScenes } from '../src/archive/demo/messages.ts';
-import { openDemo } from '../src/archive/demo/store.ts';
 import { BIN, helpPages, needs, ROOT, User } from './support/cli.js';
 import { ANA, message } from './support/data.js';
+import { demoWorld } from './support/demo.js';
 import { PAGES } from './support/docs.js';
 import { openTerminal } from './support/emulator.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 
 async function setUpDemo(t) {
-  const nowMs = Date.now();
-  const demo = openDemo({ now: () => nowMs });
-  const ids = demo.conversations.map(({ conversationId }) => conversationId);
-  const messages = playScenes(nowMs).map(({ message }) => message);
-  const rig = await setUpOAuth(t, {
-    conversations: demo.conversations.map(({ lastActiveTimestamp, ...conversation }) => conversation),
-    messages,
-    indexDelayMs: 0,
-    members: Object.fromEntries(ids.map((id) => [id, demo.live.memberships(id)])),
-    owner: messages.find(({ sender }) => sender.userId === demo.owner.userId).sender,
-  });
+  const rig = await setUpOAuth(t, demoWorld(Date.now()));
   const { server, user, world, oauth } = rig;
   world.readUpTo(new Date(Date.now() - 2 * 86_400_000).toISOString());
 

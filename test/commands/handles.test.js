@@ -136,7 +136,7 @@ test("handles work in the demo and in an export, and the demo's never reach the 
   assert.deepEqual(await offered(`chatmcp read ${inDemo.slice(0, 6)}`), []);
 });
 
-test("the fields that SKILL.md teaches take at most a quarter of the full JSON's bytes, text aside", async (t) => {
+test("a handle, a label and a name take at most a quarter of the full JSON's bytes, text aside", async (t) => {
   // IDs as long as the service's.
   const messages = history(3, 100, ['AAAAb1cDefG']).map((one, at) => {
     const id = `T${1e9 + at}`;
