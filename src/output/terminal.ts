@@ -7,11 +7,14 @@ export interface Terminal {
   width: number;
   hasColor: boolean;
   hasLinks: boolean;
+  /** It gets no boxes, bars or rules, which a screen reader would read out one by one. */
+  isDumb: boolean;
 }
 
 export function describeTerminal(screen: Screen, env: Env, colorAllowed: boolean): Terminal {
   const isTTY = Boolean(screen.isTTY);
-  const isCapable = isTTY && env.TERM !== 'dumb';
+  const isDumb = env.TERM === 'dumb';
+  const isCapable = isTTY && !isDumb;
   const forced = env.FORCE_COLOR ? !['0', 'false'].includes(env.FORCE_COLOR) : undefined;
   const hasColor = colorAllowed && (forced ?? (isCapable && !env.NO_COLOR));
   return {
@@ -20,5 +23,6 @@ export function describeTerminal(screen: Screen, env: Env, colorAllowed: boolean
     hasColor,
     // The Linux console prints a link's escape sequence instead of ignoring it.
     hasLinks: hasColor && isCapable && env.TERM !== 'linux',
+    isDumb,
   };
 }

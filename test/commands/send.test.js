@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { assertFails, needsTerminal, setUp } from '../support/cli.js';
 import { direct, space } from '../support/data.js';
 import { reply } from '../support/server.js';
+import { displayed } from '../support/world/bodies.js';
 
 const WORLD = () => ({ conversations: [space('A', 'Ops Team'), direct('D')] });
 const POSTS = [
@@ -23,7 +24,7 @@ test('sends to a name, an address, an ID or a thread, and prints the link', asyn
   );
   await user.ok(['send', 'https://chat.google.com/room/A/T/M', '--', '- item']);
   assert.deepEqual(server.calls('send_message'), [
-    { conversationId: 'spaces/A', messageText: '**a** <b>' },
+    { conversationId: 'spaces/A', messageText: '**a** \\<b>' },
     { conversationId: 'spaces/D', messageText: 'one  \ntwo' },
     { conversationId: 'spaces/A', messageText: '- item', threadId: 'spaces/A/threads/T' },
   ]);
@@ -55,7 +56,7 @@ test('only --mention and --raw can notify anyone', async (t) => {
     (await user.ok(['send', 'spaces/A', '--dry-run', ...args])).json.arguments.messageText;
   const plain = await textOf(markup);
   assert.doesNotMatch(plain, /<(chat-user|users)/i);
-  assert.equal(plain.replaceAll('\u2060', ''), markup);
+  assert.equal(displayed(plain).replaceAll('\u2060', ''), markup);
   assert.equal(await textOf(markup, '--raw'), markup);
   assert.equal(
     await textOf('hi', '--mention', 'ana@example.com', '--mention', 'users/7'),

@@ -6,7 +6,7 @@ import { type Database, openDatabase, requireSqlite } from '../../store/sqlite.t
 import { MessageFile, stampOf, type Tally } from '../message-file.ts';
 
 /** Raise the number when the tables, the tokens or the reading of a body change. Any other index is built anew. */
-const LAYOUT = `3 ${VERSION}`;
+const LAYOUT = `4 ${VERSION}`;
 /** How long a search waits for a run that is writing the index, before it reads the files instead. */
 const WAIT_MS = 2000;
 

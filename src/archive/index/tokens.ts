@@ -1,5 +1,5 @@
 import { foldAccents } from '../../base/text.ts';
-import { visibleParts } from '../../model/body/visible.ts';
+import { searchedParts } from '../../model/body/visible.ts';
 import { mentionedIn } from '../../model/people.ts';
 import { FLAG_TESTS } from '../../model/query/match.ts';
 import type { Message } from '../../model/records.ts';
@@ -15,7 +15,7 @@ const FLAGS = Object.entries(FLAG_TESTS);
 export function tokensOf(message: Message, onWord: (word: string) => void): string[] {
   const tokens: string[] = [];
   const nameless: string[] = [];
-  const parts = visibleParts(message, (userId) => (userId && nameless.push(userId) ? SOME_NAME : undefined));
+  const parts = searchedParts(message, (userId) => (userId && nameless.push(userId) ? SOME_NAME : undefined));
   if (nameless.length > 0 && parts.some((part) => NAME_RUNS_ON.test(part))) tokens.push(TOKENS.anyText);
   for (const userId of nameless) tokens.push(TOKENS.nameOf(userId), TOKENS.nameless);
 

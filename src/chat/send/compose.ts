@@ -1,6 +1,6 @@
-import MarkdownIt, { type Token } from 'markdown-it';
 import stripAnsi from 'strip-ansi';
 import { usageError } from '../../base/errors.ts';
+import { toMarkdown } from '../../model/body/escape.ts';
 import { fenceFor } from '../../model/body/rich-text.ts';
 import { checkSize } from './size.ts';
 
@@ -24,49 +24,12 @@ export interface Content {
   split?: boolean;
 }
 
-let blockParser: InstanceType<typeof MarkdownIt> | undefined;
-
-/** The paragraphs and code blocks of standard Markdown, with their lines. */
-export function blocksOf(text: string): Token[] {
-  blockParser ??= new MarkdownIt().disable(['table', 'reference', 'inline']);
-  return blockParser.parse(text, {});
-}
-
-/** The numbers of the lines of a paragraph that end inside a code span. */
-function linesEndingInCode(paragraph: string): Set<number> {
-  const runs = paragraph
-    .split('\n')
-    .flatMap((text, line) => (text.match(/(?<![\\`])`+/g) ?? []).map((run) => ({ run, line })));
-  const lastOf = new Map(runs.map(({ run }, index) => [run, index]));
-  const inside = new Set<number>();
-  let open: (typeof runs)[number] | undefined;
-  for (const [index, one] of runs.entries()) {
-    if (open?.run === one.run) {
-      for (let { line } = open; line < one.line; line++) inside.add(line);
-      open = undefined;
-    } else if (!open && lastOf.get(one.run) !== index) open = one;
-  }
-  return inside;
-}
-
-/** Markdown runs a paragraph's lines together. Two trailing spaces keep them apart, and are harmless if it does not. */
-function withLineBreaks(text: string): string {
-  if (!text.includes('\n')) return text;
-  const lines = text.split('\n');
-  for (const { type, map, content } of blocksOf(text)) {
-    if (type !== 'inline' || !map) continue;
-    const inCode = linesEndingInCode(content);
-    for (let index = map[0]; index < map[1] - 1; index++) {
-      const line = lines[index] ?? '';
-      // A backslash right after a word is Markdown's own break. After a space it continues a shell command.
-      if (!inCode.has(index - map[0]) && !/( {2}|[^\s\\]\\)$/.test(line.slice(-2))) lines[index] = `${line}  `;
-    }
-  }
-  return lines.join('\n');
-}
-
 export function withoutEscapes(text: string): string {
   return stripAnsi(text.replace(CONTROL_STRING, '')).replace(/\r\n?/g, '\n').replace(CONTROLS, '');
+}
+
+function withoutMentions(text: string): string {
+  return text.replace(/<(?=\s{0,20}(chat-user|users\/))/gi, BROKEN_TAG);
 }
 
 /** The Markdown that will read in Chat as the content reads here. */
@@ -80,11 +43,14 @@ export function compose({ text, body, code, raw, split }: Content): string {
     throw usageError('The message is empty.', 'Give its text as arguments, with --file, or on standard input.');
   // A headline alone is no code, even if the log that it announces is empty.
   const isCode = code !== undefined && (body === undefined || !text.trim() || parts.length > 1);
+  const prose = (isCode ? parts.slice(0, -1) : parts).join('\n\n');
   const fence = fenceFor(parts.at(-1) ?? '', 3);
-  const whole = (isCode ? parts.with(-1, `${fence}${code}\n${parts.at(-1)}\n${fence}`) : parts).join('\n\n');
-  // Before the parser, which takes over a kilobyte for each item of a list.
+  const fenced = isCode ? `${fence}${code}\n${parts.at(-1)}\n${fence}` : '';
+  const joined = (...blocks: string[]): string => blocks.filter(Boolean).join('\n\n');
+  const whole = joined(prose, fenced);
+  // Before its marks are read, which takes far more memory than the text.
   if (!split) checkSize(whole);
   else if (whole.split('\n', MOST_LINES + 1).length > MOST_LINES)
     throw usageError('The text has over 100,000 lines, which is too many to split.', 'Send a part of it, or a link.');
-  return raw ? whole : withLineBreaks(whole).replace(/<(?=\s{0,20}(chat-user|users\/))/gi, BROKEN_TAG);
+  return raw ? whole : joined(toMarkdown(withoutMentions(prose)), withoutMentions(fenced));
 }

@@ -1,5 +1,5 @@
 import { usageError } from '../../base/errors.ts';
-import { blocksOf } from './compose.ts';
+import { type Block, blocksOf } from '../../model/body/blocks.ts';
 
 /** A longer fence could not be repeated on every part. */
 const LONGEST_FENCE = 1000;
@@ -11,33 +11,36 @@ interface Fence {
 
 const bytesOf = (text: string): number => Buffer.byteLength(text);
 
-/** For each line, the fence that is open after it. */
-function fencesIn(text: string, lines: string[]): (Fence | undefined)[] {
-  const open: (Fence | undefined)[] = [];
-  for (const { type, map, markup, info, content } of blocksOf(text)) {
-    if (type !== 'fence' || !map) continue;
-    if (markup.length > LONGEST_FENCE)
-      throw usageError('The text has a code fence too long to split.', 'Send it in parts yourself.');
-    // A later part has no list to go on with, but it keeps the indent and any quote.
-    const indent = (lines[map[0]] ?? '').slice(0, lines[map[0]]?.indexOf(markup)).replace(/[^>\s]/g, ' ');
-    const fence = { opening: indent + markup + (/^[\w+#.-]{1,20}$/.exec(info)?.[0] ?? ''), closing: indent + markup };
-    const contentLines = content.split('\n').length - Number(content === '' || content.endsWith('\n'));
-    for (let index = map[0]; index <= map[0] + contentLines; index++) open[index] = fence;
-  }
-  return open;
+/** For each line of a block, the fence that is open after it. */
+function fencesIn(block: Block): (Fence | undefined)[] {
+  if (block.kind !== 'fence') return block.lines.map(() => undefined);
+  const { lines, margin, marks, info, isClosed } = block;
+  if (marks.length > LONGEST_FENCE)
+    throw usageError('The text has a code fence too long to split.', 'Send it in parts yourself.');
+  // A later part has no list to go on with, but it keeps the indent and any quote.
+  const closing = lines[0].indent + margin + marks;
+  const fence = { opening: closing + (/^[\w+#.-]{1,20}$/.exec(info)?.[0] ?? ''), closing };
+  return lines.map((_, index) => (isClosed && index === lines.length - 1 ? undefined : fence));
 }
 
-/** As much of the start of a line as fits: up to a space if there is one, and never half a character. */
+/**
+ * As much of the start of a line as fits, and never half a character or half an escape. If it can, it ends before a
+ * word, since a mark at the start of the next part might begin a list or a quote.
+ */
 function startOf(line: string, bytes: number): string {
   const { read } = new TextEncoder().encodeInto(line, new Uint8Array(bytes));
-  const space = line.lastIndexOf(' ', read - 1) + 1;
-  return line.slice(0, space > read / 2 ? space : read);
+  const spaces = [...line.slice(0, read + 1).matchAll(/ (?=[\p{L}\\]|\d+ )/gu)];
+  const word = (spaces.findLast(({ index }) => index < read)?.index ?? 0) + 1;
+  if (word > read / 2) return line.slice(0, word);
+  let backslashes = 0;
+  while (line[read - 1 - backslashes] === '\\') backslashes++;
+  return line.slice(0, read - (backslashes % 2));
 }
 
 /** Parts of at most `mostBytes`, cut at line ends where a line fits. A code block that is cut is closed and reopened. */
 export function split(text: string, mostBytes: number): string[] {
   const lines = text.split('\n');
-  const fences = fencesIn(text, lines);
+  const fences = blocksOf(text).flatMap(fencesIn);
   const parts: string[] = [];
   let current: string[] = [];
   let size = 0;

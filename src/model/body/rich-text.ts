@@ -4,7 +4,7 @@ import { safeLine } from '../../base/safe-text.ts';
 export type Style =
   'strong' | 'emphasis' | 'struck' | 'code' | 'mention' | 'match' | 'faint' | 'person' | 'place' | 'good' | 'bad';
 
-/** Its text is safe to print and has no line breaks. Only code has tabs. */
+/** Its text is safe to print and has no line breaks. A message's text may have tabs. */
 export interface Span {
   text: string;
   styles?: Style[];
@@ -14,11 +14,15 @@ export interface Span {
   showsAddress?: 'always' | 'unless-clickable';
 }
 
-/** A line before it is wrapped. `lead` and `indent` are Markdown's markers for quotes and lists, such as `> - `. */
+/** A line before it is wrapped. `lead` and `indent` are the markers of its quotes and lists, such as `> - `. */
 export interface Line {
   spans: Span[];
   lead?: string;
   indent?: string;
+  /** It is in the paragraph of the line before, even if its lead is shorter. */
+  goesOn?: boolean;
+  /** The first `>` of its lead is ours, and was not typed. */
+  isQuoted?: boolean;
   isCode?: boolean;
   /** On the first line of a code block. */
   language?: string;

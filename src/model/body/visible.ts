@@ -1,25 +1,39 @@
-import { safeLine } from '../../base/safe-text.ts';
-import type { Message } from '../records.ts';
-import { bodyText, linesAsText, type NameOf, parseQuote } from './body.ts';
+import { safeLine, safeText } from '../../base/safe-text.ts';
+import type { Message, Quote } from '../records.ts';
+import { bodyTexts, isMarkdownQuote, type NameOf } from './body.ts';
+
+type Texts = [asItReads: string, ...asTyped: string[]];
 
 export function fileNamesOf({ attachments = [], quotedMessageMetadata: quote }: Message): string[] {
   return [...(attachments ?? []), ...(quote?.attachments ?? [])].map(({ filename }) => safeLine(filename ?? ''));
 }
 
-/** What a person sees of a message, and so what a search finds in it: its wordings, its quote, and its files' names. */
-export function visibleParts(message: Message, nameOf: NameOf): string[] {
-  const { plaintextBody, attachments, quotedMessageMetadata: quote, previous } = message;
-  const text = bodyText(plaintextBody, nameOf);
-  if (!attachments && !quote && !previous) return [text];
-  const quoted = quote ? [linesAsText(parseQuote(quote, nameOf))] : [];
-  const earlier = (previous ?? []).map((wording) => bodyText(wording.plaintextBody, nameOf));
-  return [text, ...quoted, ...earlier, ...fileNamesOf(message)];
+function quoteTexts(quote: Quote, nameOf: NameOf): Texts {
+  return isMarkdownQuote(quote) ? bodyTexts(quote.plaintextBody, nameOf) : [safeText(quote.plaintextBody ?? '')];
 }
 
-/** Tags, entities, links and fences are the only markup with letters in it. */
-const MAY_HIDE_LETTERS = /[<&[]|```|~~~/;
+function partsOf(message: Message, nameOf: NameOf): Texts[] {
+  const { plaintextBody, quotedMessageMetadata: quote, previous } = message;
+  return [
+    bodyTexts(plaintextBody, nameOf),
+    ...(quote ? [quoteTexts(quote, nameOf)] : []),
+    ...(previous ?? []).map((wording) => bodyTexts(wording.plaintextBody, nameOf)),
+    ...fileNamesOf(message).map((name): Texts => [name]),
+  ];
+}
 
-/** True if a word of plain letters is seen without parsing the body. False says nothing. */
-export function plainlyShows({ plaintextBody }: Message, word: string): boolean {
-  return Boolean(plaintextBody?.includes(word)) && !MAY_HIDE_LETTERS.test(plaintextBody ?? '');
+/** What a person sees of a message: its wordings, its quote, and its files' names. */
+export function visibleParts(message: Message, nameOf: NameOf): string[] {
+  return partsOf(message, nameOf).map(([asItReads]) => asItReads);
+}
+
+/** What a search looks in: what a person sees, and the same as it was typed. So `ls *log*` is found by its stars too. */
+export function searchedParts(message: Message, nameOf: NameOf): string[] {
+  const { plaintextBody, attachments, quotedMessageMetadata: quote, previous } = message;
+  return attachments || quote || previous ? partsOf(message, nameOf).flat() : bodyTexts(plaintextBody, nameOf);
+}
+
+/** True if a word of plain letters is there without reading the body, as only a tag can hide letters. False says nothing. */
+export function plainlyShows({ plaintextBody = '' }: Message, word: string): boolean {
+  return Boolean(plaintextBody?.includes(word)) && !plaintextBody.includes('<');
 }

@@ -63,8 +63,8 @@ function remembering<T>(work: (message: Message) => T): (message: Message) => T 
 async function textTests(term: Term, nameOf: NameOf): Promise<Map<Leaf, Matcher>> {
   const tests = new Map<Leaf, Matcher>();
   if (!uses(term, 'word', 'phrase', 'regex', 'file')) return tests;
-  const { visibleParts, fileNamesOf, plainlyShows } = await import('../body/visible.ts');
-  const partsOf = remembering((message) => visibleParts(message, nameOf));
+  const { searchedParts, fileNamesOf, plainlyShows } = await import('../body/visible.ts');
+  const partsOf = remembering((message) => searchedParts(message, nameOf));
   const foldedOf = remembering((message) => partsOf(message).map(foldAccents));
 
   for (const leaf of leavesOf(term)) {

@@ -51,7 +51,7 @@ export function barChart(groups: LabelledGroup[], by: Grouping, terminal: Termin
     const name = names[index] ?? '';
     if (!row) return painter.paint([span(name, 'faint')]);
     const eighths = Math.ceil((row.count / most) * room * 8);
-    const bar = '█'.repeat(eighths >> 3) + EIGHTHS[eighths % 8];
+    const bar = terminal.isDumb ? '' : '█'.repeat(eighths >> 3) + EIGHTHS[eighths % 8];
     const amount = grouped(row.count).padStart(countWidth + 2 + nameWidth - widthOf(name));
     return `${painter.paint([span(name)])}${amount} ${painter.paint([span(bar, 'mention')])}`.trimEnd();
   });

@@ -32,24 +32,34 @@ function linkText(label: string, inner: string, address: string): string {
   return `[${inner}](${/[()]/.test(destination) ? `<${destination}>` : destination})`;
 }
 
-function spanText({ text, styles = [], address }: Span): string {
+/** Changes a text but for the spaces around it, since neither emphasis nor code may begin or end on one. */
+function withCore(text: string, change: (core: string) => string): string {
   const core = text.trim();
-  if (!core) return text;
-  const markers = [...new Set(styles.flatMap((style) => MARKERS[style] ?? []))];
-  const inner = styles.includes('code') ? codeSpan(core) : escaped(core);
-  const linked = address ? linkText(core, inner, address) : inner;
-  // Emphasis may not begin or end on a space.
   const start = text.indexOf(core);
-  return (
-    text.slice(0, start) + markers.join('') + linked + markers.reverse().join('') + text.slice(start + core.length)
-  );
+  return core ? text.slice(0, start) + change(core) + text.slice(start + core.length) : text;
+}
+
+function spanText({ text, styles = [], address }: Span): string {
+  return withCore(text, (core) => {
+    const inner = styles.includes('code') ? codeSpan(core) : escaped(core);
+    return address ? linkText(core, inner, address) : inner;
+  });
 }
 
 function inline(spans: Span[]): string {
-  // An exclamation mark before a link would make it an image, which loads when the page is opened.
-  return spans
-    .map(spanText)
-    .map((text, index, all) => (all[index + 1]?.startsWith('[') ? text.replace(/!$/, '\\!') : text))
+  // Neighbours of one style share their markers, which would otherwise run together and be shown.
+  const runs: { markers: string[]; text: string }[] = [];
+  for (const one of spans) {
+    const markers = [...new Set(one.styles?.flatMap((style) => MARKERS[style] ?? []))];
+    const last = runs.at(-1);
+    const text = spanText(one);
+    // An exclamation mark before a link would make it an image, which loads when the page is opened.
+    if (last && text.startsWith('[')) last.text = last.text.replace(/!$/, '\\!');
+    if (last?.markers.join() === markers.join()) last.text += text;
+    else runs.push({ markers, text });
+  }
+  return runs
+    .map(({ markers, text }) => withCore(text, (core) => markers.join('') + core + markers.toReversed().join('')))
     .join('');
 }
 
@@ -63,12 +73,13 @@ function lineText(spans: Span[]): string {
 function blockLines(lines: Line[]): string[] {
   const fence = fenceFor(lines.map(({ isCode, spans }) => (isCode ? spans[0]?.text : '')).join('\n'), 3);
   return lines.flatMap((current, index) => {
-    const { lead = '', indent = '', spans } = current;
+    const { lead = '', indent = '', spans, goesOn } = current;
     const continues = (from: Line | undefined, to: Line | undefined): boolean =>
       Boolean(from && to && Boolean(from.isCode) === Boolean(to.isCode) && (to.lead ?? '') === (from.indent ?? ''));
     const [previous, next] = [lines[index - 1], lines[index + 1]];
     // Without a blank line, text after a quote or list would be taken into it.
-    const leavesBlock = (previous?.indent ?? '').length > lead.length && spans.length > 0 && previous?.spans.length;
+    const isOutside = !goesOn && (previous?.indent ?? '').length > lead.length;
+    const leavesBlock = isOutside && spans.length > 0 && previous?.spans.length;
     const before = leavesBlock ? [indent === lead ? indent : ''] : [];
     if (current.isCode) {
       return [
@@ -78,8 +89,10 @@ function blockLines(lines: Line[]): string[] {
         ...(continues(current, next) ? [] : [indent + fence]),
       ];
     }
-    const hardBreak = spans.length > 0 && next?.spans.length && continues(current, next) ? '  ' : '';
-    return [...before, `${lead}${lineText(spans)}`.trimEnd() + hardBreak];
+    const hardBreak = spans.length > 0 && next?.spans.length && (next.goesOn || continues(current, next)) ? '  ' : '';
+    // Only inside a paragraph can an indent not begin code.
+    const margin = goesOn && previous?.spans.length ? /^\s*/.exec(spans[0]?.text ?? '')?.[0] : '';
+    return [...before, `${lead}${margin}${lineText(spans)}`.trimEnd() + hardBreak];
   });
 }
 

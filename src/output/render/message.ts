@@ -30,7 +30,12 @@ function attachmentLine({ filename, mimeType, driveFileId }: Attachment): Line {
 
 const NO_TEXT = line(span('(no text)', 'faint'));
 
-const quoted = (one: Line): Line => ({ ...one, lead: `> ${one.lead ?? ''}`, indent: `> ${one.indent ?? ''}` });
+const quoted = (one: Line): Line => ({
+  ...one,
+  lead: `> ${one.lead ?? ''}`,
+  indent: `> ${one.indent ?? ''}`,
+  isQuoted: true,
+});
 
 function quoteLines(quote: Quote, labels: Labels): Line[] {
   if (quote.withheld) return [line(span('(quotes a message that the policy does not allow reading)', 'faint'))];

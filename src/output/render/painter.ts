@@ -24,8 +24,9 @@ export function outdented({ text, excess }: Painted, column: number): string {
   return ' '.repeat(Math.max(0, column - excess)) + text;
 }
 
-/** Tab stops count from the start of the code, wherever on the screen that is. */
+/** Tab stops count from the start of the text, wherever on the screen that is. */
 function withoutTabs(spans: Span[]): Span[] {
+  if (!spans.some(({ text }) => text.includes('\t'))) return spans;
   let column = 0;
   return spans.map((one) => ({
     ...one,
@@ -78,19 +79,14 @@ export class Painter {
           ]
         : [one],
     );
-    const painted = labelled.flatMap(({ spans, lead = '', indent = '', isCode }) => {
+    const painted = labelled.flatMap(({ spans, lead = '', indent = '', isCode, isQuoted }) => {
+      const hasBar = isQuoted && !this.#terminal.isDumb;
       const [first, rest] = [lead, indent].map((markers) =>
-        markers
-          .slice(-Math.floor(width / 2))
-          .replaceAll('>', '│')
-          .replaceAll('-', '•'),
+        (hasBar ? markers.replace('>', '│') : markers).slice(-Math.floor(width / 2)),
       ) as [string, string];
       const wrapped = isCode
         ? [withoutTabs(spans)]
-        : wrap(
-            spans.flatMap((one) => this.#withAddress(one)),
-            width - first.length,
-          );
+        : wrap(withoutTabs(spans.flatMap((one) => this.#withAddress(one))), width - first.length);
       return wrapped.map((parts, index) => ({
         text: this.#paintSpan({ text: index === 0 ? first : rest, styles: ['faint'] }) + this.paint(parts),
         excess: Math.max(0, first.length + widthOf(parts.map(({ text }) => text).join('')) - width),

@@ -12,6 +12,9 @@ const WIDEST = 110;
 /** Below this, the text does not hang under the sender's name. */
 const ROOMY = 60;
 
+const DRAWN = { hit: '▌', threadStart: '╭', thread: '│' };
+const UNDRAWN = { hit: '*', threadStart: 'Re:', thread: ' ' };
+
 export const hangFor = (width: number): string => ' '.repeat(width < ROOMY ? 2 : 7);
 
 /** The parts that a transcript is made of, each as painted lines. */
@@ -29,7 +32,9 @@ export function transcriptParts(view: View, painter: Painter, hasMarks: boolean)
   const width = Math.min(view.terminal.width, WIDEST);
   const hang = hangFor(width);
   const paint = (...spans: Span[]): string[] => painter.indented([line(...spans)], '', width);
-  const rule = (text: string, bar: string): string => `${bar.repeat(2)} ${text} `.padEnd(width, bar);
+  const { isDumb } = view.terminal;
+  const shapes = isDumb ? UNDRAWN : DRAWN;
+  const rule = (text: string, bar: string): string => (isDumb ? text : `${bar.repeat(2)} ${text} `.padEnd(width, bar));
   const heading = ({ name, note }: { name: string; note?: string }): string[] =>
     paint(span(name, 'place', 'strong'), span(note ? `  ${note}` : '', 'faint'));
 
@@ -47,10 +52,10 @@ export function transcriptParts(view: View, painter: Painter, hasMarks: boolean)
     const mark = !hasMarks
       ? ''
       : message.hit || message.mentionsMe
-        ? `${painter.paint([span('▌', 'mention')])} `
+        ? `${painter.paint([span(shapes.hit, 'mention')])} `
         : '  ';
     const bar = (shape: string): string => (isReply ? `${hang}${painter.paint([span(shape, 'faint')])} ` : '');
-    const room = width - widthOf(mark + bar('│'));
+    const room = width - widthOf(mark + bar(shapes.threadStart));
     const header: Line = line(
       { ...span(date ? clockTime(date) : '--:--', 'faint'), address: message.url },
       span('  '),
@@ -63,9 +68,13 @@ export function transcriptParts(view: View, painter: Painter, hasMarks: boolean)
       thread && (thread.start ? threadSpans(thread.start, labels, room) : [span('In an earlier thread', 'faint')]);
     const content = contentLines(message, labels);
     return [
-      ...(summary ? painter.indented([line(...summary)], mark + bar('╭'), width) : []),
-      ...painter.indented([header], mark + bar('│'), width),
-      ...painter.indented(message.hit === false ? content : painter.highlight(content), mark + bar('│') + hang, width),
+      ...(summary ? painter.indented([line(...summary)], mark + bar(shapes.threadStart), width) : []),
+      ...painter.indented([header], mark + bar(shapes.thread), width),
+      ...painter.indented(
+        message.hit === false ? content : painter.highlight(content),
+        mark + bar(shapes.thread) + hang,
+        width,
+      ),
     ];
   }
 

@@ -1,0 +1,64 @@
+import { type Block, blocksOf, type Fence, type SourceLine } from './blocks.ts';
+import { piecesOf } from './inline.ts';
+import { isLanguage } from './languages.ts';
+import { escapedIndent } from './marks.ts';
+import { type Piece, withLabel } from './pieces.ts';
+
+// The rule for marks, the other way: whatever it leaves as text is escaped, where standard Markdown could see markup.
+
+/** Underscores inside a word, and `<` or `&` that begin no tag or entity, are safe as they are. */
+const MARK = /(?<=[\p{L}\p{N}])_+(?=[\p{L}\p{N}])|([\\`*_~]|<(?=[\w/!?]|[^\s<>]{0,64}@|$)|&(?=#?\w{1,32};))/gu;
+/** The place for a backslash in a line that would begin a heading, quote, list, rule or underline. */
+const BLOCK_START = /^(?:\d{1,9}(?=[.)](?:\s|$))|(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|-[-\s]*$|=+\s*$))/;
+
+function escapedMarks(text: string): string {
+  return text.replace(MARK, (found, mark) => (mark ? `\\${mark}` : found));
+}
+
+function escapedPieces(pieces: Piece[], isLabel = false): string {
+  // Brackets mean something only before a target or a definition, and so `[INFO] started` needs no backslash.
+  const mayBeLink = isLabel || pieces.some(({ kind, source }) => kind === 'text' && /\][(:]/.test(source));
+  const escaped = (text: string): string =>
+    mayBeLink ? escapedMarks(text).replace(/[[\]]/g, '\\$&') : escapedMarks(text);
+
+  function written(piece: Piece, next: Piece | undefined): string {
+    const { kind, source } = piece;
+    if (kind === 'link') return withLabel(piece, escapedPieces(piece.label, true));
+    if (kind === 'text') return next?.kind === 'link' ? escaped(source).replace(/!$/, '\\!') : escaped(source);
+    if (kind !== 'address') return source;
+    if (isLabel) return escaped(source);
+    // A backslash might become a part of the address. Angle brackets keep it whole.
+    return escaped(source) === source && !source.includes('](') ? source : `<${source}>`;
+  }
+  return pieces.map((piece, index) => written(piece, pieces[index + 1])).join('');
+}
+
+/** Markdown runs a paragraph's lines together. Two trailing spaces keep them apart, and are harmless if it does not. */
+function paragraphLines(lines: SourceLine[]): string[] {
+  const texts = escapedPieces(piecesOf(lines.map(({ text }) => text).join('\n'), 'typed')).split('\n');
+  return texts.map((text, index) => {
+    const needsBreak = index < lines.length - 1 && !text.endsWith('  ');
+    return `${lines[index]?.lead}${escapedIndent(text).replace(BLOCK_START, '$&\\')}${needsBreak ? '  ' : ''}`;
+  });
+}
+
+const asTyped = ({ lead, text }: SourceLine): string => lead + text;
+
+/** Markdown would hide code that begins right after the fence. */
+function fenceLines({ lines, margin, marks, info }: Fence): string[] {
+  if (!info || isLanguage(info)) return lines.map(asTyped);
+  const [{ lead, indent }, ...rest] = lines;
+  return [lead + margin + marks, indent + margin + info, ...rest.map(asTyped)];
+}
+
+function blockLines(block: Block): string[] {
+  if (block.kind === 'fence') return fenceLines(block);
+  if (block.kind === 'paragraph') return paragraphLines(block.lines);
+  const [{ lead, text }] = block.lines;
+  return [lead + (block.kind === 'heading' ? escapedPieces(piecesOf(text, 'typed')) : text)];
+}
+
+/** Standard Markdown that reads as the text would be shown here. */
+export function toMarkdown(typed: string): string {
+  return blocksOf(typed).flatMap(blockLines).join('\n');
+}
