@@ -6,12 +6,17 @@ import {
   type Instant,
   MINUTE_MS,
   nanosOfFraction,
-  parseInstant,
   type Range,
   SECOND_MS,
 } from '../base/time.ts';
+import { splitStamp } from './time-stamps.ts';
+import { meaningsOf } from './time-zones.ts';
 
 type Edge = keyof Range;
+
+/** The milliseconds by which the clocks of the zone that was given are ahead of UTC, when they show this time. */
+type Zone = (clockMs: number) => number;
+type ClockFields = [year: number, monthIndex: number, day: number, hour: number, minute: number, second: number];
 
 export interface TypedRange extends Range {
   /** The same words will mean another time later, as `2h` does. */
@@ -27,12 +32,14 @@ const UNITS: [name: RegExp, ms: number][] = [
   [/^(w|wks?|weeks?)$/, 7 * DAY_MS],
 ];
 const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
-const YEAR_FIRST =
-  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?)?$/;
+const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?)?$/;
+/** Seconds since 1970, or thousandths, millionths or billionths. git's raw form adds a zone, which changes nothing. */
+const EPOCH = /^(?:@(?=\d)|(?=\d{10}))(\d{1,10})(?:[.,](\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?: [+-]\d{4})?$/;
 const DAY_AND_MONTH = /(?<![\d:/.-])(\d\d?)[-/.](\d\d?)(?:[-/.](\d+))?(?![\d:])/;
 const LONGEST_TIME_TEXT = 100;
 const FORMS =
   'Use a form such as 2026-03-01, "2026-03-01 14:00", 2026-03, 90m, 7d, 6mo, yesterday, monday or "last week".';
+const ZONE_FORMS = 'In its place, give an offset such as -0600, or a name such as America/Chicago.';
 
 function tidy(text: string): string {
   return text
@@ -64,18 +71,19 @@ function edgeOfDay(year: number, monthIndex: number, day: number, edge: Edge): I
   return fromMs(new Date(year, monthIndex, day + (edge === 'until' ? 1 : 0)).getTime());
 }
 
-function fromYearFirst(match: RegExpExecArray, edge: Edge): Instant | undefined {
+function fromClock(fields: ClockFields, zone: Zone | undefined): Instant {
+  const clockMs = Date.UTC(...fields);
+  return fromMs(zone ? clockMs - zone(clockMs) : new Date(...fields).getTime());
+}
+
+function fromYearFirst(match: RegExpExecArray, edge: Edge, zone?: Zone): Instant | undefined {
   const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match.slice(1, 7).map((n) => Number(n ?? 0));
   const fields = new Date(Date.UTC(year, month - 1, day, hour, minute, second));
   const exists =
     fields.getUTCFullYear() === year && fields.getUTCMonth() === month - 1 && hour < 24 && minute < 60 && second < 60;
   if (!exists) return undefined;
   if (match[4] === undefined) return edgeOfDay(year, month - 1, day, edge);
-
-  const zone = match[8];
-  if (!zone) return fromMs(new Date(year, month - 1, day, hour, minute, second).getTime()) + nanosOfFraction(match[7]);
-  const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(3).replace(':', '') || '00'}` : 'Z';
-  return parseInstant(`${fields.toISOString().slice(0, 19)}.${match[7] ?? 0}${offset}`);
+  return fromClock([year, month - 1, day, hour, minute, second], zone) + nanosOfFraction(match[7]);
 }
 
 function daysBackOf(words: string, now: Date): number | undefined {
@@ -92,7 +100,7 @@ function isAmbiguous(words: string): boolean {
   return eitherOrder || year?.length !== 4;
 }
 
-async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+async function fromPhrase(phrase: string, edge: Edge, now: Date, zone?: Zone): Promise<Instant | undefined> {
   const { casual } = await import('chrono-node/en');
   const [result] = casual.parse(phrase, now);
   if (!result || result.end || result.text.length !== phrase.length) return undefined;
@@ -110,6 +118,9 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
     return fromMs(date.getTime());
   }
 
+  // A zone that is still in the text is one that we do not know, and the parser would guess at it.
+  if (has('timezoneOffset')) return undefined;
+
   // Chat holds no future messages, so a date with no year is the latest one that has begun.
   const isAhead = has('month') && !has('year') && new Date(get('year'), get('month') - 1, get('day')) > now;
   const year = get('year') - (isAhead ? 1 : 0);
@@ -118,9 +129,8 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date): Promise<Instan
   const isComingHour = edge === 'since' && !has('day') && !has('weekday') && has('hour') && start.date() > now;
   const day = get('day') - (isComingWeekday && !/next|this/i.test(phrase) ? 7 : Number(isComingHour));
   if (has('hour')) {
-    const fields = [year, monthIndex, day, get('hour'), get('minute'), get('second'), get('millisecond')] as const;
-    const hasZone = has('timezoneOffset');
-    return fromMs(hasZone ? Date.UTC(...fields) - get('timezoneOffset') * MINUTE_MS : new Date(...fields).getTime());
+    const fields: ClockFields = [year, monthIndex, day, get('hour'), get('minute'), get('second')];
+    return fromClock(fields, zone) + fromMs(get('millisecond'));
   }
   if (has('day') || has('weekday')) return edgeOfDay(year, monthIndex, day, edge);
   return has('month') ? edgeOfDay(year, monthIndex + (edge === 'until' ? 1 : 0), 1, 'since') : undefined;
@@ -137,10 +147,30 @@ async function fromCalendarPhrase(phrase: string, unit: string, edge: Edge, now:
   return unit === 'month' ? edgeOfDay(year, month + next, 1, 'since') : edgeOfDay(year + next, 0, 1, 'since');
 }
 
-async function interpret(text: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+function zoneCalled(name: string, typed: string, edge: Edge): Zone {
+  return (clockMs) => {
+    const [meaning, ...others] = meaningsOf(name, clockMs);
+    if (!meaning) throw timeError(typed, edge, `has a zone, ${name}, that chatmcp does not know`, ZONE_FORMS);
+    if (others.length === 0) return meaning.offsetMs;
+    const zones = [meaning, ...others].map(({ zone }) => zone).join(' or ');
+    throw timeError(typed, edge, `is ambiguous: ${name} could be ${zones}`, ZONE_FORMS);
+  };
+}
+
+/** A date whose local fields are what the zone's clocks show now, so that "9:00 JST" is on Japan's today. */
+function clockIn(zone: Zone, now: Date): Date {
+  return new Date(new Date(now.getTime() + zone(now.getTime())).toISOString().replace('Z', ''));
+}
+
+async function interpret(typed: string, edge: Edge, now: Date): Promise<Instant | undefined> {
+  const [, seconds, fraction, finer] = EPOCH.exec(typed) ?? [];
+  if (seconds) return fromMs(Number(seconds) * SECOND_MS) + nanosOfFraction(fraction ?? finer);
+
+  const { text, zone: zoneName } = splitStamp(typed);
+  const zone = zoneName === undefined ? undefined : zoneCalled(zoneName, typed, edge);
   const words = text.toLowerCase();
   const yearFirst = YEAR_FIRST.exec(words);
-  if (yearFirst) return fromYearFirst(yearFirst, edge);
+  if (yearFirst) return fromYearFirst(yearFirst, edge, zone);
   if (words === 'now') return fromMs(now.getTime());
 
   // "3M" might be months.
@@ -158,14 +188,14 @@ async function interpret(text: string, edge: Edge, now: Date): Promise<Instant |
   const [, year, month] = /^(\d{4})[-/](0?[1-9]|1[0-2])$/.exec(words) ?? [];
   if (month) return fromPhrase(`${month}/${year}`, edge, now);
 
-  if (isAmbiguous(words)) throw timeError(text, edge, 'is ambiguous: the day, month and year could be read two ways');
+  if (isAmbiguous(words)) throw timeError(typed, edge, 'is ambiguous: the day, month and year could be read two ways');
   // The phrase parser would read `3M` as a time to come.
   const isOddSpan = /^[+-]|^\d+ ?(?![ap]m$)[a-z]{1,2}$/.test(words);
-  return isOddSpan ? undefined : fromPhrase(text, edge, now);
+  return isOddSpan ? undefined : fromPhrase(text, edge, zone ? clockIn(zone, now) : now, zone);
 }
 
-function timeError(text: string, edge: Edge, fault: string): AppError {
-  return usageError(`--${edge} "${text.slice(0, LONGEST_TIME_TEXT)}" ${fault}.`, FORMS);
+function timeError(text: string, edge: Edge, fault: string, fix = FORMS): AppError {
+  return usageError(`--${edge} "${text.slice(0, LONGEST_TIME_TEXT)}" ${fault}.`, fix);
 }
 
 export async function parseTime(text: string, edge: Edge, nowMs: number): Promise<Instant> {
@@ -179,7 +209,8 @@ export async function parseTime(text: string, edge: Edge, nowMs: number): Promis
 
 /** Whether the text will mean the same time later. */
 export function isFixedTime(text: string): boolean {
-  return YEAR_FIRST.test(tidy(text).toLowerCase());
+  const typed = tidy(text);
+  return EPOCH.test(typed) || YEAR_FIRST.test(splitStamp(typed).text.toLowerCase());
 }
 
 export async function parseRange(typed: { since?: string; until?: string }, nowMs: number): Promise<TypedRange> {

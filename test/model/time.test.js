@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { formatInstant, parseInstant } from '../../src/base/time.ts';
 import { parseDuration, parseTime } from '../../src/model/time-input.ts';
-import { fakeClock, setUp } from '../support/cli.js';
+import { assertFails, fakeClock, setUp } from '../support/cli.js';
 
 process.env.TZ = 'America/Los_Angeles';
 
@@ -136,4 +136,83 @@ test('whole days meet with no gap and no overlap, in zones with odd clock change
     );
   });
   await fc.assert(property, { seed: 4, numRuns: 400 });
+});
+
+test('reads times as `date`, git and logs print them', async (t) => {
+  const { user } = await setUp(t);
+  process.env.TZ = 'America/Los_Angeles';
+  const stamps = [
+    ...['1771927518', '@1771927518', '1771927518000', '1771927518000000', '1771927518.000', '1771927518 +0100'],
+    ...['Tue Feb 24 11:05:18 2026 +0100', 'Tue, 24 Feb 2026 11:05:18 +0100 (CET)', '2026-02-24 11:05:18 +0100'],
+    ...['Tue Feb 24 07:05:18 -03 2026', 'Tue Feb 24 15:50:18 +0545 2026', 'Tue Feb 24 11:05:18 CET 2026'],
+    ...['Tue Feb 24 07:05:18 PM JST 2026', 'Tue 24 Feb 2026 07:05:18 AM -03', 'Tue 24 Feb 10:05:18 GMT 2026'],
+    ...['Tue Feb 24 02:05:18 2026', 'Tue Feb 24 02:05:18 PST 2026', 'Tue 2026-02-24 10:05:18 UTC', 'Feb 24 02:05:18'],
+    ...['[24/Feb/2026:11:05:18 +0100]', '24-Feb-2026 02:05:18.000', '2026/02/24 02:05:18', '2026-02-24 02:05:18,000'],
+    ...['2026-02-24 18:05:18 +0800 CST', 'Tue Feb 24 2026 11:05:18 GMT+0100 (Central European Standard Time)'],
+    ...['20260224T100518Z', '20260224-020518', '20260224020518', '2026-02-24T11:05:18+01:00[Europe/Paris]'],
+    ...['2026-02-24 11:05:18 Europe/Paris', '2026-02-24 12:05:18 UTC+2', '2026-02-24 05:05:18 ET'],
+    ...['2026年 2月24日 火曜日 19:05:18 JST', '2026年2月24日 2時05分18秒', '2026年 02月 24日 星期二 02:05:18'],
+    ...['2026. 02. 24. (화) 19:05:18 KST', '2026년 2월 24일 화요일 오후 7시 05분 18초 KST'],
+  ];
+  for (const stamp of stamps) {
+    const args = ['messages', '--until', stamp, '--dry-run'];
+    const { stdout, stderr } = await user.inProcess(args, { clock: fakeClock(NOW) });
+    assert.match(stdout, /"endTime":"2026-02-24T10:05:18Z"/, stamp + stderr);
+  }
+  for (const day of ['20260224', '2026年2月24日', '2026년 2월 24일'])
+    assert.deepEqual([await read(day), await read(day, 'until')], ['2026-02-24T08:00:00Z', '2026-02-25T08:00:00Z']);
+  assert.equal(await read('2026年2月', 'until'), '2026-03-01T08:00:00Z');
+  assert.equal(await read('1771927518.123456'), '2026-02-24T10:05:18.123456Z');
+  assert.equal(await read('Sun Mar  8 02:30:00 UTC 2026'), '2026-03-08T02:30:00Z');
+  assert.equal(await read('9am JST'), '2026-03-05T00:00:00Z');
+  for (const text of [
+    '20261324',
+    '202602',
+    '17719275181',
+    '2026年2月30日',
+    'Mon Feb 30 11:05:18 2026',
+    '9:00 +2500',
+    '9:00-10:00',
+  ])
+    await assert.rejects(read(text), { kind: 'usage' }, text);
+});
+
+test("a zone's abbreviation never silently means another zone", async (t) => {
+  const { user } = await setUp(t);
+  const run = (TZ, zone) =>
+    user.run(['messages', '--until', `Wed Jul 15 14:00:00 ${zone} 2026`, '--dry-run'], { env: { TZ } });
+  assert.match((await run('Asia/Shanghai', 'CST')).stdout, /2026-07-15T06:00:00Z/);
+  assertFails(await run('UTC', 'CST'), 2, /CST could be America\/Chicago or .*Asia\/Shanghai/, /-0600/);
+
+  const hourIn = (TZ, zone) => {
+    process.env.TZ = TZ;
+    return read(`15 July 2026 2pm ${zone}`).then(
+      (time) => time.slice(11, 16),
+      ({ kind }) => kind,
+    );
+  };
+  const cases = {
+    'Asia/Taipei CST': '06:00',
+    'America/Mexico_City CST': '20:00',
+    'America/Chicago CST': '20:00',
+    'America/Winnipeg CDT': '19:00',
+    'America/Havana CDT': '18:00',
+    'Asia/Kolkata IST': '08:30',
+    'Europe/Dublin IST': '13:00',
+    'Asia/Jerusalem IST': '12:00',
+    'Europe/London BST': '13:00',
+    'Asia/Manila PST': '06:00',
+    'UTC CEST': '12:00',
+    'UTC PDT': '21:00',
+    'UTC AEDT': '03:00',
+    'UTC PT': '21:00',
+    'America/New_York CST': 'usage',
+    'Asia/Singapore PST': 'usage',
+    'Europe/London IST': 'usage',
+    'UTC AMT': 'usage',
+    'UTC Mars/Olympus': 'usage',
+  };
+  const actual = {};
+  for (const key of Object.keys(cases)) actual[key] = await hourIn(...key.split(' '));
+  assert.deepEqual(actual, cases);
 });
