@@ -1,31 +1,30 @@
 import { sha256 } from '@noble/hashes/sha2.js';
+import { baseLetters } from './letters.ts';
+
+/** Soft hyphens, joiners, marks of direction and the like. */
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
+const NOT_ASCII = /[^\0-\x7f]/;
 
 /** The form in which names and keywords are compared: one case, one Unicode form, plain spaces, quotes and dashes. */
 export function fold(text: string): string {
+  // Lower case comes first too, since the capital ẞ reaches "ss" only by way of ß.
   return text
+    .replace(INVISIBLE, '')
     .normalize('NFKC')
+    .toLowerCase()
     .toUpperCase()
     .toLowerCase()
     .replaceAll('ς', 'σ')
-    .replace(/[‘’‚]/g, "'")
-    .replace(/[“”„«»]/g, '"')
-    .replace(/[\u2010-\u2015\u2212]/g, '-')
-    .replace(/[\u200b\u200e\u200f\ufeff]|\ufe0f/g, '')
+    .replace(/[‘’‚‛ʻʼ]/g, "'")
+    .replace(/[“”„‟«»]/g, '"')
+    .replace(/\p{Dash}/gu, '-')
     .replace(/\s+/g, ' ')
     .trim();
 }
 
-const NOT_ASCII = /[^\0-\x7f]/;
-/** Letters whose stroke is no separate mark. */
-const STROKED: Record<string, string> = { ø: 'o', Ø: 'O', ł: 'l', Ł: 'L', đ: 'd', Đ: 'D' };
-
-/** Also without the vowel points of Hebrew and Arabic. */
+/** Also without invisible marks, and with one form for letters that readers take for the same. Case may be lost. */
 export function withoutAccents(text: string): string {
-  if (!NOT_ASCII.test(text)) return text;
-  return text
-    .normalize('NFD')
-    .replace(/[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652]|[øØłŁđĐ]/g, (found) => STROKED[found] ?? '')
-    .normalize('NFC');
+  return NOT_ASCII.test(text) ? baseLetters(text.replace(INVISIBLE, '')) : text;
 }
 
 /** As `fold`, and without the accents that people leave out when they type. */
