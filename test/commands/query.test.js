@@ -196,3 +196,61 @@ test('a table highlights what matched, and shows that part of a long message', a
   assert.ok(lines.length < 25);
   assert.match((await user.ok([...args, 'markdown'])).stdout, /step 0[\s\S]*step 59/);
 });
+
+test('an empty result says how the query was read, if it may have been meant otherwise', async (t) => {
+  const messages = [say('A', 'rm', 0, 'rm -rf out'), say('A', 'deploy', 1, 'deploy done')];
+  const { user } = await setUp(t, { ...WORLD(), messages });
+  const said = async (...args) => (await user.inProcess(args)).stderr;
+  for (const format of ['table', 'json']) {
+    assert.match(await said('messages', 'rm -rf', '--format', format), /read as "rm" AND NOT "rf"\. .* after -k\./);
+    assert.match(await said('messages', 'deploy -404', '--format', format), /read as "deploy" AND "-404"\. .*put NOT/);
+  }
+  assert.match(await said('threads', '(qq OR "x y") -z from:me'), /read as \("qq" OR "x y"\) AND NOT "z"\./);
+  for (const args of [
+    ['absent'],
+    ['deploy -rf'],
+    ['-k', 'rm -rf'],
+    ['absent', '--not-from', 'me'],
+    ['rm -rf', '--count'],
+  ])
+    assert.equal(await said('messages', ...args), '');
+});
+
+test('letters that readers take for the same match, and invisible marks are ignored', async (t) => {
+  const same = {
+    strasse: 'STRAẞE',
+    coeur: 'cœur',
+    aeble: 'Æble',
+    hamrun: 'Ħamrun',
+    datenbank: 'Daten\u00adbank',
+    joined: 'jo\u200di\u2060n\u200ced',
+    كتاب: 'کتاب',
+    احمد: 'أحمد',
+    علي: 'علی',
+    مدرسه: 'مدرسة',
+    جميل: 'جمـــيل',
+    ميخواهم: 'می\u200cخواهم',
+    هذا: 'هٰذا',
+    1403: '۱۴۰۳',
+    "п'ять": 'пʼять',
+    葛城: '葛\u{e0100}城',
+  };
+  const different = { گل: 'کل', ガス: 'カス', कल: 'काल' };
+  const bodies = [...Object.values(same), ...Object.values(different)];
+  const { user } = await setUp(t, {
+    ...WORLD(),
+    messages: bodies.map((body, index) => say('A', `m${index}`, index, body)),
+  });
+  await user.ok(['export', 'out']);
+  for (const way of [
+    ['--archive', user.path('out')],
+    ['--thorough', '--since', at(-1)],
+  ]) {
+    const found = async (...args) =>
+      (await user.inProcess(['messages', ...way, ...args])).json.messages.map(({ plaintextBody }) => plaintextBody);
+    for (const [typed, body] of Object.entries(same))
+      assert.deepEqual([await found('-k', typed), await found('-k', body)], [[body], [body]], typed);
+    for (const typed of Object.keys(different)) assert.deepEqual(await found('-k', typed), [], typed);
+    assert.deepEqual(await found('--regex', '^(coeur|datenbank)$'), [same.datenbank, same.coeur]);
+  }
+});

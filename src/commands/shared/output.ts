@@ -2,6 +2,7 @@ import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
+import { readingOf } from '../../model/query/reading.ts';
 import type { Thread } from '../../model/threads.ts';
 import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
@@ -221,6 +222,8 @@ export class Output {
     const age = asOf && (isForPerson || omits?.includes('later')) ? `As of ${fullTime(new Date(asOf))}.` : '';
     const note = [age, omitted].filter(Boolean).join(' ');
     const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
+    const reading = shown === 0 && view.query && !view.nothing && !view.isQuiet && readingOf(view.query);
+    if (reading) say(reading);
     if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
     if (isSaid) return;
     const saysNothingWasFound = shown === 0 && isForPeople(format) && !whyIncomplete && !view.isQuiet;
