@@ -75,7 +75,7 @@ test('a search to JSON loads no Markdown parser', async (t) => {
     const read = fs.readFileSync;
     fs.readFileSync = (...args) => {
       const content = read(...args);
-      if (String(content).includes('lheading')) console.error('parser loaded');
+      if (String(content).includes('chat-(?:user|emoji)')) console.error('parser loaded');
       return content;
     };`;
   writeFileSync(user.path('spy.cjs'), spy);

@@ -34,7 +34,7 @@ const UNITS: [name: RegExp, ms: number][] = [
 const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?)?$/;
 /** Seconds since 1970, or thousandths, millionths or billionths. git's raw form adds a zone, which changes nothing. */
-const EPOCH = /^(?:@(?=\d)|(?=\d{10}))(\d{1,10})(?:[.,](\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?: [+-]\d{4})?$/;
+const EPOCH = /^(?:@(?=\d{1,9}\b)|@?(?=\d{10}(?:\d{3}){0,3}\b))(\d{1,10})(?:[.,]?(\d{1,9}))?(?: [+-]\d{4})?$/;
 const DAY_AND_MONTH = /(?<![\d:/.-])(\d\d?)[-/.](\d\d?)(?:[-/.](\d+))?(?![\d:])/;
 const LONGEST_TIME_TEXT = 100;
 const FORMS =
@@ -163,8 +163,8 @@ function clockIn(zone: Zone, now: Date): Date {
 }
 
 async function interpret(typed: string, edge: Edge, now: Date): Promise<Instant | undefined> {
-  const [, seconds, fraction, finer] = EPOCH.exec(typed) ?? [];
-  if (seconds) return fromMs(Number(seconds) * SECOND_MS) + nanosOfFraction(fraction ?? finer);
+  const [, seconds, fraction] = EPOCH.exec(typed) ?? [];
+  if (seconds) return fromMs(Number(seconds) * SECOND_MS) + nanosOfFraction(fraction);
 
   const { text, zone: zoneName } = splitStamp(typed);
   const zone = zoneName === undefined ? undefined : zoneCalled(zoneName, typed, edge);

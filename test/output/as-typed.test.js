@@ -192,6 +192,8 @@ test('a word is found as it reads and as it was typed, but not inside a tag', as
     'grep a\\.b',
     '2*3*4',
     '<chat-user data-user="users/5" data-display-name="Olga"/>',
+    'R&amp;D',
+    'a\\&amp;b',
   ]);
   await run(['export', user.path('out')]);
   const expected = {
@@ -202,6 +204,9 @@ test('a word is found as it reads and as it was typed, but not inside a tag', as
     'a\\.b': [2],
     'a.b': [2],
     234: [],
+    'R&D': [5],
+    'R&amp;D': [5],
+    'a&amp;b': [6],
     data: [],
   };
   for (const flags of [

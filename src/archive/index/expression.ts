@@ -89,7 +89,7 @@ function sureLeafExpression(leaf: Leaf, isNegated: boolean, facts: Facts, known:
     const isOneWord = isWord(needle) && piecesOf(needle)[0] === needle;
     const words = isOneWord && known.vocabulary().holding(needle, { isStart: false, isEnd: false }, MOST_CHOICES);
     const expression = words && anyToken(words);
-    return typeof expression === 'string' && `(${expression} NOT ${quoted(TOKENS.nameless)})`;
+    return typeof expression === 'string' && `(${expression} NOT ${quoted(TOKENS.unsure)})`;
   });
   return joined('AND', each);
 }

@@ -11,8 +11,8 @@ const PIECE = /[a-z0-9\u0080-\u0dff]+|[^\0-\u0dff]+|[!-~]/g;
 export const TOKENS = {
   /** For a message that is a candidate for any text. */
   anyText: '_any',
-  /** For a message with a mention that has no name. The ID is among its words, though a reader may see a name. */
-  nameless: '_nameless',
+  /** For a message with words that a reader may not see: the ID in a mention that has no name, or a word in markup. */
+  unsure: '_unsure',
   flag: (kind: string): string => `_is${kind}`,
   file: (id: number): string => `_f${id}`,
   sender: (id: number): string => `_s${id}`,

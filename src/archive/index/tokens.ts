@@ -11,27 +11,32 @@ const NAME_RUNS_ON = /\ue000[^\0-/:-@[-`{-\x7f]/;
 const LONGEST_WORD = 24;
 const FLAGS = Object.entries(FLAG_TESTS);
 
+const piecesIn = (parts: string[]): string[] => piecesOf(foldAccents(parts.join(' ')));
+
 /** The tokens of a message's text and facts. `onWord` gets those that belong in the vocabulary. */
 export function tokensOf(message: Message, onWord: (word: string) => void): string[] {
   const tokens: string[] = [];
   const nameless: string[] = [];
-  const parts = searchedParts(message, (userId) => (userId && nameless.push(userId) ? SOME_NAME : undefined));
-  if (nameless.length > 0 && parts.some((part) => NAME_RUNS_ON.test(part))) tokens.push(TOKENS.anyText);
-  for (const userId of nameless) tokens.push(TOKENS.nameOf(userId), TOKENS.nameless);
+  const { read, typed } = searchedParts(message, (userId) => (userId && nameless.push(userId) ? SOME_NAME : undefined));
+  if (nameless.length > 0 && [...read, ...typed].some((part) => NAME_RUNS_ON.test(part))) tokens.push(TOKENS.anyText);
+  for (const userId of nameless) tokens.push(TOKENS.nameOf(userId), TOKENS.unsure);
 
-  for (const part of nameless.length > 0 ? [...parts, ...nameless] : parts) {
-    for (const piece of piecesOf(foldAccents(part))) {
-      if (!isWord(piece)) {
-        for (const token of tokensOfRun(piece)) tokens.push(token);
-      } else if (piece.length <= 3 || (piece.length <= LONGEST_WORD && !/\d/.test(piece))) {
-        onWord(piece);
-        tokens.push(piece);
-      } else {
-        // Numbers and hashes would fill the vocabulary without end.
-        for (const gram of gramsOf(piece)) {
-          onWord(gram);
-          tokens.push(gram);
-        }
+  const pieces = piecesIn(nameless.length > 0 ? [...read, ...nameless] : read);
+  const seen = new Set(typed.length > 0 ? pieces : []);
+  const typedPieces = piecesIn(typed).filter((piece) => !seen.has(piece));
+  if (typedPieces.some(isWord)) tokens.push(TOKENS.unsure);
+
+  for (const piece of pieces.concat(typedPieces)) {
+    if (!isWord(piece)) {
+      for (const token of tokensOfRun(piece)) tokens.push(token);
+    } else if (piece.length <= 3 || (piece.length <= LONGEST_WORD && !/\d/.test(piece))) {
+      onWord(piece);
+      tokens.push(piece);
+    } else {
+      // Numbers and hashes would fill the vocabulary without end.
+      for (const gram of gramsOf(piece)) {
+        onWord(gram);
+        tokens.push(gram);
       }
     }
   }

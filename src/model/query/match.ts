@@ -63,18 +63,26 @@ function remembering<T>(work: (message: Message) => T): (message: Message) => T 
 async function textTests(term: Term, nameOf: NameOf): Promise<Map<Leaf, Matcher>> {
   const tests = new Map<Leaf, Matcher>();
   if (!uses(term, 'word', 'phrase', 'regex', 'file')) return tests;
-  const { searchedParts, fileNamesOf, plainlyShows } = await import('../body/visible.ts');
-  const partsOf = remembering((message) => searchedParts(message, nameOf));
-  const foldedOf = remembering((message) => partsOf(message).map(foldAccents));
+  const { visibleParts, searchedParts, fileNamesOf, plainlyShows } = await import('../body/visible.ts');
+  const partsOf = remembering((message) => visibleParts(message, nameOf));
+  const searchedOf = remembering((message) => searchedParts(message, nameOf));
+  const readOf = remembering((message) => searchedOf(message).read.map(foldAccents));
+  const typedOf = remembering((message) => searchedOf(message).typed.map(foldAccents));
+  const isIn = (texts: string[], needle: string): boolean => texts.some((text) => text.includes(needle));
+
+  function needleTest(needle: string): (message: Message) => boolean {
+    if (/^[a-z]+$/.test(needle)) return (message) => plainlyShows(message, needle) || isIn(readOf(message), needle);
+    const hasMark = /[!-/:-@[-`{-~]/.test(needle);
+    return (message) => isIn(readOf(message), needle) || (hasMark && isIn(typedOf(message), needle));
+  }
 
   for (const leaf of leavesOf(term)) {
     const needles = needlesOf(leaf);
-    const isIn = (texts: string[]): boolean => needles.every((needle) => texts.some((text) => text.includes(needle)));
-    const [word = ''] = needles;
-    const isPlain = needles.length === 1 && /^[a-z]+$/.test(word);
+    const needleTests = needles.map(needleTest);
     if (leaf.kind === 'word' || leaf.kind === 'phrase')
-      tests.set(leaf, (message) => (isPlain && plainlyShows(message, word)) || isIn(foldedOf(message)));
-    if (leaf.kind === 'file') tests.set(leaf, (message) => isIn(fileNamesOf(message).map(foldAccents)));
+      tests.set(leaf, (message) => needleTests.every((test) => test(message)));
+    if (leaf.kind === 'file')
+      tests.set(leaf, (message) => needles.every((needle) => isIn(fileNamesOf(message).map(foldAccents), needle)));
     if (leaf.kind !== 'regex') continue;
     const pattern = (await import('./pattern.ts')).compilePattern(leaf.value);
     const isFound = (text: string): boolean => {

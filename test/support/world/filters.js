@@ -35,7 +35,9 @@ export function messageMatches(
   { keywords = [], sender, isUnread, hasLink, mentionsMe, hasAttachment },
 ) {
   const body = message.plaintextBody ?? '';
-  if (!keywords.every((keyword) => keyword.split(' ').every((word) => includes(body, word)))) return false;
+  // Chat searches the text that it shows, which has no escapes.
+  const holds = (word) => includes(body, word) || includes(body.replace(/\\([!-/:-@[-`{-~])/g, '$1'), word);
+  if (!keywords.every((keyword) => keyword.split(' ').every(holds))) return false;
   if (sender && !isUser(message.sender, sender, world.owner)) return false;
   if (isUnread && !world.isUnread(message)) return false;
   if (hasLink && !body.includes('http://') && !body.includes('https://')) return false;
