@@ -174,6 +174,17 @@ test('texts are compared as they read, however Google wraps and escapes them', a
   }
 });
 
+test('a text is the same if Google gives its list or quote other markers', async (t) => {
+  for (const [text, stored] of [
+    ['- a\n- b', '*   a\n*   b'],
+    ['> a\nb', '> a\\\n> b'],
+  ]) {
+    const { ok, posts } = await rig(t, { messages: [mine('m', -10, stored)], formatsBodies: false });
+    await ok(['Ops', '--once', '--', text]);
+    assert.deepEqual(posts(), []);
+  }
+});
+
 test('another link, another person or other code makes another text', async (t) => {
   const { server, ok, send, sent } = await rig(t, {
     members: { 'spaces/A': [SAM, ANA, BEN].map((member) => ({ member })) },

@@ -231,6 +231,7 @@ test('`send` leaves alone what is safe, and --raw escapes nothing', async (t) =>
   const { send } = await chat(t);
   const safe = '[INFO] snake_case: a < b && c > d, #12 (50%) https://example.com/a_b?c=1&d=2';
   assert.equal(await send(safe), safe);
+  assert.match(await send('  a', '--mention=users/7'), /\/>\n\n&#32; a$/);
   assert.equal(await send('2*3*4 \\*', '--raw'), '2*3*4 \\*');
 });
 

@@ -57,10 +57,12 @@ async function mentionTags(chat: ChatContext, typed: string[], findPlace: () => 
 async function withInlineMentions(
   chat: ChatContext,
   text: string,
-  inline: Draft['inline'],
+  typed: Draft['inline'],
   findPlace: () => Promise<Place>,
 ): Promise<string> {
-  if (!inline?.size) return text;
+  if (!typed?.size) return text;
+  // The text has been escaped, and so have the names in it.
+  const inline = new Map([...typed].map(([name, person]) => [compose({ text: name }), person]));
   const names = [...inline.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
   const pattern = new RegExp(`(?<![\\w.])(?:${names.join('|')})(?![\\w@])`, 'g');
   const people = [...new Set(text.match(pattern)?.flatMap((name) => inline.get(name) ?? []))];
@@ -88,10 +90,10 @@ export async function send(
 ): Promise<Posted[]> {
   const title = draft.thread === undefined ? undefined : compose({ text: draft.thread });
   const body = await withInlineMentions(chat, compose(draft), draft.inline, findPlace);
-  if (!draft.split) checkSize(body, ' with the spaces that keep its line breaks');
+  if (!draft.split) checkSize(body, ' with its escapes and the spaces that keep its line breaks');
   const tags = await mentionTags(chat, draft.mentions, findPlace);
-  // A fence, heading, quote or list has to keep the start of its line.
-  const separator = /^([\s#>]|[-*+] |\d+[.)] |```|~~~)/.test(body) ? '\n\n' : ' ';
+  // A fence, heading, quote, list or indent has to keep the start of its line.
+  const separator = /^([\s#>]|[-*+] |\d+[.)] |```|~~~|&#)/.test(body) ? '\n\n' : ' ';
   const text = tags.length > 0 ? tags.join(' ') + separator + body : body;
   const parts = draft.split ? split(text, LARGEST_MESSAGE) : [text];
   for (const part of parts) checkSize(part);

@@ -22,7 +22,9 @@ function withoutNames(line: Line): Line {
 /** A text as it reads, with the addresses of its links. Google wraps lines anew, so only in code do line breaks count. */
 function readingOf(markdown: string): string {
   const pieces = parseBody(markdown, () => undefined).map((line) => {
-    const text = linesAsText([withoutNames(line)]);
+    // Google may choose another bullet, and repeat the markers that a paragraph's later lines left out.
+    const lead = line.goesOn ? '' : line.lead?.replace('*', '-');
+    const text = linesAsText([{ ...withoutNames(line), lead }]);
     return line.isCode ? JSON.stringify(text.trimEnd()) : text.replace(/\s+/g, ' ').trim();
   });
   return pieces.filter(Boolean).join(' ');

@@ -1,7 +1,7 @@
 import { type Block, blocksOf, type Fence, type SourceLine } from './blocks.ts';
 import { piecesOf } from './inline.ts';
 import { isLanguage } from './languages.ts';
-import { escapedIndent } from './marks.ts';
+import { escapedIndent, PASTED_LINE } from './marks.ts';
 import { type Piece, withLabel } from './pieces.ts';
 
 // The rule for marks, the other way: whatever it leaves as text is escaped, where standard Markdown could see markup.
@@ -9,7 +9,7 @@ import { type Piece, withLabel } from './pieces.ts';
 /** Underscores inside a word, and `<` or `&` that begin no tag or entity, are safe as they are. */
 const MARK = /(?<=[\p{L}\p{N}])_+(?=[\p{L}\p{N}])|([\\`*_~]|<(?=[\w/!?]|[^\s<>]{0,64}@|$)|&(?=#?\w{1,32};))/gu;
 /** The place for a backslash in a line that would begin a heading, quote, list, rule or underline. */
-const BLOCK_START = /^(?:\d{1,9}(?=[.)](?:\s|$))|(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|-[-\s]*$|=+\s*$))/;
+const BLOCK_START = /^ ?(?:\d{1,9}(?=[.)](?:\s|$))|(?=#{1,6}(?:\s|$)|>|[-+](?:\s|$)|-[-\s]*$|=+\s*$))/;
 
 function escapedMarks(text: string): string {
   return text.replace(MARK, (found, mark) => (mark ? `\\${mark}` : found));
@@ -36,9 +36,10 @@ function escapedPieces(pieces: Piece[], isLabel = false): string {
 /** Markdown runs a paragraph's lines together. Two trailing spaces keep them apart, and are harmless if it does not. */
 function paragraphLines(lines: SourceLine[]): string[] {
   const texts = escapedPieces(piecesOf(lines.map(({ text }) => text).join('\n'), 'typed')).split('\n');
+  const isPasted = lines.some(({ text }) => PASTED_LINE.test(text));
   return texts.map((text, index) => {
     const needsBreak = index < lines.length - 1 && !text.endsWith('  ');
-    return `${lines[index]?.lead}${escapedIndent(text).replace(BLOCK_START, '$&\\')}${needsBreak ? '  ' : ''}`;
+    return `${lines[index]?.lead}${escapedIndent(text, isPasted).replace(BLOCK_START, '$&\\')}${needsBreak ? '  ' : ''}`;
   });
 }
 

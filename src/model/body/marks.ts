@@ -121,8 +121,12 @@ export function withoutBreakMark(line: string): string {
   return isTyped ? line : line.slice(0, -1);
 }
 
-/** Markdown drops a line's indent, unless its first space or tab is an entity. Any other entity is text. */
-export function escapedIndent(line: string): string {
+/**
+ * Markdown drops a line's indent, unless its first space or tab is an entity. Any other entity is text. Outside a diff,
+ * one space is a slip and no indent.
+ */
+export function escapedIndent(line: string, isPasted: boolean): string {
+  if (!isPasted && /^ [^ \t]/.test(line)) return line;
   return line.replace(/^[ \t]/, (found) => `&#${found.charCodeAt(0)};`);
 }
 
