@@ -104,7 +104,7 @@ export function addWatch(program: Command, run: Run): void {
         'run this shell command for each message that is not your own, with its JSON on stdin and $CHATMCP_HANDLE set; stop if it fails',
       )
         .argParser(once)
-        .conflicts(['count', 'countBy', 'format', 'fields', 'jq']),
+        .conflicts(['count', 'countBy', 'format', 'fields', 'jq', 'maxChars']),
     )
     .addOption(pageSizeOption())
     .option('--fail-empty', 'exit with code 3 if no messages arrived')

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Writable } from 'node:stream';
 import { safeJson } from '../base/safe-text.ts';
 import type { Env } from '../base/system.ts';
 import type { Labels, ShownMessage } from '../model/records.ts';
@@ -19,18 +20,29 @@ export interface Exec {
   signal: AbortSignal;
 }
 
+/** The command runs in a process group of its own, since a shell does not pass signals on, and all of that is signalled. */
+function forPosixShell(command: string): string {
+  return [
+    // If we are killed, file 3 closes with no line on it, and the command is stopped too.
+    '(read -r _ <&3 || kill 0) >/dev/null 2>&1 &',
+    // A signal ends this shell only after the command has ended.
+    "trap 'exit 1' INT TERM HUP;",
+    // Node's stdin for a child is a socket, which cannot be opened as /dev/stdin. cat makes it a pipe.
+    `command -p cat | { ${command}\n} 3<&-`,
+  ].join(' ');
+}
+
 function start({ command, env, folder, output }: Exec, handle: string): ChildProcess {
-  // Node's stdin for a child is a socket, which cannot be opened as /dev/stdin. cat makes it a pipe.
-  // With the trap, a signal ends the shell only after the command has ended.
-  const line = IS_WINDOWS ? command : `trap 'exit 1' INT TERM HUP; command -p cat | { ${command}\n}`;
-  return spawn(line, {
+  const child = spawn(IS_WINDOWS ? command : forPosixShell(command), {
     shell: true,
     cwd: folder,
     env: { ...env, CHATMCP_HANDLE: handle },
-    stdio: ['pipe', output, output],
-    // A shell does not pass signals on, so the command gets a process group, and all of that is signalled.
+    stdio: ['pipe', output, output, 'pipe'],
     detached: !IS_WINDOWS,
   });
+  const lifeline = child.stdio[3] as Writable | undefined;
+  lifeline?.on('error', () => {});
+  return child.once('exit', () => lifeline?.end('\n'));
 }
 
 function stop({ pid }: ChildProcess, signal: NodeJS.Signals): void {

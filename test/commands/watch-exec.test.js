@@ -81,8 +81,8 @@ test('a command that fails stops the watch, and the next run begins with that me
 
 test('a command may ignore a large record, or leave a program running', async (t) => {
   const { user } = await setUp(t, WORLD(series('A', 2, () => ({ plaintextBody: 'word '.repeat(100_000) }))));
-  const { stdout } = await user.ok([...CATCH_UP, '--exec', 'sleep 3 >/dev/null 2>&1 & echo done']);
-  assert.equal(stdout, 'done\ndone\n');
+  const { stdout } = await user.ok([...CATCH_UP, '--exec', '(sleep 1; echo later) & echo done']);
+  assert.equal(stdout, 'done\ndone\nlater\nlater\n');
 });
 
 test('under random kills and failures every message is handed over in order, and only the one in hand again', async (t) => {
@@ -139,6 +139,15 @@ test('a signal reaches the program that the shell started, once, and its message
     assert.deepEqual([result.code, result.stdout], [code, `ready\ngot ${signal}\n`]);
     assert.deepEqual(shortIds(recordsOf(await user.ok(WITH_CURSOR))), ['m0', 'm1']);
   }
+});
+
+test('if watch is killed, the command does not run on beside the next one', async (t) => {
+  const { user } = await setUp(t, WORLD(series('A', 1)));
+  writeFileSync(user.path('patient.js'), PATIENT);
+  const { child, done, waitFor } = user.start([...CATCH_UP, '--exec', 'node patient.js']);
+  await waitFor(/ready/);
+  child.kill('SIGKILL');
+  assert.equal((await done).stdout, 'ready\ngot SIGTERM\n');
 });
 
 test('watch ends only after the command has cleaned up', async (t) => {
