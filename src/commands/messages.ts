@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { ORDERS, type SearchOptions } from '../chat/context.ts';
+import { termOf } from '../model/query/filters.ts';
+import { uses } from '../model/query/term.ts';
 import { seeMore } from '../output/words.ts';
 import { addListFlags, choiceOption, type ListFlags, wholeNumber } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
@@ -14,8 +16,10 @@ interface Flags extends SearchFlags, ListFlags {
 }
 
 async function messages(run: Run, words: string[], flags: Flags): Promise<void> {
-  const client = await run.openClient();
   const filters = filtersOf(words, flags);
+  const query = termOf(filters, run.config.searches);
+  // With a start, it may read the whole period to find a few matches.
+  const client = await run.openClient({ isBulk: Boolean(flags.since) || uses(query, 'after') });
   const pages = client.search(filters, {
     ...listOptions(run, flags),
     context: flags.context,
@@ -24,7 +28,6 @@ async function messages(run: Run, words: string[], flags: Flags): Promise<void> 
     threadStarts: flags.context !== undefined && run.output.showsThreadStarts,
   });
   const transcript = flags.context === undefined ? undefined : 'context';
-  const query = client.termOf(filters);
   await showList(
     run,
     client,

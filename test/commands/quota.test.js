@@ -134,7 +134,7 @@ test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing el
     conversations: Array.from({ length: 60 }, (_, at) => space(`S${at}`, `Space ${at}`)),
     messages: Array.from({ length: 60 }, (_, at) => series(`S${at}`, 2)).flat(),
   });
-  user.configure('[quota]\ndaily = 10');
+  user.configure('[quota]\ndaily = 10\n[searches]\nrecent = "after:2026-01-01"');
   const small = ['--page-size', '1'];
   for (const args of [
     ['export', user.path('out')],
@@ -143,6 +143,7 @@ test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing el
     ['messages', '--count-by', 'day', ...small],
     ['messages', 'nowhere', '--thorough', '--since', '2026-01-01'],
     ['messages', 'after:2026-01-01', '--limit', '100', ...small],
+    ['messages', 'search:recent', '--limit', '100', ...small],
   ]) {
     server.reset();
     assertFails(await user.inProcess([...args, '--concurrency', '1']), 6, /last tenth/);
@@ -150,6 +151,7 @@ test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing el
   }
   for (const args of [
     ['messages', '--limit', '100', ...small],
+    ['messages', 'NOT "after:lunch"', '--limit', '100', ...small],
     ['export', user.path('other'), '--max-requests', '500'],
     ['mark', 'read', '--all'],
   ]) {

@@ -17,17 +17,13 @@ import { Output } from './output.ts';
 /** Shorter waits are not reported. */
 const NOTICEABLE_WAIT_MS = 3 * SECOND_MS;
 
-/** The command's first word, and whether it fetches without a limit on the results. */
+/** The command's first word, and whether its flags have it fetch without a limit on the results. */
 function describeCommand(command: Command): Pick<ClientSettings, 'command' | 'isBulk'> {
   const name = (command.parent?.parent ? command.parent : command).name();
-  const { all, thorough, count, countBy, since } = command.opts();
-  const hasStart = since || command.args.some((word) => /\bafter:/i.test(word));
-  const mayReadPeriod = name === 'messages' && hasStart;
+  const { all, thorough, count, countBy } = command.opts();
   // `mark read --all` says what to mark, and fetches little.
-  const isBulk =
-    ['export', 'threads'].includes(name) ||
-    (name !== 'mark' && Boolean(all || thorough || count || countBy || mayReadPeriod));
-  return { command: name, isBulk };
+  const isBulk = ['export', 'threads'].includes(name) || (name !== 'mark' && (all || thorough || count || countBy));
+  return isBulk ? { command: name, isBulk: true } : { command: name };
 }
 
 /** One run of the program. It opens nothing until a command asks, so help works whatever state the machine is in. */
