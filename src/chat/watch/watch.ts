@@ -21,6 +21,7 @@ import { noteUnmatchedSpaces, resolveFilters } from '../search/query.ts';
 import { Feed } from './feed.ts';
 import { type Followed, follow, type WatchOptions } from './follow.ts';
 import { fromOthers } from './from-others.ts';
+import { notePlaceInQuery } from './place-hint.ts';
 
 /** The places to which a query is confined, one for each conversation. Two threads of one conversation stand for it. */
 function placesOf(term: Term): Place[] | undefined {
@@ -44,6 +45,7 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
   const [onlyPlace] = places?.length === 1 ? places : [];
   const firstPage = onlyPlace && (await latestPage(chat, onlyPlace, undefined, pageSize));
   if (!onlyPlace) noteUnmatchedSpaces(chat, unplaced, (await chat.directory.refresh(undefined)).records);
+  if (!places) notePlaceInQuery(chat, filters.query);
   const serverStartMs = chat.serverClock.timeOf(startMs);
   const query = await resolveFilters({ ...chat, notify() {} }, filters, serverStartMs);
   const { range } = query;
