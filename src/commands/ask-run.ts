@@ -3,6 +3,7 @@ import { MINUTE_MS } from '../base/time.ts';
 import type { Answer } from '../chat/ask/ask.ts';
 import type { Labels, ShownMessage } from '../model/records.ts';
 import { fieldAdder } from '../output/computed-fields.ts';
+import { OUTCOME_FIELDS } from '../output/field-names.ts';
 import { type DraftFlags, draftOf, typedOrPiped } from './send-run.ts';
 import type { Run } from './shared/run.ts';
 
@@ -30,6 +31,7 @@ async function report(run: Run, labels: Labels, question: ShownMessage, answer: 
     value,
     text: answer ? `${nameOf(labels, answer.message)}: ${answer.choice}` : '',
     columns: ['choice', 'answer.sender.email', 'answer.url', 'question.url'],
+    knownFields: OUTCOME_FIELDS,
   };
   await run.output.result(result).catch((error: unknown) => {
     run.diagnostics.say(`The outcome could not be printed (${messageOf(error)}).`);

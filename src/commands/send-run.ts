@@ -5,6 +5,7 @@ import type { Client } from '../chat/client.ts';
 import { PartlySent, type Posted } from '../chat/send/post.ts';
 import type { Draft } from '../chat/send/send.ts';
 import { fieldAdder } from '../output/computed-fields.ts';
+import { POSTED_FIELDS } from '../output/field-names.ts';
 import { isForPeople } from '../output/printer.ts';
 import { edit, editorOf, keepDraft } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
@@ -63,6 +64,7 @@ async function report(
     beside: { ...(split && { messages, complete }), repeated },
     text: links,
     columns: ['url', 'messageId', 'threadId'],
+    knownFields: POSTED_FIELDS,
   };
   await run.output.result(result).catch((error: unknown) => {
     // An exit code of failure would invite a script to send it again.

@@ -115,6 +115,21 @@ function meaningsOfName(zone: string, clockMs: number): Meaning[] {
   }
 }
 
+/** The local zone's abbreviations in that year, by their offsets. A zone may have none. */
+export function localAbbreviations(year: number): Map<number, string> {
+  const found = new Map<number, string>();
+  for (const ms of [Date.UTC(year, 0, 15), Date.UTC(year, 6, 15)]) {
+    const offsetMs = 0 - new Date(ms).getTimezoneOffset() * MINUTE_MS;
+    const name = nameAt(ms, 'long');
+    const [zone, names = ''] = Object.entries(ABBREVIATIONS).find(([one]) => nameAt(ms, 'long', one) === name) ?? [];
+    const [standard, summer] = names.split(' ');
+    const isStandard = zone && offsetAt(timeInSeason(zone, year, false), zone) === offsetMs;
+    const abbreviation = isStandard ? standard : summer;
+    if (abbreviation) found.set(offsetMs, abbreviation);
+  }
+  return found;
+}
+
 /** Whether a word can only be meant as a zone. */
 export function isZone(text: string): boolean {
   const word = text.toUpperCase();

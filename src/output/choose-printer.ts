@@ -1,11 +1,11 @@
 import { groupBy } from '../base/collections.ts';
 import type { JsonObject } from '../base/json.ts';
 import { driveUrl } from '../model/links.ts';
-import { memberOf, type ShownMessage } from '../model/records.ts';
+import { memberOf, placeName, type ShownMessage } from '../model/records.ts';
 import type { Thread } from '../model/threads.ts';
 import { fieldAdder } from './computed-fields.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
-import { isForPeople, type ListKey, type Printer, type View } from './printer.ts';
+import { isForPeople, type ListKey, type Printer, type Setting, type View } from './printer.ts';
 import { tsvPrinter } from './tsv.ts';
 
 const MESSAGE_COLUMNS = [
@@ -71,8 +71,16 @@ function flatten({ key, labels }: View, record: object): object {
   };
 }
 
-export async function delimitedPrinter(format: 'csv' | 'tsv', fields: string[]): Promise<Printer<object>> {
-  return format === 'csv' ? (await import('./csv.ts')).csvPrinter(fields) : tsvPrinter(fields);
+/** CSV where that is the format, and otherwise TSV. */
+export async function delimitedPrinter({ format, isAppended }: Setting, fields: string[]): Promise<Printer<object>> {
+  return format === 'csv' ? (await import('./csv.ts')).csvPrinter(fields, isAppended) : tsvPrinter(fields);
+}
+
+/** For the reader of a spreadsheet, a chat with no name goes by its label. */
+function withName({ key, labels }: View, record: object): object {
+  const column = key === 'conversations' ? 'displayName' : 'conversationName';
+  const { conversationId, [column]: name } = record as Record<string, string | undefined>;
+  return name || !conversationId ? record : { ...record, [column]: placeName(conversationId, labels) };
 }
 
 function columnsOf({ key, format, transcript, isFromExport }: View): string[] {
@@ -94,7 +102,7 @@ async function printerOf(view: View): Promise<Printer<object>> {
     return (await import('./threads.ts')).threadsPrinter(view);
   if (format === 'table') return (await import('./render/for-terminal.ts')).terminalPrinter(view);
   if (format === 'markdown') return (await import('./render/markdown.ts')).markdownPrinter(view);
-  return delimitedPrinter(format, fields ?? columnsOf(view));
+  return delimitedPrinter(view, fields ?? columnsOf(view));
 }
 
 async function withFields(view: View): Promise<Printer<object>> {
@@ -106,7 +114,8 @@ async function withFields(view: View): Promise<Printer<object>> {
   const isTabular = isDelimited || (fields && isForPeople(format));
   const prepare = (record: object): object => {
     const whole = addFields?.(record) ?? record;
-    return isTabular ? flatten(view, whole) : whole;
+    if (!isTabular) return whole;
+    return flatten(view, format === 'csv' && !fields ? withName(view, whole) : whole);
   };
   // Saved before the text is written, since another terminal may use a handle at once.
   function withHandlesSaved(text: string): string {

@@ -1,8 +1,6 @@
 import { placeName, type ShownMessage } from '../model/records.ts';
+import { COMPUTED_FIELDS } from './field-names.ts';
 import type { View } from './printer.ts';
-
-/** Fields that are worked out only when they are named. */
-const COMPUTED_FIELDS = ['text', 'quotedText', 'previousText', 'label', 'handle'];
 
 /** Adds those of the computed fields that are among `fields`. The reader of bodies loads only if one needs it. */
 export async function fieldAdder(

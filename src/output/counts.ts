@@ -19,7 +19,7 @@ export async function countsPrinter(by: Grouping, setting: Setting, ending: Endi
     return { ...printer, end: () => printer.end(ending) };
   }
   if (format === 'jsonl') return jsonLinesPrinter({ fields });
-  if (format !== 'json') return delimitedPrinter(format === 'csv' ? 'csv' : 'tsv', fields);
+  if (format !== 'json') return delimitedPrinter(setting, fields);
   const printer = jsonPrinter({ key: 'counts', fields, terminal });
   return { ...printer, end: () => printer.end(ending) };
 }

@@ -15,9 +15,10 @@ function cell(text: string): string {
   return FORMULA.test(safe) ? `'${safe}` : safe;
 }
 
-export function csvPrinter(fields: string[]): Printer<object> {
+/** Rows that are added to a file go under the header that it has. */
+export function csvPrinter(fields: string[], isAppended = false): Printer<object> {
   const readers = fields.map(fieldReader);
-  const header = [fields.map(cell)];
+  const header = isAppended ? [] : [fields.map(cell)];
   const rows = (records: object[]): string =>
     (header.length > 0 ? BYTE_ORDER_MARK : '') +
     stringify([...header.splice(0), ...records.map((record) => readers.map((read) => cell(read(record))))], OPTIONS);

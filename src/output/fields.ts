@@ -1,4 +1,5 @@
 import { isObject } from '../base/json.ts';
+import { FIELD_NAMES } from './field-names.ts';
 
 // A field is a dotted path. One that passes through a list, such as attachments.filename, applies to each item.
 
@@ -35,13 +36,19 @@ export function fieldPicker(fields: string[] | undefined): (record: object) => o
   return (record) => (paths ? (pick(record, paths) as object) : record);
 }
 
-/** Fields that records often lack, or that are added only for output. */
-const OFTEN_ABSENT =
-  /^(attachments|reactionSummaries|quotedMessageMetadata|previous)\b|^(text|removed|quotedText|previousText|label|handle|attachmentList|reactionList|threadId|threadedReply|conversationName|plaintextBody|(sender\.|member\.|user\.)?(displayName|email|userId|userType))$/;
-
 /** The fields that are probably mistyped. None can be refused, since the service adds new ones without notice. */
-export function unknownFields(fields: string[], records: object[]): string[] {
-  return fields.filter(
-    (field) => !OFTEN_ABSENT.test(field) && !records.some((record) => valueAt(record, field.split('.')) !== undefined),
-  );
+export function unknownFields(fields: string[], records: object[], known = FIELD_NAMES.messages): string[] {
+  const isPresent = (field: string): boolean =>
+    records.some((record) => [valueAt(record, field.split('.')) ?? []].flat().length > 0);
+  return fields.filter((field) => !known.includes(field) && !isPresent(field));
+}
+
+/** Lists what could have been meant: the fields of a record, and those beside an unknown one that lies deeper. */
+export function unknownFieldsNote(fields: string[], records: object[], known: string[]): string | undefined {
+  const unknown = unknownFields(fields, records, known);
+  if (unknown.length === 0) return undefined;
+  const parentOf = (field: string): string => field.slice(0, field.lastIndexOf('.') + 1);
+  const parents = ['', ...unknown.map(parentOf)];
+  const names = [...Object.keys(records[0] ?? {}), ...known.filter((field) => parents.includes(parentOf(field)))];
+  return `These records have no ${unknown.join(', ')}. They have: ${[...new Set(names)].join(', ')}`;
 }

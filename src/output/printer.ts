@@ -21,6 +21,8 @@ export interface Setting {
   fields?: string[];
   /** Bounds the compact format. With none, or 0, it is written as it comes. */
   maxChars?: number;
+  /** The output goes to the end of a file that has something in it. */
+  isAppended?: boolean;
 }
 
 /** How a list is to be shown. */

@@ -19,15 +19,18 @@ export interface Result {
   beside?: JsonObject;
   /** The fields for CSV and TSV, where they are not simply all of them. */
   columns?: string[];
+  /** The fields that such a value can have. With these, a field that is mistyped gets a note. */
+  knownFields?: string[];
   whyIncomplete?: WhyIncomplete;
 }
 
 export async function resultPrinter(
   { value, text, isPainted, key, beside, columns }: Result,
-  { format, fields, terminal }: Setting,
+  setting: Setting,
 ): Promise<Printer<object>> {
+  const { format, fields, terminal } = setting;
   if (format === 'csv' || format === 'tsv' || (fields && isForPeople(format))) {
-    return delimitedPrinter(format === 'csv' ? 'csv' : 'tsv', fields ?? columns ?? Object.keys(value));
+    return delimitedPrinter(setting, fields ?? columns ?? Object.keys(value));
   }
   if (format === 'jsonl') return jsonLinesPrinter({ fields });
   const picked = fieldPicker(fields)(value);

@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { AppError, errorCode, messageOf } from '../base/errors.ts';
 
@@ -12,6 +13,12 @@ export interface Sink {
 
 /** After an interrupt, a reader that takes nothing for this long is not waited for. */
 const GRACE_MS = 200;
+
+/** Whether the stream writes to a file that is not empty, as after the shell's `>>`. */
+export function isAppending(stream: Writable): boolean {
+  const stats = 'fd' in stream && typeof stream.fd === 'number' ? fstatSync(stream.fd) : undefined;
+  return Boolean(stats?.isFile() && stats.size > 0);
+}
 
 export function streamSink(stream: Writable, interrupt?: AbortSignal): Sink {
   let failure: Error | undefined;

@@ -1,7 +1,6 @@
 import type { ShownMessage } from '../model/records.ts';
-import { messagesIn, type Thread } from '../model/threads.ts';
+import type { Thread } from '../model/threads.ts';
 import { fieldAdder } from './computed-fields.ts';
-import { unknownFields } from './fields.ts';
 import type { View } from './printer.ts';
 
 /** Adds the computed fields to a thread's messages, as in `last.text`. Its own are those of its first message. */
@@ -25,14 +24,4 @@ export async function threadFieldAdder(
       messages: thread.messages?.map(add),
     };
   };
-}
-
-/** The fields that are probably mistyped. */
-export function unknownThreadFields(fields: string[], threads: Thread[]): string[] {
-  const messages = threads.flatMap(messagesIn);
-  return fields.filter((field) => {
-    const inner = /^(?:first|last|firstReply|messages)\.(.+)/.exec(field)?.[1];
-    if (inner) return inner !== 'hit' && unknownFields([inner], messages).length > 0;
-    return !['firstReply', 'minutesToReply'].includes(field) && unknownFields([field], threads).length > 0;
-  });
 }

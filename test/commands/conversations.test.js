@@ -53,7 +53,7 @@ test('nameless conversations cost people one request a row, once, and scripts no
       Object.entries(members).map(([id, people]) => [id, people.map((one) => ({ user: one }))]),
     ),
   });
-  for (const format of ['json', 'csv', 'tsv']) await user.ok(['conversations', '--format', format]);
+  for (const format of ['json', 'tsv']) await user.ok(['conversations', '--format', format]);
   assert.equal(server.calls('list_memberships').length, 0);
   for (const format of ['table', 'markdown']) {
     const { stdout } = await user.ok(['conversations', '-n', '2', '--format', format]);

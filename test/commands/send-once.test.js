@@ -156,7 +156,7 @@ test("a later message of mine that search lacks is seen, and another's text or a
 
 test('texts are compared as they read, however Google wraps and escapes them', async (t) => {
   const words =
-    'deploy a_b [x] ~ - + # > 1. 2) **bold** `a*b` https://example.com/a_b [log](https://example.com/1) 日本語 & <b> = extraordinarily'.split(
+    'deploy a_b 2*3 [x] ~ - + # > 1. 2) **bold** `a*b` https://example.com/a_b [log](https://example.com/1) 日本語 & <b> = extraordinarily'.split(
       ' ',
     );
   const { ok, sent, user } = await rig(t);

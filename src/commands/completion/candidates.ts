@@ -12,6 +12,7 @@ import { chooseEndpoint } from '../../model/google.ts';
 import { CHOICE_TERMS } from '../../model/query/parse.ts';
 import { CONVERSATION_TYPES, placeName } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
+import { FIELD_NAMES, OUTCOME_FIELDS, POSTED_FIELDS } from '../../output/field-names.ts';
 
 export interface Candidates {
   kind: 'words' | 'file' | 'folder';
@@ -76,6 +77,35 @@ function queryWords({ config }: Typing): string[] {
   return [...CHOICE_TERMS, ...[...config.searches.keys()].map((name) => `search:${name}`)];
 }
 
+/** What the records of each command have. */
+const FIELDS_OF: Record<string, string[]> = {
+  inbox: [...FIELD_NAMES.messages, 'mentionsMe'],
+  waiting: [...FIELD_NAMES.messages, 'reason'],
+  messages: [...FIELD_NAMES.messages, 'hit', 'stretch'],
+  read: FIELD_NAMES.messages,
+  watch: FIELD_NAMES.messages,
+  threads: FIELD_NAMES.threads,
+  conversations: FIELD_NAMES.conversations,
+  members: FIELD_NAMES.memberships,
+  tools: FIELD_NAMES.tools,
+  send: POSTED_FIELDS,
+  reply: POSTED_FIELDS,
+  ask: OUTCOME_FIELDS,
+};
+
+/** The last of a list of fields. Those inside another come once its dot has been typed. */
+function fields(command: Command, { current }: Typing, given: Given): Candidates {
+  const done = current.slice(0, current.lastIndexOf(',') + 1);
+  const depthOf = (field: string): number => field.split('.').length;
+  // Before the command is named, messages are the likeliest.
+  const ofRecords = command.parent ? FIELDS_OF[command.name()] : FIELD_NAMES.messages;
+  const names = given.has('count-by') ? ['key', 'label', 'count'] : ofRecords;
+  const offered = names?.filter(
+    (name) => depthOf(name) <= depthOf(current.slice(done.length)) && !done.split(',').includes(name),
+  );
+  return words(offered?.map((name) => done + name));
+}
+
 /** A flag's or argument's placeholder, such as `<where>`, says what it takes. */
 function valuesFor(slot: Option | Argument | undefined, typing: Typing, given: Given): Candidates {
   if (!slot || slot.argChoices) return words(slot?.argChoices);
@@ -126,6 +156,7 @@ export function candidatesFor(program: Command, before: string[], typing: Typing
     }
   }
 
+  if (awaiting?.long === '--fields') return fields(command, typing, given);
   if (awaiting) return valuesFor(awaiting, typing, given);
   if (typing.current.startsWith('-')) {
     const flags = options.flatMap(({ long, short, description }) => [short, long].map((flag) => [flag, description]));

@@ -3,11 +3,12 @@ import { AppError, hasKind, usageError, type Warning } from '../../base/errors.t
 import type { System } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import { readingOf } from '../../model/query/reading.ts';
-import type { Thread } from '../../model/threads.ts';
 import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
-import { unknownFields } from '../../output/fields.ts';
+import { FIELD_NAMES } from '../../output/field-names.ts';
+import { unknownFieldsNote } from '../../output/fields.ts';
+import type { Jq } from '../../output/jq.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
 import {
   FORMATS,
@@ -21,7 +22,7 @@ import {
 } from '../../output/printer.ts';
 import { fullTime } from '../../output/render/dates.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
-import { type Sink, streamSink } from '../../output/sink.ts';
+import { isAppending, type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
 import { NOUNS, omissionNote } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
@@ -43,12 +44,15 @@ export class Output {
   readonly #flags: GlobalFlags;
   readonly #diagnostics: Diagnostics;
   readonly #stdout: Sink;
-  #jq: (<T>(printer: Printer<T>, format: Format) => Printer<T>) | undefined;
+  /** As it was at the start, since our own notes may go to the same file. */
+  readonly #isAppended: boolean;
+  #jq: Jq | undefined;
 
   constructor(system: System, flags: GlobalFlags, diagnostics: Diagnostics) {
     this.#system = system;
     this.#flags = flags;
     this.#diagnostics = diagnostics;
+    this.#isAppended = isAppending(system.stdout);
     const sink = streamSink(system.stdout, system.interrupt);
     this.#stdout = {
       ...sink,
@@ -73,7 +77,15 @@ export class Output {
         `--max-chars ${maxChars} leaves no room.`,
         `Give ${LEAST_MAX_CHARS} or more, or 0 for no limit.`,
       );
-    return format;
+    return this.#fitForJq(format);
+  }
+
+  #fitForJq(format: Format): Format {
+    if (format !== 'jsonl' || !this.#jq?.readsInputs) return format;
+    throw usageError(
+      '--jq gets each record of JSON Lines by itself, so it cannot use `input` or `inputs`.',
+      'With --json and a list that ends, it gets them all, as in: .messages | length',
+    );
   }
 
   #chosenFormat(inPipe: Format): Format {
@@ -100,14 +112,14 @@ export class Output {
   async prepare(): Promise<void> {
     const { jq: expression } = this.#flags;
     if (!expression) return;
-    const { compileJq, jqPrinter } = await import('../../output/jq.ts');
-    const filter = await compileJq(expression, this.terminal.isTTY, (text) => this.#diagnostics.say(text));
-    this.#jq = (printer, format) => jqPrinter(printer, format, filter);
+    const { compileJq } = await import('../../output/jq.ts');
+    const say = (text: string): void => this.#diagnostics.say(text);
+    this.#jq = await compileJq(expression, { isTTY: this.terminal.isTTY, nowMs: this.#system.clock.now(), say });
   }
 
   setting(format: Format = this.format()): Setting {
     const { fields, maxChars = USUAL_MAX_CHARS } = this.#flags;
-    return { format, terminal: this.terminal, fields, maxChars };
+    return { format, terminal: this.terminal, fields, maxChars, isAppended: this.#isAppended };
   }
 
   /** A JSON document cannot be read until it ends, so an endless list gives JSON Lines in its place. */
@@ -115,12 +127,13 @@ export class Output {
     const format = this.format('jsonl');
     if (this.#flags.maxChars)
       throw usageError('New messages are shown once, so --max-chars cannot cut them.', 'Leave it out, or use --limit.');
-    return format === 'json' && !hasEnd ? 'jsonl' : format;
+    return this.#fitForJq(format === 'json' && !hasEnd ? 'jsonl' : format);
   }
 
   /** Whether conversations will be shown by the names of the people in them. */
   get showsLabels(): boolean {
-    return this.isLaidOut || this.namedFields.includes('label');
+    const hasUsualColumns = this.format() === 'csv' && !this.#flags.fields;
+    return this.isLaidOut || hasUsualColumns || this.namedFields.includes('label');
   }
 
   get namedFields(): string[] {
@@ -147,6 +160,7 @@ export class Output {
     format: Format = this.format(),
     { fields }: Pick<Setting, 'fields'> = this.#flags,
   ): Promise<void> {
+    if (result.knownFields) this.#checkFields([result.value], result.knownFields);
     await this.#one(
       this.#filtered(await resultPrinter(result, { ...this.setting(format), fields }), format),
       result.value,
@@ -243,7 +257,7 @@ export class Output {
   }
 
   #filtered<T>(printer: Printer<T>, format: Format): Printer<T> {
-    return this.#jq?.(printer, format) ?? printer;
+    return this.#jq?.filtering(printer, format) ?? printer;
   }
 
   async #sink(mayPage: boolean): Promise<Sink> {
@@ -261,21 +275,17 @@ export class Output {
     if (failure) throw failure;
   }
 
+  #checkFields(records: object[], known: string[]): void {
+    const note = unknownFieldsNote(this.#flags.fields ?? [], records, known);
+    if (note) this.#diagnostics.say(note);
+  }
+
   async *#checkingFields<T extends object>({ key }: ListView, pages: Pages<T>): AsyncGenerator<Page<T>> {
-    let { fields } = this.#flags;
+    let isChecked = false;
     for await (const page of pages) {
-      const [first] = page.records;
-      if (fields && first) {
-        const unknown =
-          key === 'threads'
-            ? (await import('../../output/thread-fields.ts')).unknownThreadFields(fields, page.records as Thread[])
-            : unknownFields(fields, page.records);
-        if (unknown.length > 0) {
-          this.#diagnostics.say(
-            `These records have no ${unknown.join(', ')}. They have: ${Object.keys(first).join(', ')}`,
-          );
-        }
-        fields = undefined;
+      if (!isChecked && page.records.length > 0) {
+        this.#checkFields(page.records, FIELD_NAMES[key]);
+        isChecked = true;
       }
       yield page;
     }
