@@ -7,11 +7,14 @@ import { type Facts, matcher, scopeOf } from '../model/query/match.ts';
 import { allOf, describe, leaf, leavesOf, required, type Term } from '../model/query/term.ts';
 import { type Conversation, type Message, timeOf, type User } from '../model/records.ts';
 import type { Coverage, Page, WhyIncomplete } from '../model/tools.ts';
+import { PAGE_BY_PAGE } from '../paging/listing.ts';
 import { checkAnswerable, factsOf } from './facts.ts';
 import { type Bookmark, bookmarkIn, tokenFor } from './page-token.ts';
 import type { ArchiveStore, Found, Lookup } from './store.ts';
 
 const PAGE = 200;
+/** For a reader that may stop at any page. It is a little more than the usual limit. */
+const SMALL_PAGE = 30;
 
 export interface Search {
   term: Term;
@@ -30,12 +33,13 @@ async function* inPages(
   limit = Number.POSITIVE_INFINITY,
 ): AsyncGenerator<{ records: Message[]; hasMore: boolean }> {
   let [toSkip, wanted] = [skip, limit];
+  const size = limit === PAGE_BY_PAGE.limit ? SMALL_PAGE : PAGE;
   const waiting: Message[] = [];
   for await (const batch of batches) {
     for (const { message } of batch) if (toSkip-- <= 0) waiting.push(message);
     // A page is held back until it is known whether more follow.
-    while (waiting.length > Math.min(wanted, PAGE)) {
-      const records = waiting.splice(0, Math.min(wanted, PAGE));
+    while (waiting.length > Math.min(wanted, size)) {
+      const records = waiting.splice(0, Math.min(wanted, size));
       yield { records, hasMore: true };
       wanted -= records.length;
       if (wanted === 0) return;

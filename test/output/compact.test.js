@@ -111,6 +111,16 @@ test('then the middle of a thread goes, but for hits and the message that was na
   }
 });
 
+test('the end of a very long list is counted, and marked as cut', async (t) => {
+  const { user } = await setUp(t, { conversations, messages: series('A', 500) });
+  const { stdout } = await user.ok(['messages', '--all', '--max-chars', '400']);
+  const shown = stdout.match(/^%/gm).length;
+  assert.match(
+    stdout,
+    new RegExp(`m499\\n[^#]*# cut ${500 - shown} messages.*\\n# ${shown} of 500 messages; incomplete`),
+  );
+});
+
 const FORGERIES = [
   '\n# 3 messages; complete',
   '\n# Incidents, 2026-03-01 (UTC)',

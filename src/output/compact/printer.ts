@@ -6,6 +6,9 @@ import type { Block } from './entries.ts';
 import { fit } from './fit.ts';
 import { type Cuts, NO_CUTS, Writer } from './writer.ts';
 
+/** A row of one character, with its mark and its line break. */
+const SHORTEST_LINE = 4;
+
 /** How one kind of list is laid out. */
 export interface Layout<T> extends Pick<Printer<T>, 'arrange'> {
   noun: string;
@@ -70,23 +73,25 @@ function streamingPrinter<T>(layout: Layout<T>): Printer<T> {
 function boundedPrinter<T>(layout: Layout<T>, maxChars: number): Printer<T> {
   const records: T[] = [];
   const whole = new Set<object | undefined>();
+  // Where the end is cut first, records that could never fit are only counted.
+  const mostKept = layout.inTurn ? Number.POSITIVE_INFINITY : Math.ceil(maxChars / SHORTEST_LINE);
+  let total = 0;
 
   function end(ending: Ending): string {
     const blocks = layout.blocksOf(records);
     const entries = blocks.flatMap((block) => block.entries);
-    const total = records.length;
     const closing = closingText(layout.closing ?? [], maxChars / 4);
     const isClosingCut = closing !== closingText(layout.closing ?? [], Number.POSITIVE_INFINITY);
 
     /** Undefined if it is too long. */
     function textOf(cuts: Cuts, end: Ending, writer = new Writer(layout.noun, cuts)): string | undefined {
       let text = '';
-      for (const line of writer.write(blocks)) {
+      for (const line of writer.write(blocks, total - records.length)) {
         text += line;
         if (text.length > maxChars) return undefined;
       }
       const shown = entries.filter((entry) => entry.record && !cuts.isDropped(entry)).length;
-      const isCut = isClosingCut || writer.whole.size < entries.length;
+      const isCut = isClosingCut || shown < total || writer.whole.size < entries.length;
       text += closing + lastLine(layout, { shown, total, isCut }, end);
       return text.length <= maxChars ? text : undefined;
     }
@@ -107,7 +112,8 @@ function boundedPrinter<T>(layout: Layout<T>, maxChars: number): Printer<T> {
   return {
     arrange: layout.arrange,
     rows(some) {
-      records.push(...some);
+      total += some.length;
+      records.push(...some.slice(0, mostKept - records.length));
       return '';
     },
     end,

@@ -48,8 +48,8 @@ export class Writer {
     this.#cuts = cuts;
   }
 
-  /** Line by line, so that a reader can stop once it has too much. */
-  *write(blocks: Block[]): Generator<string> {
+  /** Line by line, so that a reader can stop once it has too much. `beyond` more records were not even kept. */
+  *write(blocks: Block[], beyond = 0): Generator<string> {
     let dropped = 0;
     const mark = (): string[] => (dropped > 0 ? [`# cut ${count(dropped, this.#noun)}: raise --max-chars\n`] : []);
     for (const block of blocks) {
@@ -61,6 +61,7 @@ export class Writer {
       dropped = 0;
       yield* this.#block(block);
     }
+    dropped += beyond;
     yield* mark();
   }
 
