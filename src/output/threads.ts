@@ -51,9 +51,12 @@ async function terminalPrinter(view: View): Promise<Printer<Thread>> {
   const isRoomy = terminal.width - MARGIN >= LEAST_ROOM;
   let conversation: string | undefined;
 
-  function when({ createTime }: Message): string {
+  /** Without its day, if that is the day of `beside`. */
+  function when({ createTime }: Message, beside?: Message): string {
     const date = dateOf(createTime);
-    return date ? `${shortDay(date, nowMs)} ${clockTime(date)}` : '';
+    if (!date) return '';
+    const isSameDay = date.toDateString() === dateOf(beside?.createTime)?.toDateString();
+    return isSameDay ? clockTime(date) : `${shortDay(date, nowMs)} ${clockTime(date)}`;
   }
 
   function threadLines(thread: Thread): string[] {
@@ -64,7 +67,7 @@ async function terminalPrinter(view: View): Promise<Printer<Thread>> {
     const start = painter.highlight([line(...opening(thread, view, room))]);
     const marginSpan = { ...span(margin.trimEnd(), 'faint'), address: url };
     const gap = span(margin.slice(marginSpan.text.length));
-    const outcome = `${replyCount(replies)}, last ${when(last)}; ${answerWords(thread, view)}`;
+    const outcome = `${replyCount(replies)}, last ${when(last, first)}; ${answerWords(thread, view)}`;
     return [
       painter.paint(isRoomy ? [marginSpan, gap, ...(start[0]?.spans ?? [])] : [marginSpan]),
       ...painter.indented(isRoomy ? [] : start, indent, terminal.width),

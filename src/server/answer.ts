@@ -5,6 +5,7 @@ import { redact } from '../base/secrets.ts';
 import { Client } from '../chat/client.ts';
 import { DryRunStop } from '../chat/guard.ts';
 import type { ClientSettings } from '../chat/settings.ts';
+import { readingOf } from '../model/query/reading.ts';
 import { choosePrinter } from '../output/choose-printer.ts';
 import { printList } from '../output/print-list.ts';
 import type { Setting } from '../output/printer.ts';
@@ -48,10 +49,12 @@ export async function answer(
     const { view, pages } = await tool.call(client, input);
     const { maxChars = setting.maxChars } = view;
     const printer = await choosePrinter({ ...setting, ...view, maxChars, labels: client.labels, nowMs: clock.now() });
-    const { whyIncomplete, failure } = await printList(sink, printer, pages, signal);
+    const { count, whyIncomplete, failure } = await printList(sink, printer, pages, signal);
     if (whyIncomplete instanceof AppError && !failure) throw whyIncomplete;
     if (whyIncomplete) notes.push(withFix(whyIncomplete));
     if (failure) throw failure;
+    const reading = count === 0 && view.query && readingOf(view.query);
+    if (reading) notes.push(reading);
   }
 
   try {

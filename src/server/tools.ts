@@ -7,7 +7,7 @@ import { seeMore } from '../output/words.ts';
 
 /** A list, and how it is to be shown. */
 export interface ListAnswer {
-  view: Pick<View, 'key' | 'transcript' | 'full' | 'seeMore' | 'inbox' | 'maxChars'>;
+  view: Pick<View, 'key' | 'transcript' | 'full' | 'query' | 'seeMore' | 'inbox' | 'maxChars'>;
   pages: Pages<object>;
 }
 
@@ -65,9 +65,10 @@ export const TOOLS: Record<string, Tool> = {
     call(client, input) {
       const { context, thorough, since, maxChars } = input;
       const filters = filtersOf(input);
+      const term = client.termOf(filters);
       const transcript = context === undefined ? undefined : 'context';
       return {
-        view: { key: 'messages', transcript, seeMore: seeMore(client.termOf(filters), since), maxChars },
+        view: { key: 'messages', transcript, query: term, seeMore: seeMore(term, since), maxChars },
         pages: client.search(filters, { ...listOptions(input), context, thorough }),
       };
     },
@@ -97,8 +98,9 @@ export const TOOLS: Record<string, Tool> = {
     call(client, input) {
       const { full, unanswered, thorough, since, maxChars } = input;
       const filters = filtersOf(input);
+      const term = client.termOf(filters);
       return {
-        view: { key: 'threads', full, seeMore: seeMore(client.termOf(filters), since), maxChars },
+        view: { key: 'threads', full, query: term, seeMore: seeMore(term, since), maxChars },
         pages: client.threads(filters, { ...listOptions(input), full, unanswered, thorough }),
       };
     },

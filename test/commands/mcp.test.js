@@ -125,6 +125,7 @@ test('an error carries its fix, and what came before it', async (t) => {
   assert.match(await failure('search', { query: 'a', thorough: true }), /Add --since/);
   assert.match(await failure('search', { query: 'a', form: 'ana' }), /form/);
   assert.match(await failure('read', { where: 'Ops', maxChars: 5 }), /100 or more/);
+  assert.match((await call('search', { query: 'text -text' })).text, /^# 0 messages.*\n! .*text/);
   server.fail(({ args }) => args?.pageToken, reply.error('The caller does not have permission', 403));
   assert.match(await failure('read', { where: 'Ops', limit: 60 }), /# 50 messages; incomplete.*\n! .*\n! /);
 });

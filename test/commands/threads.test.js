@@ -120,7 +120,7 @@ test('every format shows threads', async (t) => {
   const table = await shown('table');
   assert.match(
     table,
-    /^Support\n%\w{6} .* 12:00 +Ana Silva: Which database\? …\n +4 replies, last .* 17:33; Ben Okafor answered in 13 min\n.*Pipeline \(app\): Firing\n.*licensed\?\n +1 reply, .*; no answer\n\nDM: Ana Silva/,
+    /^Support\n%\w{6} .* 12:00 +Ana Silva: Which database\? …\n +4 replies, last 17:33; Ben Okafor answered in 13 min\n.*Pipeline \(app\): Firing\n.*licensed\?\n +1 reply, .*; no answer\n\nDM: Ana Silva/,
   );
   const narrow = await user.ok(['threads', '--format', 'table'], { env: { COLUMNS: '40' } });
   assert.deepEqual(
