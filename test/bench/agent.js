@@ -145,7 +145,7 @@ export function agent() {
       rows.push([question, ...(await costOf(before, shows)).cells, ...(await costOf(now, shows)).cells]);
     printTable(
       'Ten questions',
-      ['Question', '0.2.0: calls', 'requests', 'tokens', 'Now: calls', 'requests', 'tokens'],
+      ['Question', '0.2.0: calls', 'requests', 'tokens', 'Now', 'requests', 'tokens'],
       [...rows, ['All', ...[1, 2, 3, 4, 5, 6].map((column) => sum(rows, column))]],
     );
 

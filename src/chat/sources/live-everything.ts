@@ -6,6 +6,7 @@ import type { ListOptions } from '../../paging/listing.ts';
 import { isIdleSince } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import { searchLive } from '../search/live-search.ts';
+import { isInScope } from '../search/local-filter.ts';
 
 /** From a day to all of Chat's history in six periods. */
 const WIDENING = 8n;
@@ -21,7 +22,8 @@ export async function* everythingLive(
   if (query.range.since !== undefined || splitByPlace(query)) return yield* read(query.range);
   if (options.limit === Number.POSITIVE_INFINITY) return yield* read({ ...query.range, since: 0n });
 
-  const { records: conversations } = await chat.directory.refresh(undefined);
+  const { records } = await chat.directory.refresh(undefined);
+  const conversations = records.filter((conversation) => isInScope(query.term, conversation));
   let { until } = query.range;
   const end = until ?? fromMs(chat.serverClock.now());
   for (let length = fromMs(DAY_MS); length < end; length *= WIDENING) {
