@@ -29,6 +29,7 @@ import { Run } from './commands/shared/run.ts';
 import { addSkill } from './commands/skill.ts';
 import { addThreads } from './commands/threads.ts';
 import { addTools } from './commands/tools.ts';
+import { addDone, addLater } from './commands/triage.ts';
 import { addUi } from './commands/ui.ts';
 import { addWaiting } from './commands/waiting.ts';
 import { addWatch } from './commands/watch.ts';
@@ -58,6 +59,8 @@ const COMMANDS = new Map(
     read: addRead,
     inbox: addInbox,
     waiting: addWaiting,
+    done: addDone,
+    later: addLater,
     watch: addWatch,
     ui: addUi,
     send: addSend,

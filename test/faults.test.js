@@ -62,6 +62,7 @@ const commandsFor = (folder) => [
   ['read', 'ops', '--all', '--page-size', '8'],
   ['read', 'ana@example.com'],
   ['inbox', '--all'],
+  ['inbox', '--all', '--since', '2026-01-01', '--in', 'Dev'],
   ['inbox', '--all', '--mark-read'],
   ['watch', '--since', '2026-01-01', '--for', '1m', '--interval', '20'],
   ['watch', '--since', '2026-01-01', '--once', '--cursor-file', `${folder}/cursor`],

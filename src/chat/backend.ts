@@ -14,7 +14,9 @@ import { RequestBudget } from '../service/request-budget.ts';
 import { ServerClock } from '../service/server-clock.ts';
 import { Service } from '../service/service.ts';
 import { Ledger, type LedgerFiles, ledgerFiles } from '../store/ledger.ts';
+import { ownersOf, UserData } from '../store/user-data.ts';
 import type { Source } from './context.ts';
+import type { NameBook } from './directory/book.ts';
 import { guardStore, type Writes } from './guard.ts';
 import type { Policy } from './policy/policy.ts';
 import type { ClientSettings } from './settings.ts';
@@ -198,6 +200,13 @@ export async function openBackend(settings: ClientSettings, context: BaseContext
     const refuse = (): Promise<never> => Promise.reject(error);
     return offline(settings, context.clock, 'service', { call: refuse, catalogue: refuse });
   }
+}
+
+/** The demo's marks end with the run, as its writes do. What is done there lasts, apart from any real account's. */
+export function userDataOf({ env, dryRun }: ClientSettings, { identity, cacheKey }: Backend, book: NameBook): UserData {
+  const token = identity.email ? undefined : cacheKey;
+  const owners = (): string[] => (identity.isMadeUp ? [cacheKey] : ownersOf(book.me, token));
+  return new UserData(env, owners, { inMemory: identity.isMadeUp ? ['marks'] : [], isDryRun: Boolean(dryRun) });
 }
 
 export function baseContext(settings: ClientSettings, signal: AbortSignal): BaseContext {

@@ -23,7 +23,7 @@ import { findTool, toolListing } from '../service/catalogue.ts';
 import { findMessage, HISTORY_PAGE } from '../service/history.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { AskOptions, Question } from './ask/ask.ts';
-import { type Backend, baseContext, openBackend } from './backend.ts';
+import { type Backend, baseContext, openBackend, userDataOf } from './backend.ts';
 import { loadConfig } from './config/config.ts';
 import type { ChatContext, SearchOptions } from './context.ts';
 import type { Counted } from './count.ts';
@@ -34,10 +34,11 @@ import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
-import { notingUnfinished } from './inbox/unfinished.ts';
+import type { MarkAllOptions, MarkedRead } from './inbox/mark-read.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
-import type { MarkResult } from './marks/marks.ts';
+import type { MarkResult, Undone } from './marks/marks.ts';
+import type { Tag } from './marks/tags.ts';
 import { findLabels } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
@@ -49,6 +50,7 @@ import { checkSize } from './send/size.ts';
 import type { ClientSettings } from './settings.ts';
 import { ThreadStarts } from './thread-starts.ts';
 import type { ThreadOptions } from './threads/list.ts';
+import type { Tagging } from './waiting/triage.ts';
 import type { WaitingOptions } from './waiting/waiting.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
 import type { WatchOptions } from './watch/follow.ts';
@@ -89,7 +91,8 @@ export class Client {
     const context = { ...base, ...parts, ...rules, config, tools: guard(tools, rules) };
     const directory = new Directory(context, nameCache(backend.cache, base.clock), backend.identity);
     const handles = new HandleBook(settings.env, base.clock, cacheKey);
-    return new Client({ ...context, directory, handles }, backend, stop);
+    const data = userDataOf(settings, backend, directory.book);
+    return new Client({ ...context, directory, handles, data }, backend, stop);
   }
 
   async close(): Promise<void> {
@@ -150,24 +153,21 @@ export class Client {
     return listMembers(this.#chat, where, options);
   }
 
-  async inbox(options: ShowOptions & InboxOptions): Promise<Inbox> {
+  /** `pages` give it as a list, which ends in the failure if there was one. */
+  async inbox(options: ShowOptions & InboxOptions): Promise<Inbox & { pages: Pages<ShownMessage> }> {
     const { loadInbox } = await import('./inbox/inbox.ts');
     const tokens = new LongTokens(this.#chat.cache);
     this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
-    const inbox = await loadInbox(this.#chat, {
-      ...options,
-      pageToken: tokens.expand(options.pageToken),
-      prepare: (records) => this.#lookUp(records, options),
-    });
-    await this.#lookUp([...inbox.shown.records, ...inbox.conversations, ...inbox.unsearched], options);
+    const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
+    const { summary, failure } = inbox;
+    if (!options.counting) await this.#lookUp([...inbox.shown.records, ...summary.conversations], options);
     const omits = this.#omitsOf(inbox.shown, options.wheres.length === 0);
-    return { ...inbox, shown: { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) } };
-  }
-
-  /** What search calls unread, for one request in a hundred messages and no other. */
-  async *unread(options: ShowOptions & InboxOptions): AsyncIterable<Page<ShownMessage>> {
-    const { findUnread } = await import('./inbox/inbox.ts');
-    yield* this.#messages(options, (resumed) => findUnread(this.#chat, resumed), options.wheres.length === 0);
+    const shown = { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) };
+    function* pages(): Generator<Page<ShownMessage>> {
+      yield shown;
+      if (failure) throw failure;
+    }
+    return { ...inbox, shown, pages: pages() };
   }
 
   /** Counts one of this client's lists. It should have been asked for with the same `counting`. */
@@ -182,9 +182,27 @@ export class Client {
     yield* this.#messages(options, (resumed) => waiting(this.#chat, resumed), true);
   }
 
-  /** For an inbox that was loaded with `toMark`, once its messages have been shown. */
-  async markShown(inbox: Inbox): Promise<Cleared> {
-    return (await import('./inbox/clear.ts')).markShown(this.#chat, inbox);
+  /** What has been put off. */
+  async *later(options: ShowOptions): AsyncIterable<Page<ShownMessage>> {
+    const { laterList } = await import('./waiting/triage.ts');
+    this.#threadStarts.isWanted = true;
+    yield* this.#messages(options, (resumed) => laterList(this.#chat, resumed), true);
+  }
+
+  /** `done` or `later`, or the undoing of either. Returns the tags that it gave or took back. */
+  async tag(tagging: Tagging & Pick<ShowOptions, 'labels'> & { undo?: boolean }): Promise<Tag[]> {
+    const { addTags, removeTags } = await import('./waiting/triage.ts');
+    const tags = await (tagging.undo ? removeTags : addTags)(this.#chat, tagging);
+    if (!tagging.labels) return tags;
+    const ids = tags.map(({ id }) => conversationIdOf(id));
+    await this.#chat.directory.learnOf(ids, 'bestEffort');
+    await this.#chat.source.learnPeople(this.#chat, ids);
+    return tags;
+  }
+
+  /** For an inbox that was loaded with `toMark`, once these of its messages have been shown. */
+  async markShown({ backlogs }: Inbox, shown: Message[]): Promise<Cleared> {
+    return (await import('./inbox/clear.ts')).markShown(this.#chat, { command: 'inbox --mark-read', backlogs, shown });
   }
 
   /** A page counts as dealt with, and the cursor moves past it, when the next one is asked for. */
@@ -257,12 +275,16 @@ export class Client {
   }
 
   /** With their threads. */
-  async markRead(wheres: string[]): Promise<MarkResult> {
+  async markRead(wheres: string[]): Promise<MarkedRead> {
     return (await import('./inbox/mark-read.ts')).markRead(this.#chat, wheres);
   }
 
-  async markAllRead(): Promise<MarkResult> {
-    return (await import('./inbox/mark-read.ts')).markAllRead(this.#chat);
+  async markAllRead(options: MarkAllOptions): Promise<MarkedRead> {
+    return (await import('./inbox/mark-read.ts')).markAllRead(this.#chat, options);
+  }
+
+  async undoMarking(): Promise<Undone> {
+    return (await import('./marks/marks.ts')).undoMarking(this.#chat);
   }
 
   /** From `since` on, or else from the message that each place names. */
@@ -295,7 +317,8 @@ export class Client {
 
   async *#search(filters: Filters, options: SearchOptions): AsyncGenerator<Page<Message>> {
     const pages = searchMessages(this.#chat, filters, options);
-    yield* uses(this.termOf(filters), 'unread') ? notingUnfinished(this.#chat, pages) : pages;
+    if (!uses(this.termOf(filters), 'unread')) return yield* pages;
+    yield* (await import('./inbox/unfinished.ts')).notingUnfinished(this.#chat, pages);
   }
 
   /** Whether a search reaches beyond the places that it names. */

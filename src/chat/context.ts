@@ -9,6 +9,7 @@ import type { Coverage, Identity, Page, WhyIncomplete } from '../model/tools.ts'
 import type { ListOptions } from '../paging/listing.ts';
 import type { ToolContext } from '../service/context.ts';
 import type { ServerClock } from '../service/server-clock.ts';
+import type { UserData } from '../store/user-data.ts';
 import type { Config } from './config/config.ts';
 import type { Directory } from './directory/directory.ts';
 import type { HandleBook } from './directory/handle-book.ts';
@@ -29,6 +30,7 @@ export interface ChatContext extends ToolContext {
   handles: HandleBook;
   config: Config;
   cache: Cache;
+  data: UserData;
   /** In a dry run, look-ups that do not change the call shown are left out. */
   isDryRun: boolean;
 }

@@ -6,7 +6,7 @@ import { LONGEST_THREAD_READ } from '../model/threads.ts';
 import { parseRange, type TypedRange } from '../model/time-input.ts';
 import type { Page } from '../model/tools.ts';
 import { EVERYTHING } from '../paging/listing.ts';
-import { collectPartial, paginate } from '../paging/paginate.ts';
+import { collectPartial } from '../paging/paginate.ts';
 import type { ChatContext, HistoryOptions } from './context.ts';
 import { atPlace, pagesAt } from './names/places.ts';
 
@@ -81,7 +81,7 @@ async function* readLatest(
   const [place, { failure, ...page }] = await atPlace(chat, where, async (at) => {
     const paging = { ...options, limit: limitAt(at, options) };
     const pages = options.unread
-      ? paginate(chat, await (await import('./inbox/unread.ts')).unreadListing(chat, at, range, paging), paging)
+      ? await (await import('./inbox/unread.ts')).unreadPages(chat, at, range, paging)
       : chat.source.latest(chat, at, range, paging);
     return [at, await collectPartial(pages)] as const;
   });

@@ -6,6 +6,7 @@ import { AppError, toAppError, usageError } from '../base/errors.ts';
 import type { JsonObject } from '../base/json.ts';
 import { isEmail } from '../base/text.ts';
 import { chooseEndpoint, shortScope } from '../model/google.ts';
+import { deleteUserData, ownersOf } from '../store/user-data.ts';
 import type { Run } from './shared/run.ts';
 
 interface LoginFlags {
@@ -158,7 +159,10 @@ export async function signOut(run: Run, typed: string | undefined, flags: { revo
   const account = store.tryLoad(email);
   await store.remove(email);
   clearCache(env, cacheKeyOf({ email }));
-  run.diagnostics.say(`Signed out of ${email}. Its tokens and cached names are deleted.`);
+  deleteUserData(env, ownersOf({ email, userId: account?.userId }));
+  run.diagnostics.say(
+    `Signed out of ${email}. Its tokens, cached names and lists of what is done or put off are deleted.`,
+  );
   if (!store.settings.active && store.emails.length > 0) run.diagnostics.say(signedOut(env).fix);
   if (flags.revoke) await revokeGrant(run, account);
 }

@@ -6,7 +6,8 @@ import { DryRunStop } from '../chat/guard.ts';
 import type { Inbox } from '../chat/inbox/inbox.ts';
 import { placeName } from '../model/records.ts';
 import { unknownFields } from '../output/fields.ts';
-import { addListFlags, type ListFlags, repeated, typeOption } from './shared/flags.ts';
+import { MOST_LINES } from '../output/words.ts';
+import { addListFlags, type ListFlags, once, repeated, typeOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { countingOf, listOptions, showList } from './shared/lists.ts';
 import { markError } from './shared/mark-error.ts';
@@ -17,22 +18,24 @@ import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 interface Flags extends ListFlags {
   conversation?: string[];
   type?: string[];
+  since?: string;
   markRead?: boolean;
 }
 
+const NOTHING = 'Nothing is unread.';
 /** The fields that show a message, or the way to it. */
 const SHOWING_FIELDS = ['text', 'plaintextBody', 'messageId', 'url', 'handle'];
 
 async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> {
   const say = (text: string): void => run.diagnostics.say(text);
-  const result = await client.markShown(inbox).catch((error: unknown) => {
+  const result = await client.markShown(inbox, inbox.shown.records).catch((error: unknown) => {
     if (!(error instanceof DryRunStop)) throw error;
   });
   if (!result) return say('Demo: this would mark what is shown as read. Nothing was sent.');
-  const { messages, left, reopened, unsafe } = result;
-  say(
-    `Marked ${count(messages.length, 'message')} read.${left > 0 ? ` ${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.` : ''}`,
-  );
+  const { messages, reopened, unsafe } = result;
+  const left = inbox.summary.total - messages.length;
+  const rest = `${inbox.summary.totalComplete ? '' : 'At least '}${grouped(left)} more ${left === 1 ? 'is' : 'are'} unread.`;
+  say(`Marked ${count(messages.length, 'message')} read.${left > 0 ? ` ${rest}` : ''}`);
   if (reopened.length > 0) say(`Anything that arrived during marking stays unread in: ${reopened.join(', ')}`);
   for (const id of unsafe) {
     say(
@@ -58,47 +61,40 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     ...listOptions(run, flags),
     wheres: flags.conversation ?? [],
     types: flags.type ?? [],
+    since: flags.since,
     toMark: flags.markRead,
     threadStarts: output.isLaidOut,
   };
-  const counted = { key: 'messages', nothing: 'Search finds nothing unread.' } as const;
-  // In a named place the inbox also shows what search leaves out, so its count has to as well.
-  if (options.counting && options.wheres.length === 0)
-    return showList(run, client, counted, client.unread(options), flags);
-
-  const inbox = await client.inbox(options.counting ? { ...options, threadStarts: false } : options);
-  const { shown, failure, total, conversations, unsearched } = inbox;
+  const inbox = await client.inbox(options);
+  const { shown, summary, pages, failure } = inbox;
+  const { unsearched } = summary;
   const mistyped =
     flags.markRead && shown.records.length > 0 ? unknownFields(run.flags.fields ?? [], shown.records) : [];
   if (mistyped.length > 0)
     throw usageError(`Messages have no field ${mistyped.join(', ')}, so nothing was marked.`, 'Correct --fields.');
 
-  function* pages(): Generator<Inbox['shown']> {
-    yield shown;
-    if (failure) throw failure;
-  }
-  if (options.counting) return showList(run, client, counted, pages(), flags);
+  if (options.counting) return showList(run, client, { key: 'messages', nothing: NOTHING }, pages, flags);
   const readIt = (conversationId: string): string =>
     `chatmcp read ${shellWord(client.labels.conversation(conversationId).displayName ?? conversationId)} --unread`;
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
     transcript: 'inbox',
-    inbox: { total, conversations, unsearched },
+    inbox: summary,
     nothing: unsearched[0]
-      ? `Search finds nothing unread, but cannot see what is new in ${count(unsearched.length, 'conversation')}. To check: ${readIt(unsearched[0].conversationId)}`
-      : 'Nothing is unread, as far as search can tell. To check apps and muted spaces too: chatmcp messages --thorough --since 1d',
+      ? `Nothing for you, but ${count(unsearched.length, 'conversation')} may have unread messages that search cannot see. To check: ${readIt(unsearched[0].conversationId)}`
+      : NOTHING,
     // Someone can leave a pager without having seen it all.
     neverPage: flags.markRead,
   };
-  const printed = await output.writeList(view, pages());
+  const printed = await output.writeList(view, pages);
   // Tables, Markdown and JSON list these in the output itself.
-  for (const { conversationId } of output.isLaidOut || output.format() === 'json' ? [] : unsearched) {
-    run.diagnostics.say(
-      `Search cannot see what is new in ${placeName(conversationId, client.labels)}. To check: ${readIt(conversationId)}`,
-    );
+  if (!output.isLaidOut && output.format() !== 'json' && unsearched[0]) {
+    const lines = unsearched.slice(0, MOST_LINES).map((one) => `  ${one.label} (${grouped(one.count)})`);
+    const check = `To check: ${readIt(unsearched[0].conversationId)}`;
+    run.diagnostics.say(['Maybe unread, but search cannot see them:', ...lines, check].join('\n'));
   }
-  if (flags.markRead && total > 0 && printed.failure === failure) await markShown(run, client, inbox);
+  if (flags.markRead && inbox.summary.total > 0 && printed.failure === failure) await markShown(run, client, inbox);
   // After marking, the next page comes from running it again, so no token is offered.
   output.reportList(view, flags.markRead ? { ...printed, next: undefined } : printed, flags);
 }
@@ -107,9 +103,12 @@ export function addInbox(program: Command, run: Run): void {
   const command = program
     .command('inbox')
     .summary('show unread messages')
-    .description('Show unread messages: mentions first, then direct messages and group chats, then spaces.')
+    .description(
+      'Show unread messages: mentions first, then direct messages and group chats, then spaces. It reads the conversations that were active lately, to find what search cannot see.',
+    )
     .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
     .addOption(typeOption())
+    .option('--since <time>', 'how far back to look for what search cannot see (default: 7d)', once)
     .addOption(
       new Option('--mark-read', 'mark the messages shown as read; run it again for the next page').conflicts('jq'),
     )

@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
-import { addListFlags, type ListFlags, once } from './shared/flags.ts';
+import { addListFlags, type ListFlags, once, repeated } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 
 interface Flags extends ListFlags {
   since?: string;
+  conversation?: string[];
 }
 
 async function showWaiting(run: Run, flags: Flags): Promise<void> {
   const client = await run.openClient();
-  const pages = client.waiting({ ...listOptions(run, flags), since: flags.since });
+  const pages = client.waiting({ ...listOptions(run, flags), since: flags.since, wheres: flags.conversation });
   const nothing = 'Nothing is waiting on you.';
-  const seeMore = '`chatmcp inbox` lists those with recent activity.';
-  await showList(run, client, { key: 'messages', transcript: 'waiting', nothing, seeMore }, pages, flags);
+  await showList(run, client, { key: 'messages', transcript: 'waiting', nothing }, pages, flags);
 }
 
 export function addWaiting(program: Command, run: Run): void {
@@ -21,14 +21,16 @@ export function addWaiting(program: Command, run: Run): void {
     .command('waiting')
     .summary('show messages that you have not answered')
     .description(
-      'Show the mentions, direct messages and replies in your threads that you have not answered, whether or not you have read them.',
+      'Show the mentions, direct messages, group chats and replies in your threads that you have not answered, whether or not you have read them. `done` and `later` take them off the list.',
     )
+    .option('--in, --conversation <where>', 'only this conversation or thread; repeatable', repeated)
     .option('--since <time>', 'how far back to look (default: 7d)', once)
     .action((flags: Flags) => showWaiting(run, flags));
   withExamples(
     addListFlags(command),
     'chatmcp waiting',
     'chatmcp waiting --since 2d --count',
+    'chatmcp waiting --in Incidents',
     `chatmcp waiting --jq '.messages[] | select(.reason == "mention") | .url'`,
   );
 }

@@ -24,6 +24,8 @@ export function factsOf(message: Message): MessageFacts {
   };
 }
 
+export const isFactsOnly = (message: Message): message is MessageFacts => 'mentions' in message;
+
 /** A message with these facts and no words. It matches `withoutText(term)` whenever the real one matches `term`. */
 export function outlineOf({ mentions, ...facts }: MessageFacts): Message {
   return { ...facts, plaintextBody: mentions.map((person) => `<chat-user data-user="${person}"/>`).join('') };

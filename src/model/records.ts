@@ -67,10 +67,20 @@ export interface ShownMessage extends Message {
   mentionsMe?: boolean;
   /** Why it waits on the user. */
   reason?: Reason;
+  /** With a reason: the latest messages of others there since the user's last, oldest first. */
+  unanswered?: ShownMessage[];
+  /** How many there are in all. */
+  unansweredCount?: number;
+  /** For one that was put off: when it comes back. */
+  until?: string;
 }
 
-export const REASONS = ['mention', 'direct', 'thread'] as const;
+export const REASONS = ['mention', 'later', 'direct', 'group', 'thread'] as const;
 export type Reason = (typeof REASONS)[number];
+
+/** What marking everything can leave unread. */
+export const KEEPS = ['mentions', 'dms', 'pinned'] as const;
+export type Keep = (typeof KEEPS)[number];
 
 export interface Conversation {
   conversationId: string;
@@ -91,9 +101,22 @@ export interface InboxEntry {
 /** What an inbox holds beyond the messages shown. */
 export interface InboxSummary {
   total: number;
+  /** False if counting stopped before the end. */
+  totalComplete: boolean;
   conversations: InboxEntry[];
-  /** Conversations with recent activity that search cannot see, so that nobody can say whether it is read. */
-  unsearched: Pick<Conversation, 'conversationId' | 'lastActiveTimestamp'>[];
+  unsearched: UnsearchedEntry[];
+  /** How many more lines those two lists would have, where they are cut. */
+  moreConversations?: number;
+  moreUnsearched?: number;
+}
+
+/** A conversation's messages that search cannot see, and that may be unread, apart from those in the inbox. */
+export interface UnsearchedEntry {
+  conversationId: string;
+  label: string;
+  count: number;
+  /** The time of the latest of them. */
+  lastActiveTimestamp?: string;
 }
 
 export interface ToolDescription extends JsonObject {
@@ -113,6 +136,8 @@ export interface Labels {
 }
 
 export const CONVERSATION_TYPES = { dm: 'DIRECT_MESSAGE', group: 'GROUP_CHAT', space: 'NAMED_SPACE' } as const;
+
+export const CHAT_TYPES: string[] = [CONVERSATION_TYPES.dm, CONVERSATION_TYPES.group];
 
 export function isDirect({ conversationType }: Pick<Conversation, 'conversationType'>): boolean {
   return conversationType === CONVERSATION_TYPES.dm;
@@ -164,6 +189,13 @@ export function byTimeThenId(a: Message, b: Message): number {
 /** Each message once, where it first comes. */
 export function uniqueMessages<T extends Message>(messages: T[]): T[] {
   return uniqueBy(messages, (message) => message.messageId);
+}
+
+/** A record of `waiting` with the messages that it stands for, oldest first, as one stretch of a transcript. */
+export function withUnanswered(record: ShownMessage, stretch: number): ShownMessage[] {
+  const { reason, until, unanswered = [], unansweredCount } = record;
+  const messages = oldestFirst(uniqueMessages([...unanswered, record]).reverse());
+  return messages.map((message) => ({ ...message, reason, until, unanswered, unansweredCount, stretch }));
 }
 
 /** The name that a conversation is shown by, and can be typed as. */

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.ts';
 import type { JsonObject } from '../base/json.ts';
 import { driveUrl } from '../model/links.ts';
-import { memberOf, placeName, type ShownMessage } from '../model/records.ts';
+import { memberOf, placeName, type ShownMessage, withUnanswered } from '../model/records.ts';
 import type { Thread } from '../model/threads.ts';
 import { fieldAdder } from './computed-fields.ts';
 import { jsonLinesPrinter, jsonPrinter } from './json.ts';
@@ -129,6 +129,16 @@ async function withFields(view: View): Promise<Printer<object>> {
   };
 }
 
+/** For people, each record of `waiting` is shown as all the messages that are unanswered there. */
+function withQuestions(printer: Printer<object>): Printer<ShownMessage> {
+  let stretch = 0;
+  return {
+    ...printer,
+    arrange: undefined,
+    rows: (records) => printer.rows(records.flatMap((one) => withUnanswered(one, stretch++))),
+  };
+}
+
 /** Whole threads are shown as their messages, in a format that has no way to nest them. */
 async function threadPrinter(view: View): Promise<Printer<Thread>> {
   const { format, fields, full } = view;
@@ -142,6 +152,9 @@ async function threadPrinter(view: View): Promise<Printer<Thread>> {
 }
 
 /** Loads only the format that is asked for. */
-export function choosePrinter(view: View): Promise<Printer<object>> {
-  return view.key === 'threads' ? threadPrinter(view) : withFields(view);
+export async function choosePrinter(view: View): Promise<Printer<object>> {
+  if (view.key === 'threads') return threadPrinter(view);
+  const printer = await withFields(view);
+  const isTranscript = (view.format === 'table' || view.format === 'markdown') && !view.fields;
+  return view.transcript === 'waiting' && isTranscript ? withQuestions(printer) : printer;
 }

@@ -11,10 +11,17 @@ export async function fieldAdder(
   const reader =
     key === 'messages' && (text || quotedText || previousText) ? await import('../model/body/body.ts') : undefined;
   if (!reader && !label && !(handle && key === 'messages')) return undefined;
-  return (record) => {
-    const { plaintextBody, quotedMessageMetadata: quote, previous, conversationId } = record as Partial<ShownMessage>;
+  return function addFields(record): object {
+    const {
+      plaintextBody,
+      quotedMessageMetadata: quote,
+      previous,
+      conversationId,
+      unanswered,
+    } = record as Partial<ShownMessage>;
     return {
       ...record,
+      ...(unanswered && { unanswered: unanswered.map(addFields) }),
       ...(reader && text && { text: reader.bodyText(plaintextBody, labels.person) }),
       ...(reader && quotedText && quote && { quotedText: reader.linesAsText(reader.parseQuote(quote, labels.person)) }),
       ...(reader &&

@@ -21,6 +21,9 @@ export function durationWords(minutes: number): string {
   return `${grouped(Math.round(minutes / (24 * 60)))} days`;
 }
 
+/** The most lines that an inbox gives to each list of what it does not show. */
+export const MOST_LINES = 15;
+
 /** What is said of each thing that a source cannot see, and how to get it. Apps and muted spaces share a sentence. */
 export const OMITTED: Record<Omission, string> = {
   apps: 'Search cannot see apps or muted spaces.',

@@ -109,21 +109,9 @@ export const TOOLS: Record<string, Tool> = {
     description: "The user's unread Google Chat messages, mentions first. Marks nothing read.",
     input: z.strictObject({ in: where.optional(), ...LIST }),
     async call(client, input) {
-      const inbox = await client.inbox({ ...listOptions(input), wheres: input.in ? [input.in] : [], types: [] });
-      const { shown, failure, total, conversations, unsearched } = inbox;
-      function* pages(): Generator<typeof shown> {
-        yield shown;
-        if (failure) throw failure;
-      }
-      return {
-        view: {
-          key: 'messages',
-          transcript: 'inbox',
-          inbox: { total, conversations, unsearched },
-          maxChars: input.maxChars,
-        },
-        pages: pages(),
-      };
+      const wheres = input.in ? [input.in] : [];
+      const { summary, pages } = await client.inbox({ ...listOptions(input), wheres, types: [] });
+      return { view: { key: 'messages', transcript: 'inbox', inbox: summary, maxChars: input.maxChars }, pages };
     },
   }),
   waiting: tool({
@@ -133,7 +121,6 @@ export const TOOLS: Record<string, Tool> = {
       view: {
         key: 'messages',
         transcript: 'waiting',
-        seeMore: '`chatmcp inbox` lists those with recent activity.',
         maxChars: input.maxChars,
       },
       pages: client.waiting({ ...listOptions(input), since: input.since }),

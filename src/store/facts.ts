@@ -28,18 +28,37 @@ export interface StoredList {
   listedMs: number;
 }
 
-/** What one read of a conversation found. Facts stand in for a read only over a period that was read whole. */
+/** What reading a place found. Facts stand in for a read only over a period that was read whole. */
 export interface StoredRead {
-  conversationId: string;
   /** The conversation's last activity at the time. */
-  activity: string;
+  activity?: string;
   /** `messages`, oldest first, hold all that there were from this time on when the read began at `readAt`. */
   since: Instant;
   readAt: Instant;
   messages: MessageFacts[];
 }
 
-type AsJson<T> = { [Key in keyof T]: T[Key] extends Instant ? string : T[Key] };
+/** A poller keeps only the `latest` page, so that it stays cheap. An inbox keeps all that is `recent`. */
+export type ReadKind = 'latest' | 'recent';
+
+/** What search has shown of one conversation. */
+export interface SearchFacts {
+  /** For each read mark, the time just after the latest message that search found and did not call unread. */
+  reached: Map<string, Instant>;
+  /** The IDs and times of the messages that it leaves out. */
+  omitted: Map<string, Instant>;
+}
+
+type AsJson<T> = { [Key in keyof T]: AsJsonValue<T[Key]> };
+type AsJsonValue<T> = T extends Instant ? string : T extends Map<string, Instant> ? [string, string][] : T;
+
+function asJson(_key: string, value: unknown): unknown {
+  if (value instanceof Map) return [...value];
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+const timesIn = (entries: [string, string][] = []): Map<string, Instant> =>
+  new Map(entries.map(([id, time]) => [id, BigInt(time)]));
 
 /**
  * What the processes of one account tell each other, in one SQLite file. It never holds a message's text. It only saves
@@ -58,6 +77,15 @@ export class FactStore {
     this.#clock = clock;
   }
 
+  /** For one piece of work. Between them a store is closed, so that it can be deleted on any system. */
+  static async during<T>(
+    { cache, clock }: { cache: Cache; clock: Clock },
+    work: (store: FactStore) => Promise<T>,
+  ): Promise<T> {
+    const store = new FactStore(cache, clock);
+    return work(store).finally(() => store.close());
+  }
+
   list(): StoredList | undefined {
     const stored = this.#get<StoredList>('list');
     return stored && { ...stored, listedAt: BigInt(stored.listedAt) };
@@ -72,18 +100,42 @@ export class FactStore {
       lastActiveTimestamp,
     }));
     this.#set('list', { ...list, conversations: known }, list.listedAt);
-    const expiredMs = toMs(list.listedAt) - CACHE_LIFETIME_MS;
+    this.expire(list.listedAt);
+  }
+
+  /** Drops what was learnt more than 30 days before `now`. */
+  expire(now: Instant): void {
+    const expiredMs = toMs(now) - CACHE_LIFETIME_MS;
     this.#attempt((database) => database.prepare('DELETE FROM entries WHERE at_ms < ?').run(expiredMs));
   }
 
-  readOf(conversationId: string): StoredRead | undefined {
-    const stored = this.#get<StoredRead>(conversationId);
+  readOf(kind: ReadKind, placeId: string): StoredRead | undefined {
+    const stored = this.#get<StoredRead>(`${kind} ${placeId}`);
     return stored && { ...stored, since: BigInt(stored.since), readAt: BigInt(stored.readAt) };
   }
 
-  /** It takes the place of what was known of that conversation. */
-  saveRead(read: StoredRead): void {
-    this.#set(read.conversationId, read, read.readAt);
+  /** It takes the place of what was known there. */
+  saveRead(kind: ReadKind, placeId: string, read: StoredRead): void {
+    this.#set(`${kind} ${placeId}`, read, read.readAt);
+  }
+
+  searchFactsOf(conversationId: string): SearchFacts {
+    const stored = this.#get<SearchFacts>(`search ${conversationId}`);
+    return { reached: timesIn(stored?.reached), omitted: timesIn(stored?.omitted) };
+  }
+
+  saveSearchFacts(conversationId: string, facts: SearchFacts, now: Instant): void {
+    this.#set(`search ${conversationId}`, facts, now);
+  }
+
+  /** When the `recent` reads were last checked for messages that moved nothing, and from when on. */
+  checked(): { since: Instant; at: Instant } | undefined {
+    const stored = this.#get<{ since: Instant; at: Instant }>('checked');
+    return stored && { since: BigInt(stored.since), at: BigInt(stored.at) };
+  }
+
+  saveChecked(checked: { since: Instant; at: Instant }): void {
+    this.#set('checked', checked, checked.at);
   }
 
   /** Takes the turn to poll until `untilMs`, unless another process has it at `nowMs`. */
@@ -112,7 +164,7 @@ export class FactStore {
   }
 
   #set(key: string, value: object, learntAt: Instant): void {
-    const json = JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? String(field) : field));
+    const json = JSON.stringify(value, asJson);
     this.#attempt((database) =>
       database.prepare('REPLACE INTO entries VALUES (?, ?, ?, ?)').run(key, json, crc32(key + json), toMs(learntAt)),
     );

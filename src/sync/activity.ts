@@ -1,8 +1,9 @@
-import { groupBy } from '../base/collections.ts';
-import { compareInstants, contains, fromMs, type Instant, MINUTE_MS, parseInstant, type Range } from '../base/time.ts';
+import { compareInstants, fromMs, type Instant, MINUTE_MS, parseInstant, type Range } from '../base/time.ts';
 import { conversationIdOf } from '../model/links.ts';
-import { type Conversation, type Message, timeOf } from '../model/records.ts';
+import type { Conversation, Message } from '../model/records.ts';
 import type { Pages } from '../model/tools.ts';
+import { STORE_DELAY } from '../service/history.ts';
+import { OVERLAP } from './position.ts';
 
 // What a conversation's time of last activity tells. That every message moves it is only a guess.
 
@@ -29,14 +30,15 @@ export function around(activity: Instant): Required<Range> {
   return { since: activity - ACTIVITY_SLACK, until: activity + ACTIVITY_SLACK };
 }
 
-export const windowOf = (conversation: Conversation): Required<Range> => around(activityOf(conversation) ?? 0n);
+/** Whether the last activity is later than every message before `end`. */
+export const isListAhead = (activity: Instant, end: Instant): boolean => end <= around(activity).since;
 
-/** The conversations whose last activity is none of these messages. */
-export function withoutShown(open: Conversation[], messages: Message[]): Conversation[] {
-  const shown = groupBy(messages, (message) => conversationIdOf(message.messageId));
-  return open.filter(
-    (one) => !shown.get(one.conversationId)?.some((message) => contains(windowOf(one), timeOf(message))),
-  );
+/** Whether a read that began at `readAt`, and found messages up to `end`, may lack one that this activity stands for. */
+export function mayLackMessages(activity: Instant, { readAt, end }: { readAt: Instant; end: Instant }): boolean {
+  // An earlier message may not have been stored yet, and storing it will not move the last activity.
+  if (readAt < activity + STORE_DELAY) return true;
+  // The list can be ahead of the messages. Activity need not be a message at all, so this has an end.
+  return isListAhead(activity, end) && readAt < activity + OVERLAP;
 }
 
 /**

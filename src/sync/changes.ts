@@ -5,8 +5,16 @@ import { conversationIdOf, type Place } from '../model/links.ts';
 import { type Conversation, type Message, timeOf } from '../model/records.ts';
 import type { Page } from '../model/tools.ts';
 import { failsEverywhere } from '../service/advice.ts';
-import { STORE_DELAY } from '../service/history.ts';
-import { activityOf, around, hasMoved, INDEX_DELAY, isIdleSince, searchIdle } from './activity.ts';
+import {
+  activityOf,
+  around,
+  hasMoved,
+  INDEX_DELAY,
+  isIdleSince,
+  isListAhead,
+  mayLackMessages,
+  searchIdle,
+} from './activity.ts';
 import { merged, type News, newsIn, untilError } from './news.ts';
 import { type Failure, OVERLAP, type Position, type Progress } from './position.ts';
 import type { ChangeSource, ConversationList } from './source.ts';
@@ -219,11 +227,8 @@ class Poll {
     if (activity === undefined) return false;
     // A later run may have no such end.
     if (until !== undefined && activity >= until) return true;
-    // An earlier message may not have been stored yet, and storing it will not move the last activity.
-    if (progress.readAt < activity + STORE_DELAY) return true;
-    // The list can be ahead of the messages. Activity need not be a message at all, so this has an end.
-    const isListAhead = progress.end <= around(activity).since;
-    return isListAhead && (hasMoved(conversation, progress.activity) || progress.readAt < activity + OVERLAP);
+    if (mayLackMessages(activity, progress)) return true;
+    return isListAhead(activity, progress.end) && hasMoved(conversation, progress.activity);
   }
 }
 

@@ -101,8 +101,7 @@ export class SharedSource {
     if (!activity || !oldest || whyIncomplete || !records.every((message) => message.createTime)) return;
     // The next page may have more messages of the oldest one's instant.
     const since = timeOf(oldest) + 1n;
-    this.#sharing.store.saveRead({
-      conversationId,
+    this.#sharing.store.saveRead('latest', conversationId, {
       activity,
       since,
       readAt,
@@ -112,7 +111,7 @@ export class SharedSource {
 
   async #unwanted(conversation: Conversation, progress: Progress, laterThan: Instant): Promise<OthersRead | undefined> {
     const { store, mayBeWanted } = this.#sharing;
-    const read = store.readOf(conversation.conversationId);
+    const read = store.readOf('latest', conversation.conversationId);
     if (!read || read.activity !== conversation.lastActiveTimestamp) return undefined;
     if (read.readAt <= laterThan || read.since > progress.from) return undefined;
     const messages = progress.newAmong(read.messages.map(outlineOf));

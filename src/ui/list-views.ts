@@ -2,7 +2,7 @@ import { childOf, DONE } from '../base/system.ts';
 import { count, grouped } from '../base/text.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { type HitFinder, hitFinder } from '../model/query/hits.ts';
-import { placeName, type ShownMessage } from '../model/records.ts';
+import { placeName, type ShownMessage, withUnanswered } from '../model/records.ts';
 import type { Page, Pages } from '../model/tools.ts';
 import { OMITTED } from '../output/words.ts';
 import { collect } from '../paging/paginate.ts';
@@ -79,24 +79,24 @@ export class InboxView implements View {
       .flatMap(({ message }) => entries.get(message.conversationId) ?? []);
     const drawer = drawerOf(this.#scene, width, {
       transcript: 'inbox',
-      inbox: { total: 0, conversations, unsearched: [] },
+      inbox: { total: 0, totalComplete: true, conversations, unsearched: [] },
     });
     return drawListed(this.#scene, drawer, items, index);
   }
 
   ending(width: number): string[] {
     const { workspace, client } = this.#scene;
-    const { unsearched, isCut } = workspace.unread;
+    const { summary, isCut, whyIncomplete } = workspace.unread;
     const isEmpty = this.items.length === 0;
     if (workspace.updatedMs === undefined)
       return notes(this.#scene, width, [workspace.problem ? 'Not loaded yet.' : 'Loading…'], false);
-    const names = [...unsearched.keys()].map((id) => placeName(id, client.labels));
+    const names = [...summary.unsearched.keys()].map((id) => placeName(id, client.labels));
     const texts = [
-      isEmpty && !isCut && names.length === 0 ? 'Nothing is unread.' : '',
+      isEmpty && !isCut && names.length === 0 && workspace.isSettled ? 'Nothing is unread.' : '',
+      workspace.isSettled ? '' : 'Looking for what search cannot see…',
+      whyIncomplete?.message ?? '',
       isCut ? 'More are unread. They load as you mark these read.' : '',
-      names.length > 0
-        ? `Maybe unread, as search cannot see into them: ${names.join(', ')}. n opens them, and m lists what is new.`
-        : '',
+      names.length > 0 ? `Maybe unread, as search cannot see into them: ${names.join(', ')}. n opens them.` : '',
     ];
     return notes(this.#scene, width, texts, !isEmpty);
   }
@@ -128,7 +128,8 @@ export class ResultsView implements View {
   }
 
   get note(): string {
-    return this.updatedMs === undefined ? '' : `${grouped(this.items.length)}${this.#end.next ? '+' : ''}`;
+    const { size } = new Set(this.items.map(({ message }) => message.stretch ?? message.messageId));
+    return this.updatedMs === undefined ? '' : `${grouped(size)}${this.#end.next ? '+' : ''}`;
   }
 
   get isLoading(): boolean {
@@ -150,7 +151,8 @@ export class ResultsView implements View {
           : client.search(filters, { limit: PAGE, pageToken, signal: loading.signal });
       const { records, ...end } = await collect(pages);
       if (loading.signal.aborted) return false;
-      this.items = [...(pageToken ? this.items : []), ...records.map((message) => ({ message }))];
+      const messages = this.query === undefined ? records.flatMap(withUnanswered) : records;
+      this.items = [...(pageToken ? this.items : []), ...messages.map((message) => ({ message }))];
       [this.#end, this.#findHits, this.updatedMs] = [end, findHits, pageToken ? this.updatedMs : now()];
       return true;
     } catch (error) {

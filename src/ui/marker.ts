@@ -7,9 +7,6 @@ import type { Navigator } from './navigator.ts';
 import type { Pane } from './pane.ts';
 import type { Scene } from './view.ts';
 
-/** Conversations that search cannot see into take a few requests each, so one key looks into only so many. */
-const MOST_UNSEARCHED = 8;
-
 const UNDO_ANYWHERE_MS = 2 * MINUTE_MS;
 
 /** The keys that mark, and what they say. */
@@ -28,7 +25,7 @@ export class Marker {
   markSeen(): void {
     const { workspace, status } = this.#scene;
     const { conversation, list, seen } = this.#navigator;
-    const { summary, unsearched } = workspace.unread;
+    const { summary } = workspace.unread;
     if (!workspace.isLive) {
       status.say('An export has no read marks.');
       return;
@@ -40,10 +37,8 @@ export class Marker {
     const shown = summary.inOrder.flatMap(({ messageId, conversationId }) =>
       seen.has(messageId) ? conversationId : [],
     );
-    const ids = conversation
-      ? [conversation.view.timeline.place.conversationId]
-      : [...new Set([...shown, ...[...unsearched.keys()].slice(0, MOST_UNSEARCHED)])];
-    if (!ids.some((id) => summary.entries.has(id) || unsearched.has(id))) {
+    const ids = conversation ? [conversation.view.timeline.place.conversationId] : [...new Set(shown)];
+    if (!ids.some((id) => summary.entries.has(id) || summary.unsearched.has(id))) {
       status.say('No unread message has been shown in full here.');
       return;
     }

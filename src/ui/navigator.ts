@@ -126,7 +126,8 @@ export class Navigator {
 
   /** Goes to the first unread message that has not been shown in its conversation. It stops at every mention. */
   next(): boolean {
-    const { summary, unsearched } = this.#scene.workspace.unread;
+    const { summary } = this.#scene.workspace.unread;
+    const { unsearched } = summary;
     const selected = this.active.selected?.message;
     if (this.conversation && selected && this.#scene.workspace.unread.has(selected) && this.active.readOn())
       return true;

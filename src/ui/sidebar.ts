@@ -43,7 +43,7 @@ export class Sidebar {
     const known = new Set(this.#entries.map(keyOf));
     const ids = new Set([
       ...unread.summary.entries.keys(),
-      ...unread.unsearched.keys(),
+      ...unread.summary.unsearched.keys(),
       ...conversations.map((one) => one.conversationId),
     ]);
     const added = [...ids].flatMap((id) => (known.has(id) ? [] : { kind: 'conversation' as const, id }));
@@ -100,12 +100,12 @@ export class Sidebar {
   }
 
   #badgeOf(entry: Entry): Span | undefined {
-    const { summary, unsearched, isCut } = this.#scene.workspace.unread;
+    const { summary, isCut } = this.#scene.workspace.unread;
     const all = { unread: summary.inOrder.length, mentions: summary.mentions };
     const counts =
       entry.kind === 'inbox' ? all : entry.kind === 'conversation' ? summary.entries.get(entry.id) : undefined;
     if (!counts?.unread)
-      return entry.kind === 'conversation' && unsearched.has(entry.id) ? span('?', 'faint') : undefined;
+      return entry.kind === 'conversation' && summary.unsearched.has(entry.id) ? span('?', 'faint') : undefined;
     const amount = grouped(counts.unread) + (isCut ? '+' : '');
     return counts.mentions > 0 ? span(`@ ${amount}`, 'bad', 'strong') : span(amount, 'strong');
   }

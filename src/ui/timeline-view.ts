@@ -57,8 +57,9 @@ export class TimelineView implements View {
       const { length } = this.timeline.messages.filter((one) => one.threadedReply && unread.has(one));
       return length > 0 ? `${length} unread` : '';
     }
-    if (entry) return unreadNote(entry);
-    return unread.unsearched.has(conversationId) ? 'maybe unread' : '';
+    const others = unread.summary.unsearched.get(conversationId) ?? 0;
+    if (entry) return unreadNote({ ...entry, unread: entry.unread + others });
+    return others > 0 ? `${others} maybe unread` : '';
   }
 
   get items(): Item[] {

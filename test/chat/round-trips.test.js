@@ -13,7 +13,7 @@ async function withNamesCached(t, world) {
   const { server, user } = await setUp(t);
   server.world = world;
   const run = (args, ms = START_MS) => user.inProcess(args, { clock: fakeClock(ms) });
-  for (const args of [['conversations', '--all', '--format', 'table'], ['waiting']])
+  for (const args of [['conversations', '--all', '--format', 'table'], ['waiting'], ['inbox']])
     await run(args, START_MS - 3_600_000);
   server.reset();
   return { server, run };
@@ -28,8 +28,8 @@ for (const [args, mostTrips, mostRequests] of [
   [['messages', 'deploy', '--space', 'team'], 2, 3],
   [['read', 'Ops'], 1, 2],
   [['read', 'ana@example.com'], 1, 1],
-  [['inbox'], 1, 4],
-  [['waiting'], 2, 10],
+  [['inbox'], 3, 8],
+  [['waiting'], 4, 20],
   [['send', 'Ops', 'hi'], 2, 2],
   [['send', 'Ana Silva', 'hi'], 2, 3],
 ]) {

@@ -113,6 +113,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
     files: [],
     aliases: {},
     searches: {},
+    inbox: { pinned: [], ignore: [] },
     policy: { read_only: false },
     quota: { daily: 5000 },
   });
@@ -122,6 +123,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
     const env = { CHATMCP_CONFIG: 'more.toml' };
     assert.deepEqual((await user.ok(['config', '--read-only'], { env })).json, {
       files: ['more.toml'],
+      inbox: { pinned: [], ignore: [] },
       aliases: { café: 'Ops' },
       searches: {},
       policy: { read_only: true, read: ['spaces/A'] },

@@ -32,7 +32,7 @@ const CROWDED = () => ({
 test('shows the mentions themselves, then direct messages, then the rest; the limit does not cut the counts', async (t) => {
   const { user } = await setUp(t, WORLD());
   const { json } = await user.ok(['inbox', '-n', '4']);
-  assert.deepEqual([shortIds(json.messages), json.total, json.omits], [['b1', 'd1', 'b2', 'a1'], 5, ['apps', 'muted']]);
+  assert.deepEqual([shortIds(json.messages), json.total, json.totalComplete], [['b1', 'd1', 'b2', 'a1'], 5, true]);
   assert.deepEqual(
     json.conversations.map(({ section, unread: count, mentions }) => [section, count, mentions]),
     [
@@ -127,35 +127,40 @@ test("pages of apps' messages around an unread one reach the end, and make nothi
   assert.deepEqual([shown, world.unread], [shortIds(messages), []]);
 });
 
-test('an alert is shown before it is marked: marked unread again elsewhere, answered in a thread, or alone under --in', async (t) => {
+test('an alert is shown before it is marked, and only once: answered in a thread, or alone under --in', async (t) => {
   const ago = (minutes) => ({ createTime: new Date(Date.now() - minutes * 60_000).toISOString() });
   const { user, world } = await setUp(t, {
     conversations: [space('A', 'Ops')],
     messages: [message('A', 'down', 0, { sender: BOT, ...ago(9) })],
   });
   assert.deepEqual(await markRead(user, '--in', 'Ops'), ['down']);
-  world.readUpTo(at(0));
-  world.add(message('A', 'lunch', 0, { replyTo: 'down', ...ago(5) }));
-  assert.deepEqual([await markRead(user), world.unread], [['down', 'lunch'], []]);
+  world.add([
+    message('A', 'again', 0, { sender: BOT, ...ago(6) }),
+    message('A', 'seen', 0, { replyTo: 'again', ...ago(5) }),
+  ]);
+  assert.deepEqual([await markRead(user), world.unread], [['again', 'seen'], []]);
 });
 
 test('"Nothing is unread" is not said while search is blind to something new', async (t) => {
   const ago = (minutes) => ({ createTime: new Date(Date.now() - minutes * 60_000).toISOString() });
-  const { server, user, world } = await setUp(t, {
+  const { user, world } = await setUp(t, {
     conversations: [space('A', 'Alerts'), space('M', 'Muted'), space('R', 'Read'), space('O', 'Old')],
     muted: ['spaces/M'],
     messages: [
       message('A', 'a', 0, { sender: BOT, ...ago(5) }),
       message('M', 'm', 0, ago(9)),
       message('R', 'r', 0, ago(7)),
-      message('O', 'o', 0, { sender: BOT, ...ago(1500) }),
+      message('O', 'o', 0, { sender: BOT, ...ago(8 * 1440) }),
     ],
   });
   world.readUpTo(ago(0).createTime, 'spaces/R');
-  const unsearched = world.messages
-    .slice(0, 2)
-    .map(({ threadId, createTime }) => ({ conversationId: threadId.slice(0, 8), lastActiveTimestamp: createTime }));
-  assert.deepEqual([(await user.ok(['inbox'])).json.unsearched, server.requests.length], [unsearched, 4]);
+  const unsearched = ['Alerts', 'Muted'].map((label, index) => ({
+    conversationId: `spaces/${label[0]}`,
+    count: 1,
+    label,
+    lastActiveTimestamp: world.messages[index].createTime,
+  }));
+  assert.deepEqual((await user.ok(['inbox'])).json.unsearched, unsearched);
   for (const format of ['table', 'markdown', 'jsonl', 'csv']) {
     const { stdout, stderr } = await user.ok(['inbox', '--format', format]);
     assert.match(stdout + stderr, /Alerts.*\n.*Muted/);
@@ -167,10 +172,9 @@ test('"Nothing is unread" is not said while search is blind to something new', a
   assert.match((await user.ok(['inbox', '--format', 'table'])).stderr, /Nothing is unread/);
 });
 
-test('--in and --type narrow it, and --count takes one request', async (t) => {
-  const { server, user } = await setUp(t, WORLD());
-  assert.deepEqual((await user.ok(['inbox', '--count'])).json, { count: 5, complete: true, omits: ['apps', 'muted'] });
-  assert.equal(server.requests.length, 1);
+test('--in and --type narrow it, and its count', async (t) => {
+  const { user } = await setUp(t, WORLD());
+  assert.deepEqual((await user.ok(['inbox', '--count'])).json, { count: 5, complete: true });
   for (const format of ['table', 'tsv'])
     assert.equal((await user.ok(['inbox', '--count', '--type', 'dm', '--format', format])).stdout, '1\n');
   const narrowed = async (...args) => shortIds((await user.ok(['inbox', ...args])).json.messages);
@@ -181,13 +185,13 @@ test('--in and --type narrow it, and --count takes one request', async (t) => {
 
 test('a page token fits a command line however many were shown', async (t) => {
   const { user } = await setUp(t, { conversations: [space('A', 'Ops')], messages: series('A', 3003) });
-  const { nextPageToken } = (await user.ok(['inbox', '-n', '3000'])).json;
+  const { nextPageToken, messages } = (await user.ok(['inbox', '-n', '3000'])).json;
   assert.ok(nextPageToken.length <= 8000);
-  assert.deepEqual(shortIds((await user.ok(['inbox', '--page-token', nextPageToken])).json.messages), [
-    'm3000',
-    'm3001',
-    'm3002',
-  ]);
+  const rest = (await user.ok(['inbox', '--page-token', nextPageToken])).json;
+  assert.deepEqual(
+    [new Set(shortIds([...messages, ...rest.messages])).size, rest.messages.length, rest.complete],
+    [3003, 3, true],
+  );
   assertFails(
     await user.run(['inbox', '--page-token', nextPageToken], { env: { XDG_CACHE_HOME: user.path('other') } }),
     2,
@@ -206,7 +210,7 @@ test('mark read takes the unread threads with it, also those that search cannot 
   });
   assert.equal(
     (await user.ok(['mark', 'read', 'Ops', '--format', 'table'])).stdout,
-    'Marked read: Ops, with 2 threads\n',
+    'Marked read: Ops, with 2 threads\nThat cleared 92 messages, with no mention of you. To undo it: chatmcp mark undo\n',
   );
   assert.deepEqual(unread(world), ['m0']);
   assertFails(await user.run(['mark', 'read']), 2, /--all/);

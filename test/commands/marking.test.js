@@ -1,6 +1,6 @@
 // The ways in which marking could hide a message that was never shown.
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, needsTerminal, setUp } from '../support/cli.js';
 import { at, BOT, message, SAM, series, shortIds, space } from '../support/data.js';
@@ -137,13 +137,35 @@ test('an unfinished marking is not dropped by a later one elsewhere, however lat
   assert.deepEqual(await markRead(), ['m2', 'm3', 'm4']);
 });
 
-test('nothing is marked if the cache cannot be written', async (t) => {
-  const { server, user, run } = await withMessages(t, series('A', 3));
-  mkdirSync(user.path('cache', 'chatmcp'), { recursive: true });
-  writeFileSync(user.path('cache', 'chatmcp', 'marks'), '');
-  for (const limit of ['2', '25'])
-    assertFails(await run('inbox', '--mark-read', '-n', limit), 1, /Nothing was marked read: the cache cannot be/);
+test('nothing is marked if the journal cannot be written, and the cache is not needed', async (t) => {
+  const { server, user, world, run } = await withMessages(t, series('A', 3));
+  const env = { XDG_DATA_HOME: user.path('a-file') };
+  writeFileSync(user.path('a-file'), '');
+  const markings = [
+    ['inbox', '--mark-read', '-n', '2'],
+    ['inbox', '--mark-read'],
+    ['mark', 'read', 'Ops'],
+    ['mark', 'read', '--all'],
+  ];
+  for (const args of markings)
+    assertFails(await user.inProcess(args, { env }), 1, /Nothing was marked read: without its journal/);
   assert.deepEqual(server.calls('mark_as_read'), []);
+
+  user.env.XDG_CACHE_HOME = user.path('a-file');
+  assert.equal((await run('inbox', '--mark-read')).code, 0);
+  assert.deepEqual(world.unread, []);
+});
+
+test('an unfinished marking outlasts the cache, and is known under another policy', async (t) => {
+  const made = await withMessages(t, series('A', 5));
+  const { user, clock, run, markRead } = made;
+  await leaveUnfinished(made);
+  clock.ms += 4_000_000;
+  rmSync(user.path('cache'), { recursive: true });
+  writeFileSync(user.path('only-ops.toml'), '[policy]\nread = ["spaces/A", "spaces/B"]');
+  user.env.CHATMCP_CONFIG = user.path('only-ops.toml');
+  assert.match((await run('inbox')).stderr, /did not finish/);
+  assert.deepEqual(await markRead(), ['m2', 'm3', 'm4']);
 });
 
 const storedLate = {

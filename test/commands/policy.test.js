@@ -83,8 +83,10 @@ const USES = {
   },
   conversations: { anywhere: [[], ['plans'], ['agent'], ['--type', 'dm']] },
   read: { anywhere: [['plans'], ['Agent']], read: (where) => [[where], [where, '--unread']] },
-  inbox: { anywhere: [[], ['--count'], ['--mark-read']], read: (where) => [['--in', where]] },
-  waiting: { anywhere: [SINCE] },
+  inbox: { anywhere: [[], SINCE, ['--count'], ['--mark-read']], read: (where) => [['--in', where]] },
+  waiting: { anywhere: [SINCE], read: (where) => [['--in', where, ...SINCE]] },
+  done: { anywhere: [['--undo']], read: (where) => [[where]] },
+  later: { anywhere: [[]], read: (where) => [[where]] },
   watch: { anywhere: [['--once', ...SINCE]], read: (where) => [['--once', '--in', where, ...SINCE]] },
   send: {
     anywhere: [['plans', 'hi']],
@@ -97,7 +99,8 @@ const USES = {
   ask: { both: (where) => [[where, 'Go?', '--from', 'anyone', '--dry-run']] },
   reply: { write: (where) => [[where, 'hi']] },
   open: { anywhere: [['plans']], read: (where) => [[where]] },
-  'mark read': { anywhere: [['--all']], write: (where) => [[where]] },
+  'mark read': { anywhere: [['--all'], ['--all', '--keep', 'mentions']], write: (where) => [[where]] },
+  'mark undo': { anywhere: [[]] },
   'mark unread': { write: (where) => [[where, ...SINCE]] },
   members: { read: (where) => [[where]] },
   notifications: { read: (where) => [[where]], write: (where) => [[where, where[0] === '%' ? '--follow' : '--mute']] },
@@ -133,6 +136,7 @@ for (const [name, { toml, readable, writable }] of Object.entries(POLICIES)) {
     // Names, handles and an export from before the policy.
     const { messages } = (await user.ok(['messages', '--fields', 'handle,messageId,label'])).json;
     await user.ok(['export', 'old']);
+    await user.ok(['later', 'spaces/X', '--until', '1s']);
     user.configure(`[aliases]\nA = "spaces/A"\nX = "spaces/X"\n[policy]\n${toml}`);
     const may = (list, id) => !list || list.includes(id);
 
@@ -283,7 +287,7 @@ test('omits has policy wherever it could matter, whether or not anything was dro
   user.configure('[policy]\nread = ["spaces/A", "spaces/B", "spaces/LEFT"]');
   const omits = async (...args) => (await user.ok(args)).json.omits;
   assert.deepEqual(await omits('messages', 'nowhere'), ['apps', 'muted', 'policy']);
-  assert.deepEqual(await omits('inbox', '--count'), ['apps', 'muted', 'policy']);
+  assert.deepEqual(await omits('inbox', '--count'), ['policy']);
   for (const args of [['conversations'], ['messages', '--archive', 'old'], ['read', 'Ops']])
     assert.deepEqual(await omits(...args), ['policy']);
   assert.equal(await omits('read', 'Dev'), undefined);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { fakeClock, setUp } from '../support/cli.js';
-import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, seeded, space } from '../support/data.js';
+import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, seeded, shortIds, space } from '../support/data.js';
 import { workingWeek } from '../support/week.js';
 import { World } from '../support/world/world.js';
 
@@ -50,11 +51,21 @@ for (const quirks of [{}, { searchOmitsDirect: true }, { quietReplies: true, ord
   test(`gives one record for each thread or direct message, with its reason: ${JSON.stringify(quirks)}`, async (t) => {
     const { user } = await setUp(t, { ...WORLD, ...quirks });
     const result = await waiting(user);
-    assert.deepEqual(reasons(result), ['mention asked', 'direct there', 'thread second']);
-    assert.deepEqual([result.json.complete, result.json.omits], [true, ['apps', 'muted']]);
-    assert.deepEqual(reasons(await waiting(user, '--since', '30d')).slice(0, 4), [
+    assert.deepEqual(reasons(result), [
+      'mention asked',
+      'direct app',
+      'direct there',
+      'group groupMore',
+      'thread second',
+    ]);
+    assert.deepEqual(
+      [result.json.complete, result.json.omits],
+      [true, quirks.quietReplies ? ['apps', 'muted'] : undefined],
+    );
+    assert.deepEqual(reasons(await waiting(user, '--since', '30d')).slice(0, 5), [
       'mention asked',
       'mention stale',
+      'direct app',
       'direct there',
       'direct old',
     ]);
@@ -65,22 +76,23 @@ for (const quirks of [{}, { searchOmitsDirect: true }, { quietReplies: true, ord
     const { handle } = (await waiting(user, '--fields', 'handle')).json.messages[0];
     await user.inProcess(['reply', handle, 'On it'], { clock: fakeClock(START_MS) });
     world.add(message('D', 'fromThePhone', -1, mine));
-    assert.deepEqual(reasons(await waiting(user)), ['thread second']);
+    const left = ['direct app', 'group groupMore'];
+    assert.deepEqual(reasons(await waiting(user)), [...left, 'thread second']);
     if (quirks.quietReplies) return;
     world.add(message('A', 'fromTheWeb', -2, { replyTo: 'question', ...mine }));
-    assert.deepEqual(reasons(await waiting(user)), []);
+    assert.deepEqual(reasons(await waiting(user)), left);
   });
 }
 
 test('it pages, counts, has a column for the reason, and works on an export', async (t) => {
   const { user } = await setUp(t, WORLD);
-  const { nextPageToken } = (await waiting(user, '-n', '2')).json;
+  const { nextPageToken } = (await waiting(user, '-n', '4')).json;
   assert.deepEqual(reasons(await waiting(user, '--page-token', nextPageToken)), ['thread second']);
-  assert.equal((await waiting(user, '--count')).json.count, 3);
+  assert.equal((await waiting(user, '--count')).json.count, 5);
   assert.match((await waiting(user, '--format', 'tsv')).lines[0], /\tmention$/);
   assert.match(
     (await waiting(user, '--format', 'table')).stdout,
-    /Mentions.*Direct messages.*Replies in your threads/s,
+    /Mentions.*Direct messages.*Group chats.*Replies in your threads/s,
   );
   await user.ok(['--demo', 'export', 'out']);
   const [live, offline] = await Promise.all(
@@ -117,19 +129,72 @@ function expected({ messages, conversations }) {
   });
 }
 
-test('a week with 60 threads takes at most 15 requests, as a table too', async (t) => {
-  const { server, user } = await setUp(t, { bare: true });
-  for (const shape of [{ spaces: 3 }, { spaces: 12 }, { spaces: 60 }, { spaces: 4, elsewhere: 20_000 }]) {
-    const week = workingWeek(1, { threads: 60, others: 300, direct: 15, ...shape });
-    server.world = new World({ ...week, now });
-    server.reset();
-    await waiting(user, '--all', '--format', 'tsv');
-    t.diagnostic(`${JSON.stringify(shape)}: ${server.requests.length} requests`);
-    assert.ok(server.requests.length <= (shape.elsewhere ? 17 : 15));
-    const { length } = server.calls('list_messages');
-    await waiting(user, '--all', '--format', 'table');
-    assert.equal(server.calls('list_messages').length, 2 * length);
+test('it reads a week once, and then only what has moved and what it shows', async (t) => {
+  const { server, user } = await setUp(t, {
+    ...workingWeek(1, { threads: 60, others: 300, direct: 15, spaces: 12 }),
+    now,
+  });
+  const { json } = await waiting(user, '--all');
+  assert.ok(server.requests.length <= 27 + 20, `${server.requests.length}`);
+  server.reset();
+  assert.deepEqual((await waiting(user, '--all')).json, json);
+  const shownIn = new Set(json.messages.map(({ conversationId }) => conversationId));
+  assert.ok(server.calls('list_messages').every(({ conversationId }) => shownIn.has(conversationId)));
+  assert.ok(server.requests.length <= 5 + shownIn.size, `${server.requests.length}`);
+});
+
+test('it shows the whole question, and what was said after it', async (t) => {
+  const lines = ['hey', 'could you swap on Thursday?', 'no rush'];
+  const { user } = await setUp(t, {
+    now,
+    conversations: [space('A', 'Ops'), direct('D'), direct('E')],
+    messages: [
+      message('D', 'earlier', -900),
+      message('D', 'mine', -800, mine),
+      ...lines.map((plaintextBody, index) => message('D', `d${index}`, -700 + index, { plaintextBody })),
+      ...Array.from({ length: 7 }, (_, index) => message('E', `e${index}`, -9000 + index)),
+      message('A', 'kill', -600, { plaintextBody: `${mentionOf(SAM)} ok to kill it?` }),
+      message('A', 'never', -500, { replyTo: 'kill', plaintextBody: 'never mind' }),
+    ],
+  });
+  for (const _run of ['reading', 'from the store']) {
+    const { messages } = (await waiting(user)).json;
+    assert.deepEqual(
+      messages.map(({ unanswered, unansweredCount }) => [shortIds(unanswered), unansweredCount]),
+      [
+        [['kill', 'never'], 2],
+        [['d0', 'd1', 'd2'], 3],
+        [['e2', 'e3', 'e4', 'e5', 'e6'], 7],
+      ],
+    );
+    assert.deepEqual(
+      messages[1].unanswered.map((one) => one.plaintextBody),
+      lines,
+    );
   }
+  for (const format of ['table', 'markdown']) {
+    const { stdout } = await waiting(user, '--format', format);
+    assert.match(stdout, /ok to kill it.*never mind.*hey.*could you swap.*no rush.*7 unanswered/s);
+  }
+  assert.equal((await waiting(user, '--jq', '.messages[0].unanswered[1].text')).stdout, 'never mind\n');
+  assert.deepEqual(reasons(await waiting(user, '--in', 'spaces/D', '--in', 'spaces/A/threads/kill')), [
+    'mention kill',
+    'direct d2',
+  ]);
+  assert.deepEqual(reasons(await waiting(user, '--in', 'Ops')), ['mention kill']);
+});
+
+test('a message that is deleted after it was read no longer waits', async (t) => {
+  const messages = [message('D', 'first', -900), message('D', 'second', -800), message('D', 'third', -700)];
+  const { user, world } = await setUp(t, {
+    now,
+    conversations: [direct('D')],
+    messages: [message('D', 'own', -999, mine), ...messages],
+  });
+  await waiting(user);
+  world.remove(messages[1].messageId);
+  const [{ unanswered, unansweredCount }] = (await waiting(user)).json.messages;
+  assert.deepEqual([shortIds(unanswered), unansweredCount], [['first', 'third'], 2]);
 });
 
 test('in any week, and whichever way the guesses turn out, it gives what the definition does', async (t) => {
@@ -153,6 +218,8 @@ test('in any week, and whichever way the guesses turn out, it gives what the def
     };
     week.messages.push(message('S0', 'hello', -3 * DAY, mine), message('S0', 'unrelated', -2 * DAY, { sender: ANA }));
     server.world = new World({ ...week, ...quirks, now });
-    assert.deepEqual(reasons(await waiting(user, '--all')).sort(), expected(week).sort(), `seed ${seed}`);
+    rmSync(user.path('cache'), { recursive: true, force: true });
+    for (const run of ['first', 'second'])
+      assert.deepEqual(reasons(await waiting(user, '--all')).sort(), expected(week).sort(), `seed ${seed}, ${run} run`);
   }
 });

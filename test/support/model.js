@@ -21,7 +21,7 @@ export async function forEachSeed(t, secondsOf, scenario, { usualCases = CASES }
     const state = { isCalm: false, onRequest() {} };
     server.world = world;
     server.reset();
-    for (const name of ['cache', 'cursor', 'out']) rmSync(user.path(name), { recursive: true, force: true });
+    for (const name of ['cache', '.local', 'cursor', 'out']) rmSync(user.path(name), { recursive: true, force: true });
     server.fail(
       () => true,
       (request, real) => {

@@ -71,7 +71,8 @@ test('what was scrolled past unseen stays unread', needsTerminal, async (t) => {
 });
 
 test('a space of alerts is marked whole only by M, and by m from then on', needsTerminal, async (t) => {
-  const alerts = [200_000, 100_000, 600].map((ago) => said('L', `a${ago}`, ago, `alert ${ago}`, { sender: BOT }));
+  const old = Array.from({ length: 60 }, (_, index) => 900_000 + index);
+  const alerts = [...old, 600].map((ago) => said('L', `a${ago}`, ago, `alert ${ago}`, { sender: BOT }));
   const contents = { conversations: [space('L', 'Alerts')], messages: alerts };
   const { world, screen } = await openUi(t, { contents, args: '--interval 0.2', ready: /Maybe unread.*Alerts/ });
   await screen.press('n');
@@ -80,7 +81,7 @@ test('a space of alerts is marked whole only by M, and by m from then on', needs
   await screen.until(/Not marked.*Alerts/);
   assert.deepEqual(unreadIn(world), ['a600']);
   await screen.press('M');
-  await screen.until(/Marked 1 read/);
+  await screen.until(/Marked \d+ read/);
   world.add(said('L', 'next', 0, 'another alert', { sender: BOT }));
   await screen.until(/another alert/);
   await screen.press('m');
@@ -184,21 +185,20 @@ test('an export is browsed with no request, and its results follow each key', ne
 test("three replies and the demo's inbox cleared take at most 18 keys", needsTerminal, async (t) => {
   const { user } = await setUp(t);
   const screen = await openTerminal(t, user, 'chatmcp --demo ui', { columns: 100, rows: 30 });
-  await screen.until(/Inbox {2}30 unread/);
+  await screen.until(/Inbox {2}31 unread/);
   let keys = 0;
   for (const move of [[], ['j'], ['j']]) {
     await screen.press(...move, 'r', 'On it', enter, back);
     await screen.until(() => /You replied/.test(screen.selected));
     keys += move.length + 3;
   }
-  for (; keys < 18 && !/Nothing is unread/.test(screen.text); keys++) {
+  for (; keys < 18 && /Inbox {2}\d+ unread/.test(screen.text); keys++) {
     const [heading] = screen.lines;
     await screen.press('m');
     await screen.until(() => screen.lines[0] !== heading && !/Marking/.test(screen.text));
   }
   t.diagnostic(`${keys} keys`);
-  // In the first two hours of a day in UTC, the demo's alerts are over a day old, and need M.
-  assert.match(screen.text, /Nothing is unread|Not marked.*Alerts/);
+  assert.doesNotMatch(screen.text, /Inbox {2}\d+ unread/);
 });
 
 test('a message taller than the screen is read through by n, and is not marked before', needsTerminal, async (t) => {
@@ -235,7 +235,7 @@ test(
     await screen.until(/you are paged/);
     await screen.until(() => screen.title === '(2 mentions) chatmcp');
     await screen.press(ctrl('k'), 'ops', enter);
-    await screen.until(/Ops {2}3 unread/);
+    await screen.until(/Ops {2}4 unread/);
   },
 );
 

@@ -239,7 +239,7 @@ export const SCENES: Scene[] = [
     '01:30',
     [
       'alerts',
-      '**Firing:** the staging database has no free connections. https://status.example.com/alerts/5611',
+      '@sam **Firing:** the staging database has no free connections. https://status.example.com/alerts/5611',
       { unread: true },
     ],
   ],

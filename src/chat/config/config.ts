@@ -13,13 +13,20 @@ export interface Config {
   files: string[];
   aliases: ReadonlyMap<string, string>;
   searches: ReadonlyMap<string, string>;
+  /** The conversations as they were typed. */
+  inbox: { pinned: string[]; ignore: string[] };
   /** This machine's share of the Cloud project's requests for a day, if a file sets it. */
   dailyQuota?: number;
   /** Undefined where nothing is limited. */
   policy?: Policy;
 }
 
-export const NO_CONFIG: Config = { files: [], aliases: new Map(), searches: new Map() };
+export const NO_CONFIG: Config = {
+  files: [],
+  aliases: new Map(),
+  searches: new Map(),
+  inbox: { pinned: [], ignore: [] },
+};
 
 export const configPath = (env: Env): string => join(userFolder('config', env), 'config.toml');
 
@@ -59,6 +66,10 @@ export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config
     dailyQuota: quotas.length > 0 ? Math.min(...quotas) : undefined,
     aliases: merged(contents.map(({ aliases }) => aliases)),
     searches: merged(contents.map(({ searches }) => searches)),
+    inbox: {
+      pinned: contents.flatMap(({ inbox }) => inbox?.pinned ?? []),
+      ignore: contents.flatMap(({ inbox }) => inbox?.ignore ?? []),
+    },
     policy: policyOf([{ read_only: isReadOnly }, ...contents.map(({ policy = {} }) => policy)]),
   };
 }

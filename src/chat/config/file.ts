@@ -26,18 +26,29 @@ const ID_FAULT = ({ received }: v.BaseIssue<unknown>): string =>
 const IDS = v.optional(
   v.array(v.pipe(v.string(ID_FAULT), v.regex(/^spaces\/[\w-]+$/, ID_FAULT)), 'must be a list: ["spaces/AAAA1234"]'),
 );
+const PLACES = v.optional(v.array(TEXT, 'must be a list: ["Alerts"]'));
 const REQUESTS_FAULT = 'must be a whole number of 1 or more, without quotes, such as 5000';
 const REQUESTS = v.pipe(v.number(REQUESTS_FAULT), v.integer(REQUESTS_FAULT), v.minValue(1, REQUESTS_FAULT));
 
 const SCHEMA = table({
   aliases: NAMED_TEXTS,
   searches: NAMED_TEXTS,
+  inbox: v.optional(table({ pinned: PLACES, ignore: PLACES })),
   policy: v.optional(table({ read_only: v.optional(v.boolean('must be true or false')), read: IDS, write: IDS })),
   quota: v.optional(table({ daily: v.optional(REQUESTS) })),
 });
 
 /** For a setting that stands in the wrong table. */
-const TABLE_OF = new Map(Object.entries({ read_only: 'policy', read: 'policy', write: 'policy', daily: 'quota' }));
+const TABLE_OF = new Map(
+  Object.entries({
+    read_only: 'policy',
+    read: 'policy',
+    write: 'policy',
+    daily: 'quota',
+    pinned: 'inbox',
+    ignore: 'inbox',
+  }),
+);
 
 export type ConfigFile = v.InferOutput<typeof SCHEMA>;
 

@@ -22,7 +22,7 @@ import { EVERYTHING } from '../../paging/listing.ts';
 import { collect } from '../../paging/paginate.ts';
 import { HISTORY_PAGE, within } from '../../service/history.ts';
 import { findLabels } from '../names/people.ts';
-import { coveredPeriod, isListAhead, listFrom } from './listed.ts';
+import { coveredPeriod, lacksLatest, listFrom } from './listed.ts';
 import type { ExportRun } from './run.ts';
 
 // A conversation that is read anyway has its latest page taken whole. That shows recent edits for no further request.
@@ -56,7 +56,7 @@ function doubtAbout(
 ): WhyIncomplete | undefined {
   if (page.length === 0 && copy.count > (copy.removed ?? 0))
     return new AppError('temporary', 'Chat listed no messages, though it had some before.', DOUBT_FIX);
-  if (!isListAhead(conversation, page)) return undefined;
+  if (!lacksLatest(conversation, page)) return undefined;
   return { message: 'Chat listed no message from the time of its last activity.', fix: DOUBT_FIX };
 }
 

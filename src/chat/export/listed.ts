@@ -6,7 +6,7 @@ import type { Listing } from '../../paging/listing.ts';
 import type { ToolContext } from '../../service/context.ts';
 import { HISTORY_PAGE, historyListing, listMessages, timesOf } from '../../service/history.ts';
 import { withSureEnd } from '../../service/page.ts';
-import { activityOf, around } from '../../sync/activity.ts';
+import { activityOf, isListAhead } from '../../sync/activity.ts';
 
 // What the service lists proves something. What it leaves out, a token or a whole reply, proves nothing.
 
@@ -37,10 +37,9 @@ export async function listFrom(
 }
 
 /** Whether the list of conversations knows of something later than a conversation's latest page shows. */
-export function isListAhead(conversation: Conversation, page: Message[]): boolean {
+export function lacksLatest(conversation: Conversation, page: Message[]): boolean {
   const activity = activityOf(conversation);
-  const newest = latest(...page.map(timeOf));
-  return activity !== undefined && (newest === undefined || newest < around(activity).since);
+  return activity !== undefined && isListAhead(activity, (latest(...page.map(timeOf)) ?? 0n) + 1n);
 }
 
 /** The times in which a latest page shows that there is no other message. The next page may have more of its last instant. */

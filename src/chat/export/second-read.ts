@@ -2,7 +2,7 @@ import { compareInstants, earliest, type Instant } from '../../base/time.ts';
 import { type Conversation, type Message, timeOf } from '../../model/records.ts';
 import type { ToolContext } from '../../service/context.ts';
 import { HISTORY_PAGE, timesOf } from '../../service/history.ts';
-import { isListAhead, listFrom } from './listed.ts';
+import { lacksLatest, listFrom } from './listed.ts';
 
 /** What a second read says of a conversation's messages that are marked as removed. */
 export class SecondRead {
@@ -42,7 +42,7 @@ export class SecondRead {
       const times = timesOf(records);
       const [newest, oldest = time] = [times[0], times.at(-1)];
       // Nothing lies above the newest message, so there the list of conversations has to agree.
-      const isTop = start === undefined && newest !== undefined && !isListAhead(this.#conversation, records);
+      const isTop = start === undefined && newest !== undefined && !lacksLatest(this.#conversation, records);
       const isBeginning = oldest >= time && (await this.#beginsWith(records, time));
       for (let one = this.#marked.at(-1); one; one = this.#marked.at(-1)) {
         const hasEarlier = isBeginning || oldest < one.time;

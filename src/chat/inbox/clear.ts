@@ -1,81 +1,70 @@
 import { groupBy } from '../../base/collections.ts';
-import { AppError, hasKind } from '../../base/errors.ts';
 import { childOf } from '../../base/system.ts';
-import {
-  compareInstants,
-  contains,
-  earliest,
-  formatInstant,
-  fromMs,
-  type Instant,
-  SECOND_MS,
-  toMs,
-} from '../../base/time.ts';
+import { compareInstants, contains, earliest, fromMs, type Instant, toMs } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
-import type { Page } from '../../model/tools.ts';
-import { STORE_DELAY, wholeHistory } from '../../service/history.ts';
+import { STORE_DELAY } from '../../service/history.ts';
+import { isIdleSince } from '../../sync/activity.ts';
+import { markIdOf } from '../../sync/read-state.ts';
+import { Stretch } from '../../sync/stretch.ts';
 import type { ChatContext } from '../context.ts';
+import { type Change, Journal, type Mark, type Undo } from '../marks/journal.ts';
 import { type MarkResult, mark, markReadCalls, markUnreadCall } from '../marks/marks.ts';
-import { markIdOf, OwnMarks } from '../marks/own-marks.ts';
-import { type Backlog, canMarkBetween } from './backlog.ts';
+import { restore } from '../marks/restore.ts';
+import { type Backlog, canMarkBefore } from '../unread/backlog.ts';
 
 // The service can only mark a place read up to its latest message, and then move the mark back. Between those two calls
 // messages are marked read unseen, so the second is written down first and must not be given up lightly.
 
-const RESTORE_TRIES = 3;
-const RESTORE_WAIT_MS = 5 * SECOND_MS;
-
 export interface Cleared extends MarkResult {
-  /** The messages that are now marked read, and how many of the inbox are not. */
+  /** The messages that are now marked read. */
   messages: Message[];
-  left: number;
   /** Places where something arrived meanwhile, which stays unread. */
   reopened: string[];
   /** Places that were not marked, because nothing in reach is known to be read. */
   unsafe: string[];
 }
 
-/** What has been shown of an inbox of `total` messages. */
-interface Shown {
-  shown: Page<Message>;
+export interface Clearing {
+  /** What `mark undo` calls it. */
+  command: string;
   backlogs: Backlog[];
-  total: number;
-}
-
-/** Where a read mark is to be: just before `from`. */
-interface Mark {
-  place: Place;
-  from: Instant;
+  /** The messages that may be marked. */
+  shown: Message[];
+  /** Looks for what arrived meanwhile only in conversations that have moved, and not in each one that was marked. */
+  trustsActivity?: boolean;
 }
 
 interface Plan extends Mark {
-  shown: Message[];
+  shown: [Message, ...Message[]];
+  unsettledFrom: Instant;
   /** Before this, every message is known to have been shown. It is earlier than `from` if the last ones are very new. */
   sureUntil: Instant;
-  /** Whether messages follow that were not shown. */
+  /** Whether messages may follow that were not shown. */
   isPartial: boolean;
   /** The mark may already be further on, and would be moved back. So only our own record of it moves. */
   isOnlyNoted: boolean;
 }
 
 /** A mark can move only over the unbroken run of shown messages that a backlog begins with. */
-function planFor({ place, messages, known, unsettledFrom }: Backlog, shownIds: Set<string>): Plan[] {
+function planFor({ place, messages, unreadFrom, until, unsettledFrom }: Backlog, shownIds: Set<string>): Plan[] {
   const hidden = messages.find((message) => !shownIds.has(message.messageId));
-  const shown = messages.filter((message) => !hidden || canMarkBetween(message, hidden));
-  const last = shown.at(-1);
-  if (!last) return [];
-  const from = hidden ? timeOf(hidden) : timeOf(last) + 1n;
-  const isPartial = Boolean(hidden);
-  const isOnlyNoted = isPartial && !known.some((message) => timeOf(message) <= timeOf(last));
-  return [{ place, shown, from, sureUntil: earliest(from, unsettledFrom), isPartial, isOnlyNoted }];
+  const end = hidden ? timeOf(hidden) : until;
+  const [first, ...others] = messages.filter((message) => end === undefined || canMarkBefore(message, end));
+  if (!first) return [];
+  const last = others.at(-1) ?? first;
+  const from = end ?? timeOf(last) + 1n;
+  const isPartial = end !== undefined;
+  const isOnlyNoted = isPartial && (unreadFrom === undefined || timeOf(last) < unreadFrom);
+  const sureUntil = earliest(from, unsettledFrom);
+  return [{ place, shown: [first, ...others], from, unsettledFrom, sureUntil, isPartial, isOnlyNoted }];
 }
 
-/** A history since some time, with all that a mark which was just set can have passed. Undefined if it cannot be read. */
-async function settledHistory(chat: ChatContext, place: Place, since?: Instant): Promise<Message[] | undefined> {
+/** The latest messages, with all that a mark which was just set can have passed. Undefined if they cannot be read. */
+async function settledHistory(chat: ChatContext, place: Place, since: Instant): Promise<Message[] | undefined> {
   async function read(): Promise<Message[] | undefined> {
-    const page = await wholeHistory(chat, place, { since }).catch(() => undefined);
-    return page && !page.whyIncomplete ? oldestFirst(page.records) : undefined;
+    const stretch = await new Stretch(chat, place).growTo(since).catch(() => undefined);
+    return stretch && !stretch.whyIncomplete ? oldestFirst(stretch.messages) : undefined;
   }
   const askedAt = fromMs(chat.serverClock.reached());
   const messages = await read();
@@ -87,11 +76,13 @@ async function settledHistory(chat: ChatContext, place: Place, since?: Instant):
   return read();
 }
 
+const unsettledFromOf = (plans: [Plan, ...Plan[]]): Instant =>
+  plans.map((plan) => plan.unsettledFrom).sort(compareInstants)[0] as Instant;
+
 /** The marks of one conversation that have to go back because something has arrived since it was read. */
 async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]], shownIds: Set<string>): Promise<Mark[]> {
-  const [since] = plans.map(({ sureUntil }) => sureUntil).sort(compareInstants);
   const within = plans.length === 1 ? plans[0].place : { conversationId: plans[0].place.conversationId };
-  const messages = await settledHistory(chat, within, since);
+  const messages = await settledHistory(chat, within, unsettledFromOf(plans));
   // When nobody can tell what arrived, this is right either way.
   if (!messages) return plans.map(({ place, sureUntil }) => ({ place, from: sureUntil }));
 
@@ -105,60 +96,28 @@ async function arrivals(chat: ChatContext, plans: [Plan, ...Plan[]], shownIds: S
   });
 }
 
-/** Moves marks back, and throws the commands that would if it cannot. */
-async function restore(chat: ChatContext, ownMarks: OwnMarks, marks: Mark[]): Promise<void> {
-  let left = marks;
-  let cause: AppError | undefined;
-  for (
-    let tries = 0;
-    left.length > 0 && tries < RESTORE_TRIES && (!cause || hasKind(cause, 'temporary', 'failure'));
-    tries++
-  ) {
-    if (cause) await chat.clock.sleep(RESTORE_WAIT_MS, chat.signal);
-    const errors = await Promise.all(
-      left.map(async ({ place, from }) => (await mark(chat, [markUnreadCall(place, from)])).error),
-    );
-    const isDone = (index: number): boolean => !errors[index] || errors[index].kind === 'notFound';
-    await ownMarks.note(
-      left.filter((_, index) => isDone(index)).map(({ place }) => ({ place, restoreFrom: undefined })),
-    );
-    cause = errors.find((_, index) => !isDone(index));
-    left = left.filter((_, index) => !isDone(index));
-  }
-  if (!cause) return;
-  const commands = left.map(
-    ({ place, from }) => `  chatmcp mark unread ${placeId(place)} --since ${formatInstant(from)}`,
-  );
-  throw new AppError(
-    cause.kind,
-    `Messages may be marked read unseen in ${left.length === 1 ? 'a conversation or thread' : `${left.length} conversations or threads`}. ${cause.message}`,
-    [
-      'These commands mark them unread again. The next `chatmcp inbox --mark-read` on this machine will try to as well.',
-      ...commands,
-    ].join('\n'),
-    cause,
-  );
+/** The conversations whose plans these are, less those that a new list shows to have been idle since they were read. */
+async function onlyMoved(chat: ChatContext, groups: Map<string, [Plan, ...Plan[]]>): Promise<[Plan, ...Plan[]][]> {
+  const { records = [] } = (await chat.directory.refresh(undefined, 0).catch(() => undefined)) ?? {};
+  const listed = new Map(records.map((one) => [one.conversationId, one]));
+  return [...groups]
+    .filter(
+      ([conversationId, plans]) =>
+        !isIdleSince(listed.get(conversationId) ?? { conversationId }, unsettledFromOf(plans)),
+    )
+    .map(([, plans]) => plans);
 }
 
-/** Deals with the marks that a run left too far forward when it was killed or lost the network. */
-export function finishEarlierMarking(chat: ChatContext): Promise<void> {
-  const ownMarks = new OwnMarks(chat);
-  return restore(chat, ownMarks, ownMarks.unfinished);
-}
+const undoOf = ({ place, shown }: Plan): Undo => ({ place, from: timeOf(shown[0]), messages: shown.length });
 
-/** Whether its conversation was read, and nothing under this mark may be unread. */
-function hasNothingLeft({ backlogs }: Shown, place: Place): boolean {
-  const here = backlogs.filter((backlog) => backlog.place.conversationId === place.conversationId);
-  return here.length > 0 && !here.some((backlog) => placeId(backlog.place) === placeId(place));
-}
-
-/** Marks read what an inbox has shown, and nothing else. */
-export async function markShown(interruptible: ChatContext, inbox: Shown): Promise<Cleared> {
+/** Marks read what has been shown of some backlogs, and nothing else. */
+export async function markShown(interruptible: ChatContext, clearing: Clearing): Promise<Cleared> {
   interruptible.signal.throwIfAborted();
   // From here on an interrupt has to wait.
   const chat = { ...interruptible, signal: childOf(new AbortController().signal).signal };
-  const shownIds = new Set(inbox.shown.records.map((message) => message.messageId));
-  const allPlans = inbox.backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
+  const { command, backlogs, trustsActivity } = clearing;
+  const shownIds = new Set(clearing.shown.map((message) => message.messageId));
+  const allPlans = backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
   const plans = allPlans.filter((plan) => !plan.isOnlyNoted);
   const partial = plans.filter((plan) => plan.isPartial);
   const toCheck = groupBy(
@@ -170,52 +129,41 @@ export async function markShown(interruptible: ChatContext, inbox: Shown): Promi
   chat.budget.require(calls.length + toCheck.size + plans.length + Math.min(1, partial.length));
 
   // This hides nothing, and proves that marking unread is allowed before anything depends on it.
-  if (partial[0] && chat.writes === 'made')
+  if (partial[0] && chat.writes === 'made' && !chat.isDryRun)
     await chat.tools.call(markUnreadCall(partial[0].place, partial[0].from), { signal: chat.signal });
   // The next run needs to know whose marks these are, even if this one is killed.
   await chat.directory.save();
-  const ownMarks = new OwnMarks(chat);
-  if (!(await ownMarks.note(plans.map(({ place, sureUntil }) => ({ place, restoreFrom: sureUntil }))))) {
-    throw new AppError(
-      'failure',
-      'Nothing was marked read: the cache cannot be written, and without a record there an interruption could hide messages.',
-      "Make chatmcp's cache folder writable, or set XDG_CACHE_HOME to a folder that is.",
-    );
-  }
+  const journal = new Journal(chat);
+  const restores = plans.map(({ place, sureUntil }) => ({ place, from: sureUntil }));
+  await journal.begin(command, allPlans.map(undoOf), restores);
   const result = await mark(chat, calls);
 
   // Even a call that failed may have moved a mark.
-  const arrived = (await Promise.all([...toCheck.values()].map((some) => arrivals(chat, some, shownIds)))).flat();
+  const groups = trustsActivity && toCheck.size > 1 ? await onlyMoved(chat, toCheck) : [...toCheck.values()];
+  const arrived = (await Promise.all(groups.map((some) => arrivals(chat, some, shownIds)))).flat();
   const toRestore = new Map([...partial, ...arrived].map((one) => [placeId(one.place), one]));
-  const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || result.marked.includes(placeId(place));
-  const isPaged = Boolean(inbox.shown.next);
-  const isNoted = await ownMarks.note([
-    ...(isPaged ? [] : ownMarks.paged.map((place) => ({ place, isPaged }))),
-    ...ownMarks.halfMarked
-      .filter((place) => hasNothingLeft(inbox, place))
-      .map((place) => ({ place, isPartial: false })),
-    ...allPlans.map((plan) => {
-      const { place, from, isPartial } = plan;
-      const restoreFrom = toRestore.get(placeId(place))?.from;
-      return { place, restoreFrom, ...(isMarked(plan) && { readTo: earliest(from, restoreFrom), isPartial, isPaged }) };
-    }),
-  ]);
-  await restore(chat, ownMarks, [...toRestore.values()]);
+  const marked = new Set(result.marked);
+  const isMarked = ({ place, isOnlyNoted }: Plan): boolean => isOnlyNoted || marked.has(placeId(place));
+  function outcomeOf(plan: Plan): Change {
+    const { place, from, isPartial } = plan;
+    const restoreFrom = toRestore.get(placeId(place))?.from;
+    return { place, restoreFrom, ...(isMarked(plan) && { readTo: earliest(from, restoreFrom), isPartial }) };
+  }
+  const emptied = backlogs.filter(({ isWhole, until, messages }) => isWhole && !until && messages.length === 0);
+  const outcomes = [...allPlans.map(outcomeOf), ...emptied.map(({ place }) => ({ place, isPartial: false }))];
+  // If this cannot be noted, the journal still has the marks as unfinished, which is safe.
+  await journal.note(outcomes).finally(() => restore(chat, journal, [...toRestore.values()]));
 
-  const done = (isNoted ? allPlans : plans).filter(isMarked);
-  if (allPlans.length > plans.length && !isNoted)
-    chat.notify(
-      'The cache cannot be written, so the next run will show the same messages. Add --all to get past them.',
-    );
-  const messages = done.flatMap(({ place, shown }) => {
+  const messages = allPlans.filter(isMarked).flatMap(({ place, shown }) => {
     const until = toRestore.get(placeId(place))?.from;
     return shown.filter((message) => contains({ until }, timeOf(message)));
   });
   return {
     ...result,
     messages,
-    left: inbox.total - messages.length,
     reopened: arrived.map(({ place }) => placeId(place)),
-    unsafe: inbox.backlogs.flatMap(({ place, isWhole }) => (isWhole ? [] : placeId(place))),
+    unsafe: backlogs.flatMap(({ place, isWhole, messages }) =>
+      isWhole || messages.length === 0 ? [] : placeId(place),
+    ),
   };
 }

@@ -2,13 +2,13 @@ import type { Warning } from '../../base/errors.ts';
 import type { Place } from '../../model/links.ts';
 import type { Page, Pages } from '../../model/tools.ts';
 import type { ChatContext } from '../context.ts';
-import { OwnMarks } from '../marks/own-marks.ts';
+import { Journal } from '../marks/journal.ts';
 
 /** Why no list of what is unread in these places, or else anywhere, is whole while a mark may be too far forward. */
 export function unfinishedMarking(chat: ChatContext, places: Place[] = []): Warning | undefined {
   const isAsked = ({ conversationId }: Place): boolean =>
     places.length === 0 || places.some((place) => place.conversationId === conversationId);
-  if (!new OwnMarks(chat).unfinished.some(({ place }) => isAsked(place))) return undefined;
+  if (!new Journal(chat).unfinished.some(({ place }) => isAsked(place))) return undefined;
   return {
     message: 'An earlier marking did not finish, so unread messages may be missing here.',
     fix: 'To get them back: chatmcp inbox --mark-read',

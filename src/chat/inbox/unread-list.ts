@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import { compareInstants, type Instant } from '../../base/time.ts';
+import { compareInstants } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import {
   type InboxEntry,
@@ -13,62 +13,91 @@ import type { NameBook } from '../directory/book.ts';
 
 const SECTIONS: InboxEntry['section'][] = ['mentions', 'direct', 'spaces'];
 
+export interface ListRules {
+  isMention(message: Message): boolean;
+  pinned: ReadonlySet<string>;
+}
+
 /** The unread messages by conversation, and the order in which an inbox shows them. */
 export class UnreadList {
   readonly #book: NameBook;
-  readonly #mentioned: Set<string>;
-  /** Each oldest first. Conversations keep the order that search gave them, whatever is added later. */
+  readonly #rules: ListRules;
+  /** Each oldest first. Conversations keep the order that they had at first, whatever is added later. */
   readonly #groups: Map<string, Message[]>;
   readonly #unmarkable = new Set<string>();
 
-  constructor(book: NameBook, oldestFirstMessages: Message[], mentions: Message[]) {
+  /** Takes the messages in any order, and those of one instant as the service gives them. */
+  constructor(book: NameBook, messages: Message[], rules: ListRules) {
     this.#book = book;
-    this.#mentioned = new Set(mentions.map((message) => message.messageId));
-    const groups = [...groupBy(oldestFirstMessages, (message) => conversationIdOf(message.messageId))];
-    const rank = ([id, messages]: (typeof groups)[number]): number => SECTIONS.indexOf(this.#sectionOf(id, messages));
-    const lastTime = ([, messages]: (typeof groups)[number]): Instant => timeOf(messages.at(-1) as Message);
-    this.#groups = new Map(groups.sort((a, b) => rank(a) - rank(b) || compareInstants(lastTime(b), lastTime(a))));
+    this.#rules = rules;
+    const groups = [...groupBy(oldestFirst(messages), (message) => conversationIdOf(message.messageId))];
+    const ranked = groups.map(([id, some]) => ({
+      group: [id, some] as [string, Message[]],
+      rank: SECTIONS.indexOf(this.#sectionOf(id, some)) - (rules.pinned.has(id) ? SECTIONS.length : 0),
+      lastTime: timeOf(some.at(-1) as Message),
+    }));
+    ranked.sort((a, b) => a.rank - b.rank || compareInstants(b.lastTime, a.lastTime));
+    this.#groups = new Map(ranked.map(({ group }) => group));
   }
 
   get all(): Message[] {
     return [...this.#groups.values()].flat();
   }
 
+  /** Pinned ones first, and then by section. */
   get entries(): InboxEntry[] {
     return [...this.#groups].map(([conversationId, messages]) => ({
       conversationId,
       conversationName: this.#book.conversation(conversationId).displayName,
       section: this.#sectionOf(conversationId, messages),
       unread: messages.length,
-      mentions: messages.filter((message) => this.isMention(message)).length,
+      mentions: messages.filter(this.#rules.isMention).length,
     }));
   }
 
   /** The mentions themselves, then direct messages, then the rest. Last comes what would otherwise block every page. */
   get inOrder(): Message[] {
     const sections = groupBy(this.all, (message) =>
-      this.#unmarkable.has(message.messageId) && !this.isMention(message)
+      this.#unmarkable.has(message.messageId) && !this.#rules.isMention(message)
         ? 'last'
         : this.#sectionOf(conversationIdOf(message.messageId), [message]),
     );
     return [...SECTIONS, 'last' as const].flatMap((section): Message[] => sections.get(section) ?? []);
   }
 
-  isMention(message: Message): boolean {
-    return this.#mentioned.has(message.messageId);
+  /** Oldest first. */
+  in(conversationId: string): Message[] {
+    return this.#groups.get(conversationId) ?? [];
   }
 
-  /** Adds what a reading has found. */
-  add(conversationId: string, messages: Message[], mentions: Message[], isUnmarkable: boolean): void {
-    for (const { messageId } of mentions) this.#mentioned.add(messageId);
-    for (const { messageId } of isUnmarkable ? messages : []) this.#unmarkable.add(messageId);
-    const merged = uniqueMessages([...messages, ...(this.#groups.get(conversationId) ?? [])]);
+  /** Those of these that are still in the list. */
+  among(messages: Message[]): Message[] {
+    const ids = new Set(this.all.map(({ messageId }) => messageId));
+    return messages.filter(({ messageId }) => ids.has(messageId));
+  }
+
+  /** Adds what a reading has found, oldest first. */
+  add(conversationId: string, messages: Message[]): void {
+    const merged = uniqueMessages([...messages, ...this.in(conversationId)]);
     if (merged.length > 0) this.#groups.set(conversationId, oldestFirst(merged.reverse()));
+  }
+
+  remove(messages: Message[]): void {
+    for (const [id, some] of groupBy(messages, (message) => conversationIdOf(message.messageId))) {
+      const gone = new Set(some.map(({ messageId }) => messageId));
+      const left = this.in(id).filter(({ messageId }) => !gone.has(messageId));
+      if (left.length > 0) this.#groups.set(id, left);
+      else this.#groups.delete(id);
+    }
+  }
+
+  noteUnmarkable(messages: Message[]): void {
+    for (const { messageId } of messages) this.#unmarkable.add(messageId);
   }
 
   #sectionOf(conversationId: string, messages: Message[]): InboxEntry['section'] {
     return inboxSectionOf(
-      messages.some((message) => this.isMention(message)),
+      messages.some(this.#rules.isMention),
       this.#book.conversation(conversationId).conversationType,
     );
   }

@@ -1,24 +1,27 @@
 import pLimit from 'p-limit';
 import { groupBy } from '../../base/collections.ts';
 import { type AppError, toAppError } from '../../base/errors.ts';
-import { DAY_MS, fromMs } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
-import { type Message, oldestFirst, type ShownMessage, timeOf } from '../../model/records.ts';
-import { SEARCH_PAGE } from '../../service/search.ts';
+import { contains, earliest, fromMs, latest } from '../../base/time.ts';
+import { conversationIdOf, placeId } from '../../model/links.ts';
+import { isFactsOnly } from '../../model/message-facts.ts';
+import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
+import { FactStore } from '../../store/facts.ts';
+import { markIdOf, markPlaceOf } from '../../sync/read-state.ts';
 import type { ChatContext } from '../context.ts';
-import { type Backlog, backlogsOf, worthShowing } from '../inbox/backlog.ts';
-import { finishEarlierMarking, markShown } from '../inbox/clear.ts';
-import { markRead, unreadIn } from '../inbox/mark-read.ts';
-import { confirmed, ReadState } from '../inbox/read-state.ts';
-import { findMeWithSecondLook } from '../inbox/second-look.ts';
+import { markShown } from '../inbox/clear.ts';
+import { markRead } from '../inbox/mark-read.ts';
 import { type MarkResult, moveMarksBack } from '../marks/marks.ts';
-import { markIdOf, markPlaceOf } from '../marks/own-marks.ts';
+import { finishEarlierMarking } from '../marks/restore.ts';
+import { USUAL_PERIOD_MS } from '../recent/recent.ts';
+import { type Backlog, readBacklogs } from '../unread/backlog.ts';
+import { ReadMarks } from '../unread/read-marks.ts';
+import { findMeWithSecondLook } from '../unread/second-look.ts';
 import type { Unread } from './unread.ts';
 
 export interface Marked {
   /** What was unread and is now read. */
   messages: Message[];
-  /** Unread messages that came to light, and were not marked because they have not been seen. */
+  /** Messages that have not been seen, and kept a mark from getting to one that has. They are now in the inbox. */
   found: number;
   /** Conversations that were not marked, because nothing in reach is known to be read. */
   unsafe: string[];
@@ -29,14 +32,26 @@ function errorOf({ error, failed: [failure] }: MarkResult): AppError | undefined
   return error ?? (failure && toAppError(new Error(`Not everything could be marked: ${failure.reason}`)));
 }
 
+/** Those of a backlog that stand before one that has been seen, and have not been seen themselves. */
+function inTheWay({ messages }: Backlog, seen: ReadonlySet<string>): Message[] {
+  const end = messages.findLastIndex(({ messageId }) => seen.has(messageId));
+  return messages.slice(0, end + 1).filter(({ messageId }) => !seen.has(messageId));
+}
+
+/** Those of `held` that a fresh reading no longer has: they were read elsewhere, or deleted. */
+function readElsewhere({ place, messages, isWhole, until, unsettledFrom }: Backlog, held: Message[]): Message[] {
+  const ids = new Set(messages.map(({ messageId }) => messageId));
+  const isCovered = (message: Message): boolean =>
+    markIdOf(message) === placeId(place) && contains({ until: until ?? unsettledFrom }, timeOf(message));
+  return isWhole ? held.filter((message) => isCovered(message) && !ids.has(message.messageId)) : [];
+}
+
 /** Moves read marks, one change at a time, and keeps what is held as unread in step. */
 export class Marking {
   readonly #chat: ChatContext;
   readonly #unread: Unread;
   readonly #addUnread: (messages: Message[]) => Promise<unknown>;
   readonly #inTurn = pLimit(1);
-  /** The marks that this client has set. They tell where to read back to, where search sees nothing. */
-  readonly #own = new Set<string>();
 
   constructor(chat: ChatContext, unread: Unread, addUnread: (messages: Message[]) => Promise<unknown>) {
     this.#chat = chat;
@@ -53,47 +68,32 @@ export class Marking {
     return this.#inTurn(() => {});
   }
 
-  /** As `inbox --mark-read`: each conversation is read back to what is known to be read, and marked as far as it was seen. */
+  /** As `inbox --mark-read`: each mark is read back to what is known to be read, and moved as far as was seen. */
   markSeen(conversationIds: string[], seen: ReadonlySet<string>): Promise<Marked> {
     return this.#inTurn(async () => {
       const chat = this.#chat;
-      const touched = new Set([...seen].map(conversationIdOf));
-      chat.policy?.check('write', ...conversationIds.filter((id) => touched.has(id)));
-      const startedAt = fromMs(chat.serverClock.now());
-      const backlogs = await this.#backlogsIn(conversationIds);
-      const all = backlogs.flatMap((backlog) => backlog.messages);
-      const found = all.filter((message) => !this.#unread.has(message) && !seen.has(message.messageId));
-      const ids = new Set(all.map(({ messageId }) => messageId));
-      const unsafe = [...new Set(backlogs.flatMap(({ place, isWhole }) => (isWhole ? [] : place.conversationId)))];
-      // What is in no backlog has been read elsewhere, unless its thread was never looked at.
-      const stale = this.#held(conversationIds).filter(
-        (one) =>
-          !ids.has(one.messageId) &&
-          timeOf(one) < startedAt &&
-          seen.has(one.messageId) &&
-          !unsafe.includes(one.conversationId),
-      );
-      await this.#addUnread(all);
-      for (const id of conversationIds) this.#unread.unsearched.delete(id);
-
-      const records = all.filter(({ messageId }) => seen.has(messageId));
-      const result = await markShown(chat, { shown: { records }, backlogs, total: all.length });
-      for (const message of result.messages) this.#own.add(markIdOf(message));
-      this.#unread.remove([...result.messages, ...stale]);
-      return { messages: result.messages, found: found.length, unsafe, error: errorOf(result) };
+      const held = this.#unread.in(conversationIds).filter(({ messageId }) => seen.has(messageId));
+      chat.policy?.check('write', ...held.map(({ messageId }) => messageId));
+      const { backlogs, failure } = await this.#backlogsOf(held);
+      const listed = new Set(this.#unread.summary.inOrder.map(({ messageId }) => messageId));
+      const found = backlogs.flatMap((backlog) => inTheWay(backlog, seen)).filter((one) => !listed.has(one.messageId));
+      const shown = backlogs.flatMap(({ messages }) => messages.filter(({ messageId }) => seen.has(messageId)));
+      const result = await markShown(chat, { command: 'ui', backlogs, shown });
+      await this.#addUnread(found);
+      this.#unread.remove([...result.messages, ...backlogs.flatMap((backlog) => readElsewhere(backlog, held))]);
+      const unsafe = [...new Set(result.unsafe.map(conversationIdOf))];
+      return { messages: result.messages, found: found.length, unsafe, error: errorOf(result) ?? failure };
     });
   }
 
   /** As `mark read`: all of a conversation and its threads, seen or not. */
   markWhole(conversationId: string): Promise<Marked> {
     return this.#inTurn(async () => {
-      const held = this.#held([conversationId]);
-      const threads = held.flatMap((message) => markPlaceOf(message).threadId ?? []);
-      const result = await markRead(this.#chat, [conversationId, ...new Set(threads)]);
-      const messages = held.filter((message) => result.marked.includes(markIdOf(message)));
-      for (const id of result.marked) this.#own.add(id);
-      this.#unread.remove(messages);
-      if (result.marked.includes(conversationId)) this.#unread.unsearched.delete(conversationId);
+      const held = this.#unread.in([conversationId]);
+      const result = await markRead(this.#chat, [conversationId]);
+      const marked = new Set(result.marked);
+      const messages = uniqueMessages([...result.messages, ...held.filter((one) => marked.has(markIdOf(one)))]);
+      this.#unread.remove(result.error ? messages : [...messages, ...held]);
       return { messages, found: 0, unsafe: [], error: errorOf(result) };
     });
   }
@@ -105,32 +105,28 @@ export class Marking {
       const marks = groups.map(([, [first]]) => ({ place: markPlaceOf(first), from: timeOf(first) }));
       const result = await moveMarksBack(this.#chat, marks);
       const unread = groups.flatMap(([id, some]) => (result.marked.includes(id) ? some : []));
-      await this.#addUnread(unread);
+      this.#unread.addOthers(unread.filter(isFactsOnly));
+      await this.#addUnread(unread.filter((message) => !isFactsOnly(message)));
       return { messages: unread, found: 0, unsafe: [], error: errorOf(result) };
     });
   }
 
-  #held(conversationIds: string[]): ShownMessage[] {
-    return this.#unread.summary.inOrder.filter(({ conversationId }) => conversationIds.includes(conversationId));
-  }
-
-  async #backlogsIn(conversationIds: string[]): Promise<Backlog[]> {
+  async #backlogsOf(messages: Message[]): Promise<{ backlogs: Backlog[]; failure?: AppError }> {
     const chat = this.#chat;
     await findMeWithSecondLook(chat);
     await finishEarlierMarking(chat);
-    const pages = Math.ceil(this.#unread.summary.inOrder.length / SEARCH_PAGE);
-    const isEverywhereCheaper = !this.#unread.isCut && pages < conversationIds.length;
-    const searched = await unreadIn(chat, isEverywhereCheaper ? undefined : conversationIds);
-    const found = groupBy(searched, ({ messageId }) => conversationIdOf(messageId));
-    const state = new ReadState(chat, searched, { forMarking: true, trusted: this.#own });
-    const readSince = fromMs(chat.serverClock.reached() - DAY_MS);
-
-    const backlogsOfOne = (conversationId: string): Promise<Backlog[]> => {
-      // Search does not see every reply that has arrived here.
-      const threadIds = this.#held([conversationId]).flatMap((message) => markPlaceOf(message).threadId ?? []);
-      return backlogsOf(chat, state, { conversationId }, found.get(conversationId) ?? [], { readSince, threadIds });
-    };
-    const backlogs = await confirmed(state, () => Promise.all(conversationIds.map(backlogsOfOne)));
-    return backlogs.flat().map(worthShowing);
+    const wanted = [...groupBy(messages, markIdOf).values()].map((some) => ({
+      place: markPlaceOf(some[0]),
+      through: latest(...some.map(timeOf)),
+    }));
+    const since = earliest(fromMs(chat.serverClock.reached() - USUAL_PERIOD_MS), ...messages.map(timeOf));
+    let failure: AppError | undefined;
+    function onError(error: unknown): void {
+      failure ??= toAppError(error);
+    }
+    const backlogs = await FactStore.during(chat, (store) =>
+      readBacklogs(chat, new ReadMarks(chat, store, { isForMarking: true }), wanted, { since, onError }),
+    );
+    return { backlogs, failure };
   }
 }

@@ -2,6 +2,7 @@ import { AppError } from '../../base/errors.ts';
 import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import {
+  CHAT_TYPES,
   type Conversation,
   isDirectOrGroup,
   type Message,
@@ -10,22 +11,18 @@ import {
   uniqueMessages,
 } from '../../model/records.ts';
 import { collect } from '../../paging/paginate.ts';
-import { wholeHistory } from '../../service/history.ts';
 import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
-import { activityOf, INDEX_DELAY, latestFirst } from '../../sync/activity.ts';
+import { latestFirst } from '../../sync/activity.ts';
 import { Poller, type PollSettings } from '../../sync/poller.ts';
 import { Position } from '../../sync/position.ts';
+import { markIdOf } from '../../sync/read-state.ts';
 import type { ChatContext } from '../context.ts';
-import { withoutRead } from '../inbox/read-state.ts';
-import { findUnsearched } from '../inbox/unsearched.ts';
-import { markIdOf } from '../marks/own-marks.ts';
-import { findMe } from '../names/people.ts';
 import { type MessageFilter, mentionFilter } from '../search/local-filter.ts';
 import { Feed } from '../watch/feed.ts';
 import { noteDelay, noteInterval } from '../watch/quota-notes.ts';
 import { Marking } from './marking.ts';
 import { Timeline } from './timeline.ts';
-import { CHATS, Unread } from './unread.ts';
+import { Unread } from './unread.ts';
 
 /** Conversations that were looked at stay loaded, with their latest messages. */
 const KEPT = { timelines: 20, messages: 300 };
@@ -209,34 +206,21 @@ export class Workspace {
     }
   }
 
+  /** What search finds is shown at once, while the first reading of the week goes on. */
   async #load(): Promise<void> {
     const chat = this.#chat;
-    const [{ records }] = await Promise.all([chat.directory.refresh(undefined), this.unread.refresh(), findMe(chat)]);
-    this.conversations = latestFirst(records);
-    this.updatedMs = this.#unreadMs = chat.clock.now();
-    this.#options.onChange();
-
-    const [unsearched] = await Promise.all([
-      findUnsearched(chat, records, this.unread.summary.inOrder),
-      this.#nameChats(),
-    ]);
-    for (const one of latestFirst(unsearched)) this.unread.unsearched.set(one.conversationId, one);
-    // They stay listed as unsearched, so nothing is lost if one cannot be read.
-    await this.#readLatest(unsearched).catch(() => {});
+    const listing = chat.directory.refresh(undefined).then(({ records }) => {
+      this.conversations = latestFirst(records);
+    });
+    const onSearched = (): void => {
+      this.updatedMs = chat.clock.now();
+      this.#options.onChange();
+    };
+    this.#unreadMs = chat.clock.now();
+    await Promise.all([listing, this.unread.refresh(onSearched)]);
+    await this.#nameChats();
     this.#feedStart = this.#since;
     this.#feed = new Feed(chat, new Position(this.#since), {});
-  }
-
-  /** The client is often opened just after a notification, and search may find that message late or never. */
-  async #readLatest(unsearched: Conversation[]): Promise<void> {
-    const since = this.#since - INDEX_DELAY;
-    const recent = unsearched.filter((one) => (activityOf(one) ?? 0n) >= since);
-    const range = { since, until: this.#since };
-    const pages = await Promise.all(
-      recent.map(({ conversationId }) => wholeHistory(this.#chat, { conversationId }, range)),
-    );
-    const messages = pages.flatMap(({ records }) => records);
-    await this.#addUnread(await withoutRead(this.#chat, messages));
   }
 
   /** One search names the chats that were active lately, where their member lists would take a request each. */
@@ -246,7 +230,7 @@ export class Workspace {
       members.isUnnamed(id) && !book.conversation(id).participants;
     // For one chat, its member list is as cheap.
     if (this.conversations.slice(0, TALLEST_LIST).filter(isBlank).length < 2) return;
-    const parameters = { conversationTypes: CHATS };
+    const parameters = { conversationTypes: CHAT_TYPES };
     book.noteMessages((await collect(searchAll(this.#chat, parameters, {}, { limit: SEARCH_PAGE }))).records);
   }
 
@@ -283,7 +267,6 @@ export class Workspace {
     this.#noteReceived(arrived);
     this.unread.add(theirs, mentions);
     for (const timeline of this.#allTimelines) timeline.add(named);
-    await this.#addUnread(this.unread.following(named).filter((message) => !this.#isOwn(message)));
     for (const message of theirs) this.#options.onArrival(message, mentions.includes(message));
     return named;
   }

@@ -116,6 +116,11 @@ async function guessPlace(chat: ChatContext, text: string): Promise<Place | unde
   return place?.threadId && !place.isDirect && !chat.directory.book.knows(place.conversationId) ? place : undefined;
 }
 
+/** All of them first, so that one mistyped name changes nothing. */
+export function resolveAll(chat: ChatContext, wheres: string[], intent: Intent): Promise<Place[]> {
+  return Promise.all(wheres.map((where) => resolvePlace(chat, where, intent)));
+}
+
 /** Does a read at a place. With a guess, the read starts beside the check, and starts again if that disagrees. */
 export async function atPlace<T>(chat: ChatContext, where: string, read: (place: Place) => Promise<T>): Promise<T> {
   const guess = await guessPlace(chat, meaningOf(chat, where));

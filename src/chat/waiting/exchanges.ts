@@ -1,95 +1,52 @@
-import { compareInstants, type Instant } from '../../base/time.ts';
+import { groupBy } from '../../base/collections.ts';
+import type { Instant } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
-import { isOneOf, mentionsAny } from '../../model/people.ts';
-import {
-  CONVERSATION_TYPES,
-  isDirectOrGroup,
-  type Message,
-  REASONS,
-  type Reason,
-  timeOf,
-} from '../../model/records.ts';
-import type { NameBook } from '../directory/book.ts';
+import { isDirect, type Labels, type Message, oldestFirst, type Reason, timeOf } from '../../model/records.ts';
+import { isThreadedByTime } from '../../model/threads.ts';
 
-/** A thread, or a whole conversation where there are no threads, as far as it has been seen. */
+/** A thread, or a whole conversation where there are no threads, in which others have had the last word. */
 export interface Exchange {
   id: string;
-  conversationId: string;
-  /** The latest message of each kind. Apps are nobody to answer, so theirs count only as mentions. */
-  mine?: Message;
-  theirs?: Message;
-  mention?: Message;
+  /** Their messages since the user's last, oldest first. */
+  theirs: Message[];
+  /** Undefined if none of those calls for an answer. */
+  reason?: Reason;
+  /** The message that the reason is about. */
+  message: Message;
+  /** The latest that could call for an answer. */
+  latest: Message;
 }
 
-export type WaitingMessage = Message & { reason: Reason };
+export interface Viewpoint {
+  labels: Pick<Labels, 'conversation'>;
+  since: Instant;
+  isMine(message: Message): boolean;
+  isMention(message: Message): boolean;
+}
 
-const isLater = (message: Message | undefined, than: Message | undefined): message is Message =>
-  message !== undefined && (than === undefined || timeOf(message) > timeOf(than));
+export function exchangeIdOf({ messageId, threadId }: Message, labels: Viewpoint['labels']): string {
+  const conversationId = conversationIdOf(messageId);
+  return (!isThreadedByTime(conversationId, labels) && threadId) || conversationId;
+}
 
-/** Who spoke last in each exchange. It keeps three messages of each, however many it is shown. */
-export class Exchanges {
-  readonly #book: NameBook;
-  readonly #since: Instant;
-  readonly #all = new Map<string, Exchange>();
-  /** Direct messages that the list of conversations may have left out. */
-  readonly #direct = new Set<string>();
+function exchangeOf(id: string, messages: Message[], { labels, since, isMine, isMention }: Viewpoint): Exchange[] {
+  const myLast = messages.findLastIndex(isMine);
+  const theirs = messages.slice(myLast + 1).filter((message) => timeOf(message) >= since);
+  const conversationId = conversationIdOf(id);
+  const isChat = isThreadedByTime(conversationId, labels);
+  // In a space, an app is nobody to answer unless it calls on the user.
+  const latest = theirs.findLast((message) => isChat || message.sender?.userType !== 'APP' || isMention(message));
+  if (!latest) return [];
 
-  constructor(book: NameBook, since: Instant) {
-    this.#book = book;
-    this.#since = since;
-  }
+  const mention = theirs.findLast(isMention);
+  const exchange = { id, theirs, latest, message: mention ?? latest };
+  if (mention) return [{ ...exchange, reason: 'mention' }];
+  if (isChat) return [{ ...exchange, reason: isDirect(labels.conversation(conversationId)) ? 'direct' : 'group' }];
+  return [{ ...exchange, reason: myLast >= 0 && id !== conversationId ? 'thread' : undefined }];
+}
 
-  /** `known` is what the search that found them says of them. */
-  add(messages: Message[], known?: 'mine' | 'mention' | 'direct'): void {
-    const { userId = this.#book.likelyMyUserId ?? '', email = '' } = this.#book.me;
-    const [isMe, mentionsMe] = [isOneOf([userId, email]), mentionsAny([userId, email])];
-    for (const message of messages) {
-      const conversationId = conversationIdOf(message.messageId);
-      if (known === 'direct') this.#direct.add(conversationId);
-      const id = (this.hasThreads(conversationId) && message.threadId) || conversationId;
-      const exchange = this.#all.get(id) ?? { id, conversationId };
-      this.#all.set(id, exchange);
-      const isPerson = message.sender?.userType !== 'APP';
-      const isMine = known === 'mine' || isMe(message.sender) || exchange.mine?.messageId === message.messageId;
-      if (isMine && isLater(message, exchange.mine)) exchange.mine = message;
-      if (isMine || timeOf(message) < this.#since) continue;
-      if (isPerson && isLater(message, exchange.theirs)) exchange.theirs = message;
-      if ((known === 'mention' || (isPerson && mentionsMe(message))) && isLater(message, exchange.mention))
-        exchange.mention = message;
-    }
-  }
-
-  hasThreads(conversationId: string): boolean {
-    return (
-      !this.#direct.has(conversationId) && !isDirectOrGroup(this.#book.conversation(conversationId).conversationType)
-    );
-  }
-
-  /** The threads in which the user wrote, and that are not waiting with a mention already. */
-  get myThreads(): Exchange[] {
-    return [...this.#all.values()].filter(
-      ({ id, conversationId, mine, mention }) => id !== conversationId && mine && !isLater(mention, mine),
-    );
-  }
-
-  /** The conversations in which a new message could change the answer. */
-  get involved(): Set<string> {
-    return new Set([...this.#all.values()].flatMap((one) => (one.mine || one.mention ? one.conversationId : [])));
-  }
-
-  /** By reason, and then the latest first. */
-  get waiting(): WaitingMessage[] {
-    const records = [...this.#all.values()].flatMap(
-      ({ id, conversationId, mine, theirs, mention }): WaitingMessage[] => {
-        if (isLater(mention, mine)) return [{ ...mention, reason: 'mention' }];
-        if (!isLater(theirs, mine)) return [];
-        const type = this.#book.conversation(conversationId).conversationType;
-        if (type === CONVERSATION_TYPES.dm || this.#direct.has(conversationId))
-          return [{ ...theirs, reason: 'direct' }];
-        return mine && id !== conversationId ? [{ ...theirs, reason: 'thread' }] : [];
-      },
-    );
-    const rank = ({ reason }: WaitingMessage): number => REASONS.indexOf(reason);
-    return records.sort((a, b) => rank(a) - rank(b) || compareInstants(timeOf(b), timeOf(a)));
-  }
+/** Takes each message once, and those of one instant as the service gives them. */
+export function exchangesIn(messages: Message[], viewpoint: Viewpoint): Exchange[] {
+  const groups = groupBy(oldestFirst(messages), (message) => exchangeIdOf(message, viewpoint.labels));
+  return [...groups].flatMap(([id, some]) => exchangeOf(id, some, viewpoint));
 }

@@ -13,7 +13,6 @@ import type { Page } from '../../model/tools.ts';
 import { OVERLAP, Position } from '../../sync/position.ts';
 import { latestPage } from '../../sync/service-source.ts';
 import type { ChatContext } from '../context.ts';
-import { withoutRead } from '../inbox/read-state.ts';
 import { findMe } from '../names/people.ts';
 import { resolvePlace } from '../names/places.ts';
 import { isInScope, type MessageFilter, messageFilter } from '../search/local-filter.ts';
@@ -33,6 +32,10 @@ function placesOf(term: Term): Place[] | undefined {
 
 function seeksOwn({ directory: { book } }: ChatContext, term: Term): boolean {
   return soughtIn(term).some(({ kind, value }) => kind === 'from' && (value === ME || book.isMe({ userId: value })));
+}
+
+async function findUnread(chat: ChatContext, messages: Message[]): Promise<Message[]> {
+  return (await import('../unread/without-read.ts')).withoutRead(chat, messages);
 }
 
 async function open(chat: ChatContext, filters: Filters, options: WatchOptions, startMs: number): Promise<Followed> {
@@ -62,7 +65,7 @@ async function open(chat: ChatContext, filters: Filters, options: WatchOptions, 
     latestPage: firstPage,
     mayBeWanted: uses(term, 'from', 'mention', 'reply') ? messageFilter(chat, withoutText(term)) : undefined,
   });
-  const matching = messageFilter(chat, term, (messages) => withoutRead(chat, messages));
+  const matching = messageFilter(chat, term, (messages) => findUnread(chat, messages));
   const keep: MessageFilter = async (messages) => {
     const matches = await matching(messages);
     return options.skipsOwn && !seeksOwn(chat, term) ? fromOthers(chat, matches) : matches;

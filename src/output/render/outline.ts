@@ -1,6 +1,7 @@
 import { count, grouped } from '../../base/text.ts';
 import {
   type InboxEntry,
+  type InboxSummary,
   inboxSectionOf,
   type Message,
   placeName,
@@ -9,6 +10,7 @@ import {
 } from '../../model/records.ts';
 import { groupThreads } from '../../model/threads.ts';
 import type { View } from '../printer.ts';
+import { MOST_LINES } from '../words.ts';
 import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
 type Section = InboxEntry['section'] | Reason;
@@ -18,6 +20,8 @@ const SECTIONS: Record<Section, string> = {
   direct: 'Direct messages',
   spaces: 'Spaces',
   mention: 'Mentions',
+  later: 'Put off',
+  group: 'Group chats',
   thread: 'Replies in your threads',
 };
 
@@ -33,6 +37,11 @@ export interface Placement {
   thread?: { start?: Message };
   /** Its day differs from the last day heading, so it has to show its own. */
   isOffDay: boolean;
+}
+
+interface ClosingItem {
+  name: string;
+  note: string;
 }
 
 export function unreadNote({ unread, mentions }: Pick<InboxEntry, 'unread' | 'mentions'>): string {
@@ -92,7 +101,10 @@ export class Outline {
     return {
       section: isNewSection ? SECTIONS[section] : undefined,
       place: isNewPlace
-        ? { name: placeName(conversationId, this.#view.labels), note: entry && unreadNote(entry) }
+        ? {
+            name: placeName(conversationId, this.#view.labels),
+            note: entry ? unreadNote(entry) : this.#waitingNote(message),
+          }
         : undefined,
       day: isNewDay ? day : undefined,
       isReply,
@@ -102,27 +114,44 @@ export class Outline {
     };
   }
 
+  #waitingNote({ until, unanswered = [], unansweredCount = 0 }: ShownMessage): string | undefined {
+    if (until) return `until ${dayAndTime(until, this.#view.nowMs)}`;
+    return unansweredCount > unanswered.length ? `${grouped(unansweredCount)} unanswered` : undefined;
+  }
+
   /** What follows an inbox's messages: lists of conversations, and the total. */
-  get closing(): { lists: { title: string; items: { name: string; note: string }[] }[]; total?: string } {
+  get closing(): { lists: { title: string; items: ClosingItem[] }[]; total?: string } {
     const { inbox, labels, nowMs } = this.#view;
     const leftOut = [...this.#entries.values()].flatMap((entry) => {
       const shown = this.#shown.get(entry.conversationId) ?? 0;
       const name = placeName(entry.conversationId, labels);
       return shown < entry.unread ? { name, note: `${unreadNote(entry)}${shown > 0 ? `, ${shown} shown` : ''}` } : [];
     });
-    const unsearched = (inbox?.unsearched ?? []).map(({ conversationId, lastActiveTimestamp }) => {
-      const date = dateOf(lastActiveTimestamp) ?? new Date(nowMs);
-      return { name: placeName(conversationId, labels), note: `active ${shortDay(date, nowMs)} ${clockTime(date)}` };
-    });
+    const unsearched = (inbox?.unsearched ?? []).map(({ label, count: amount, lastActiveTimestamp }) => ({
+      name: label,
+      note: `${count(amount, 'message')}, the last ${dayAndTime(lastActiveTimestamp, nowMs)}`,
+    }));
     const lists = [
-      { title: 'Beyond the limit', items: leftOut },
-      { title: 'Maybe unread: search cannot see into these', items: unsearched },
+      { title: 'Beyond the limit', items: firstLines(leftOut, inbox?.moreConversations) },
+      { title: 'Maybe unread: search cannot see these', items: firstLines(unsearched, inbox?.moreUnsearched) },
     ];
-    return {
-      lists: lists.filter(({ items }) => items.length > 0),
-      total: inbox?.total
-        ? `${grouped(inbox.total)} unread in ${count(inbox.conversations.length, 'conversation')}.`
-        : undefined,
-    };
+    return { lists: lists.filter(({ items }) => items.length > 0), total: inbox?.total ? totalOf(inbox) : undefined };
   }
+}
+
+function dayAndTime(timestamp: string | undefined, nowMs: number): string {
+  const date = dateOf(timestamp) ?? new Date(nowMs);
+  return `${shortDay(date, nowMs)} ${clockTime(date)}`;
+}
+
+/** `unlisted` more are known only by their number. */
+function firstLines(items: ClosingItem[], unlisted = 0): ClosingItem[] {
+  const more = Math.max(0, items.length - MOST_LINES) + unlisted;
+  if (more === 0) return items;
+  return [...items.slice(0, MOST_LINES), { name: '…', note: `${count(more, 'more conversation')}` }];
+}
+
+function totalOf({ total, totalComplete, conversations, moreConversations = 0 }: InboxSummary): string {
+  const counted = `${grouped(total)} unread in ${count(conversations.length + moreConversations, 'conversation')}.`;
+  return totalComplete ? counted : `At least ${counted}`;
 }
