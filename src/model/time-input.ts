@@ -119,7 +119,7 @@ async function fromPhrase(phrase: string, edge: Edge, now: Date, zone?: Zone): P
   }
 
   // A zone that is still in the text is one that we do not know, and the parser would guess at it.
-  if (has('timezoneOffset')) return undefined;
+  if (has('timezoneOffset') && !result.tags().has('result/relativeDate')) return undefined;
 
   // Chat holds no future messages, so a date with no year is the latest one that has begun.
   const isAhead = has('month') && !has('year') && new Date(get('year'), get('month') - 1, get('day')) > now;

@@ -11,7 +11,7 @@ const CLOCK = String.raw`\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]m)?`;
 const ZONE = String.raw`(?<=\d{4}.*| )((?:utc|gmt)?[+-]\d[\d:]{0,4}|z(?=\[))(?: [a-z]{2,5}| [+-]\d+| \(.*\)|\[.*\])?|([a-z][\w/+-]*)`;
 /** `date` puts the year after the zone, and git before it. */
 const ZONED = new RegExp(
-  String.raw`^(.*?(?:${CLOCK}|\d ?[ap]m|t\d{6}(?:\.\d+)?)(?: \d{4})?) ?(?:${ZONE})( \d{4})?$`,
+  String.raw`^(.*?(?:${CLOCK}|\d ?[ap]m|noon|midnight|t\d{6}(?:\.\d+)?)(?: \d{4})?) ?(?:${ZONE})( \d{4})?$`,
   'i',
 );
 

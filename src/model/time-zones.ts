@@ -48,6 +48,7 @@ const ABBREVIATIONS: Record<string, string> = {
   'Europe/Dublin': 'GMT IST',
   'Europe/Lisbon': 'WET WEST',
   'Europe/London': 'GMT BST',
+  'Europe/Jersey': 'GMT BST',
   'Europe/Moscow': 'MSK',
   'Pacific/Auckland': 'NZST NZDT',
   'Pacific/Guam': 'CHST',

@@ -164,6 +164,8 @@ test('reads times as `date`, git and logs print them', async (t) => {
   assert.equal(await read('2026年2月', 'until'), '2026-03-01T08:00:00Z');
   assert.equal(await read('1771927518.123456'), '2026-02-24T10:05:18.123456Z');
   assert.equal(await read('Sun Mar  8 02:30:00 UTC 2026'), '2026-03-08T02:30:00Z');
+  assert.equal(await read('yesterday noon UTC'), '2026-03-04T12:00:00Z');
+  assert.equal(await read('in 2 hours', 'until'), '2026-03-05T04:00:00Z');
   assert.equal(await read('9am JST'), '2026-03-05T00:00:00Z');
   for (const text of [
     '20261324',

@@ -16,7 +16,7 @@ const joined = (...parts) => fc.tuple(...parts).map((list) => list.join(' '));
 
 const glob = filled(
   oneOf(`* *.N N/*.N N* N/* **/*.N N/**/N N/** **/N/** *.N.* *_N.go '*N*' "*.N" *N*.N N_*_N ~/.N ~/N N~ *.{N,N}
-    [N]*.N N?* .* *.* _N/*.N N/_N_/N __N__/`),
+    [N]*.N N?* *N.N* *N_N* .* *.* _N/*.N N/_N_/N __N__/`),
 );
 const word = filled(
   oneOf(`-rf --N=N $N $* \${N[*]} $(N) 2>&1 > >> < <<N | && & ; ! # #123 https://example.com/__N__/*?N=*&amp;N ---

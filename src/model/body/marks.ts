@@ -61,7 +61,8 @@ export function isEmphasis({ marks, before, inner, after }: Pair): boolean {
     // Letters alone may be the start or the end of a word. A slash makes a glob.
     return /^\p{L}+$/u.test(inner) ? opens || closes : opens && closes && !/^[\s/]|[\s/\\]$/.test(inner);
   }
-  const isName = marks.length > 1 && !inner.includes(' ');
+  // As in `__init__` and `*test_data*`.
+  const isName = !inner.includes(' ') && (marks.length > 1 || /[./_=|\\]/.test(inner));
   const isWords = WORD_FIRST.test(inner) && WORD_LAST.test(inner.slice(-100)) && !inner.includes('\n');
   return opens && isWords && !isName && SPACE_AFTER.test(after);
 }
