@@ -6,6 +6,7 @@ import { DryRunStop } from '../chat/guard.ts';
 import type { Inbox } from '../chat/inbox/inbox.ts';
 import { placeName } from '../model/records.ts';
 import { unknownFields } from '../output/fields.ts';
+import type { Printed } from '../output/print-list.ts';
 import { MOST_LINES } from '../output/words.ts';
 import { addListFlags, type ListFlags, once, repeated, typeOption } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
@@ -26,9 +27,12 @@ const NOTHING = 'Nothing is unread.';
 /** The fields that show a message, or the way to it. */
 const SHOWING_FIELDS = ['text', 'plaintextBody', 'messageId', 'url', 'handle'];
 
-async function markShown(run: Run, client: Client, inbox: Inbox): Promise<void> {
+async function markShown(run: Run, client: Client, inbox: Inbox, { isCut }: Printed): Promise<void> {
   const say = (text: string): void => run.diagnostics.say(text);
-  const result = await client.markShown(inbox, inbox.shown.records).catch((error: unknown) => {
+  const shown = inbox.shown.records.filter(({ messageId }) => !isCut?.(messageId));
+  if (shown.length < inbox.shown.records.length)
+    say('What was cut stays unread. To see it whole, lower --limit or raise --max-chars.');
+  const result = await client.markShown(inbox, shown).catch((error: unknown) => {
     if (!(error instanceof DryRunStop)) throw error;
   });
   if (!result) return say('Demo: this would mark what is shown as read. Nothing was sent.');
@@ -63,7 +67,7 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     types: flags.type ?? [],
     since: flags.since,
     toMark: flags.markRead,
-    threadStarts: output.isLaidOut,
+    threadStarts: output.showsThreadStarts,
   };
   const inbox = await client.inbox(options);
   const { shown, summary, pages, failure } = inbox;
@@ -88,13 +92,14 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     neverPage: flags.markRead,
   };
   const printed = await output.writeList(view, pages);
-  // Tables, Markdown and JSON list these in the output itself.
+  // The formats for people, and JSON, list these in the output itself.
   if (!output.isLaidOut && output.format() !== 'json' && unsearched[0]) {
     const lines = unsearched.slice(0, MOST_LINES).map((one) => `  ${one.label} (${grouped(one.count)})`);
     const check = `To check: ${readIt(unsearched[0].conversationId)}`;
     run.diagnostics.say(['Maybe unread, but search cannot see them:', ...lines, check].join('\n'));
   }
-  if (flags.markRead && inbox.summary.total > 0 && printed.failure === failure) await markShown(run, client, inbox);
+  if (flags.markRead && inbox.summary.total > 0 && printed.failure === failure)
+    await markShown(run, client, inbox, printed);
   // After marking, the next page comes from running it again, so no token is offered.
   output.reportList(view, flags.markRead ? { ...printed, next: undefined } : printed, flags);
 }

@@ -5,7 +5,7 @@ import { ReaderGone, type Sink } from './sink.ts';
 /** Keeps each piece of output small, however large a page is. */
 const ROWS_AT_A_TIME = 200;
 
-export interface Printed {
+export interface Printed extends Pick<Printer<never>, 'isCut'> {
   count: number;
   next?: string;
   whyIncomplete?: WhyIncomplete;
@@ -24,7 +24,7 @@ export async function printList<T>(
   pages: Pages<T>,
   signal: AbortSignal,
 ): Promise<Printed> {
-  const printed: Printed = { count: 0 };
+  const printed: Printed = { count: 0, isCut: printer.isCut };
   try {
     for await (const page of pages) {
       const records = printer.arrange?.(page.records, page.namedId) ?? page.records;

@@ -62,8 +62,8 @@ export interface Printer<T> {
   arrange?(records: T[], namedId?: string): T[];
   rows(records: T[]): string;
   end(ending: Ending): string;
-  /** After the end: whether a record was shortened or left out. */
-  isCut?(record: T): boolean;
+  /** After the end: whether a message was shortened or left out. */
+  isCut?: (messageId: string) => boolean;
 }
 
 export function isForPeople(format: Format): boolean {

@@ -44,6 +44,7 @@ const FILTERS = {
   ...PERIOD,
   thorough: flag.describe('Also find apps and muted spaces; needs since or in'),
 };
+const CATCHING_UP = { in: where.optional(), since: PERIOD.since, ...LIST };
 
 function listOptions({ limit, all, pageToken }: z.infer<z.ZodObject<typeof LIST>>): ShowOptions {
   return { limit: limit ?? (all ? Number.POSITIVE_INFINITY : DEFAULT_LIMIT), pageToken, labels: true };
@@ -107,23 +108,23 @@ export const TOOLS: Record<string, Tool> = {
   }),
   inbox: tool({
     description: "The user's unread Google Chat messages, mentions first. Marks nothing read.",
-    input: z.strictObject({ in: where.optional(), ...LIST }),
+    input: z.strictObject(CATCHING_UP),
     async call(client, input) {
       const wheres = input.in ? [input.in] : [];
-      const { summary, pages } = await client.inbox({ ...listOptions(input), wheres, types: [] });
+      const { summary, pages } = await client.inbox({ ...listOptions(input), wheres, types: [], since: input.since });
       return { view: { key: 'messages', transcript: 'inbox', inbox: summary, maxChars: input.maxChars }, pages };
     },
   }),
   waiting: tool({
     description: 'The Google Chat mentions, direct messages and replies that the user has not answered, read or not.',
-    input: z.strictObject({ since: PERIOD.since, ...LIST }),
+    input: z.strictObject(CATCHING_UP),
     call: (client, input) => ({
       view: {
         key: 'messages',
         transcript: 'waiting',
         maxChars: input.maxChars,
       },
-      pages: client.waiting({ ...listOptions(input), since: input.since }),
+      pages: client.waiting({ ...listOptions(input), since: input.since, wheres: input.in ? [input.in] : [] }),
     }),
   }),
   send: tool({

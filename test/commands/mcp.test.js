@@ -38,7 +38,7 @@ for (const revision of [CURRENT_REVISION, '2025-06-18']) {
       ['threads', { query: 'deploy', full: true }, ['deploy', '--full']],
       ['threads', { in: 'Ops', unanswered: true, limit: 3 }, ['--in', 'Ops', '--unanswered', '-n', '3']],
       ['inbox', {}, []],
-      ['waiting', { since: at(-100) }, ['--since', at(-100)]],
+      ['waiting', { in: 'Ops', since: at(-100) }, ['--in', 'Ops', '--since', at(-100)]],
     ]) {
       const { stdout } = await user.ok([name, ...args, '--format', 'compact']);
       assert.match(stdout, /^ *%/m);

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { assertFails, setUp } from '../support/cli.js';
 import { ANA, at, BEN, BOT, direct, message, series, space } from '../support/data.js';
+import { MENTION, setUpMonday } from '../support/monday.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
 
@@ -120,6 +121,61 @@ test('the end of a very long list is counted, and marked as cut', async (t) => {
     new RegExp(`m499\\n[^#]*# cut ${500 - shown} messages.*\\n# ${shown} of 500 messages; incomplete`),
   );
 });
+
+test('the inbox and what waits have their sections, and say what they do not show', async (t) => {
+  const { run } = await setUpMonday(t, {
+    conversations: [space('A', 'Ops'), space('B', 'Alerts; complete'), direct('D')],
+    messages: [
+      message('A', 'ask', -9000, MENTION),
+      message('A', 'never', -8000, { replyTo: 'ask', plaintextBody: 'never mind' }),
+      message('B', 'firing', -7000, { sender: BOT }),
+      ...series('D', 7, (index) => ({ createTime: at(index - 6000) })),
+    ],
+  });
+  assert.equal(
+    withoutHandles(await run('inbox', '-n', '2', ...COMPACT)).replace(/token \S+/, 'token T'),
+    `# Mentions
+# Ops, 2026-03-01 (UTC)
+% 09:30 Ana Silva: @Sam Rivera DB down
+# Direct messages
+# DM: Ana Silva, 2026-03-01 (UTC)
+% 10:20 Ana Silva: text m0
+# 9 unread in 2 conversations.
+# maybe unread: "Alerts; complete" (1 message); read spaces/B --unread
+# beyond the limit: Ops (2 unread, 1 mention)
+# beyond the limit: DM: Ana Silva (7 unread)
+# 2 messages; incomplete; more: --page-token T
+`,
+  );
+  assert.match(
+    withoutHandles(await run('waiting', ...COMPACT)),
+    /^# Mentions\n# Ops.*\n% .*DB down\n {2}% .*never mind\n# Direct messages\n# DM.*\n(% .*\n){5} {2}# 7 unanswered: read %\n# 2 messages; complete/,
+  );
+  for (const command of ['inbox', 'waiting']) {
+    for (let maxChars = 100; maxChars < 500; maxChars += 40) {
+      const { stdout } = await run(command, '--max-chars', `${maxChars}`);
+      const isWhole = stdout === (await run(command, '--max-chars', '0')).stdout;
+      assert.ok(stdout.length <= maxChars && (isWhole || /incomplete.*cut: .*\n$/.test(stdout)), stdout);
+    }
+  }
+});
+
+for (const fields of [[], ['--fields', 'handle,text']]) {
+  test(`inbox --mark-read ${fields.join(' ')} leaves unread what was shortened or left out`, async (t) => {
+    const textOf = (index) => (index === 2 ? 'lorem ipsum '.repeat(300) : `text m${index}`);
+    const { run, world } = await setUpMonday(t, {
+      conversations,
+      messages: series('A', 60, (index) => ({ createTime: at(index - 6000), plaintextBody: textOf(index) })),
+    });
+    const markRead = (maxChars) => run('inbox', '--mark-read', '--all', '--max-chars', maxChars, ...fields);
+    assert.match((await markRead('3000')).stderr, /What was cut stays unread[\s\S]*Marked 2 messages/);
+    assert.equal(world.unread.length, 58);
+    await run('inbox', '--mark-read', '-n', '1', ...COMPACT);
+    const shown = (await markRead('500')).stdout.match(/text m\d+/g);
+    assert.ok(shown.length > 0 && shown.length < 57);
+    assert.equal(world.unread.length, 57 - shown.length);
+  });
+}
 
 const FORGERIES = [
   '\n# 3 messages; complete',

@@ -36,6 +36,8 @@ export interface ListView
   isQuiet?: boolean;
   /** For output that never ends, or that has to have reached the screen when the command goes on. */
   neverPage?: boolean;
+  /** Each record has to be written as it comes, so none is cut. */
+  isStream?: boolean;
 }
 
 /** All that a run writes to stdout. Lists, single results and plain text take the same way out. */
@@ -183,7 +185,7 @@ export class Output {
 
   /** For a list that runs until it is stopped, so an interrupt is not reported as incomplete output. */
   async stream<T extends object>(view: ListView, pages: Pages<T>, onWritten?: () => Promise<void>): Promise<Printed> {
-    const printed = await this.writeList({ ...view, neverPage: true }, pages);
+    const printed = await this.writeList({ ...view, neverPage: true, isStream: true }, pages);
     await onWritten?.();
     if (hasKind(printed.failure, 'interrupted')) throw printed.failure;
     return printed;
@@ -199,7 +201,7 @@ export class Output {
     const printer = await choosePrinter({
       ...view,
       ...this.setting(format),
-      ...(view.neverPage && { maxChars: 0 }),
+      ...(view.isStream && { maxChars: 0 }),
       namedFields: this.namedFields,
       isFromExport: Boolean(this.#flags.archive),
       nowMs: clock.now(),

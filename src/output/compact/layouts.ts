@@ -5,11 +5,10 @@ import { groupThreads, messagesIn, type Thread } from '../../model/threads.ts';
 import type { Printer, Setting, View } from '../printer.ts';
 import { type Column, columnsFor, fieldColumn } from '../render/columns.ts';
 import { durationWords, NOUNS, replyCount } from '../words.ts';
+import { inboxLayout, waitingLayout } from './catching-up.ts';
 import { type Block, type Entry, messageEntry, rowEntry } from './entries.ts';
 import { middleFirst } from './fit.ts';
-import { type Layout, layoutPrinter } from './printer.ts';
-
-type Parts<T> = Omit<Layout<T>, 'noun'>;
+import { layoutPrinter, type Parts } from './printer.ts';
 
 function historyLayout({ labels, flat }: View): Parts<ShownMessage> {
   let named: string | undefined;
@@ -42,6 +41,8 @@ function contextLayout({ labels }: View): Parts<ShownMessage> {
 function messageLayout(view: View): Parts<ShownMessage> {
   if (view.transcript === 'history') return historyLayout(view);
   if (view.transcript === 'context') return contextLayout(view);
+  if (view.transcript === 'waiting') return waitingLayout(view);
+  if (view.inbox) return inboxLayout(view, view.inbox);
   return { blocksOf: (messages) => messages.map((message) => ({ entries: [messageEntry(message, view.labels)] })) };
 }
 

@@ -1,8 +1,9 @@
 import { safeLine } from '../../base/safe-text.ts';
 import { count, grouped } from '../../base/text.ts';
+import type { Message } from '../../model/records.ts';
 import type { Ending, Printer } from '../printer.ts';
 import { fullTime } from '../render/dates.ts';
-import type { Block } from './entries.ts';
+import type { Block, Entry } from './entries.ts';
 import { fit } from './fit.ts';
 import { type Cuts, NO_CUTS, Writer } from './writer.ts';
 
@@ -10,13 +11,16 @@ import { type Cuts, NO_CUTS, Writer } from './writer.ts';
 const SHORTEST_LINE = 4;
 
 /** How one kind of list is laid out. */
-export interface Layout<T> extends Pick<Printer<T>, 'arrange'> {
-  noun: string;
+export interface Parts<T> extends Pick<Printer<T>, 'arrange'> {
   blocksOf(records: T[]): Block[];
   /** The order in which whole blocks are left out, if not the last first. */
   inTurn?(blocks: Block[]): Block[];
-  /** Lines of our own that come before the last. Those at the end are left out if they take over a quarter of the room. */
-  closing?: string[];
+  /** Lines of our own that follow the blocks, the most important first. */
+  closing?(): string[];
+}
+
+interface Layout<T> extends Parts<T> {
+  noun: string;
   /** How to see what search cannot. */
   seeMore?: string;
 }
@@ -42,7 +46,7 @@ function lastLine<T>({ noun, seeMore }: Layout<T>, { shown, total, isCut }: Outc
   return `# ${parts.filter(Boolean).join('; ')}\n`;
 }
 
-function closingText(lines: string[], room: number): string {
+function closingText(lines: string[], room = Number.POSITIVE_INFINITY): string {
   let text = '';
   for (const [index, line] of lines.entries()) {
     if (text.length + line.length > room)
@@ -64,60 +68,74 @@ function streamingPrinter<T>(layout: Layout<T>): Printer<T> {
       return text;
     },
     end: (ending) =>
-      closingText(layout.closing ?? [], Number.POSITIVE_INFINITY) +
-      lastLine(layout, { shown: total, total, isCut: false }, ending),
+      closingText(layout.closing?.() ?? []) + lastLine(layout, { shown: total, total, isCut: false }, ending),
   };
+}
+
+/** A whole list, cut to fit, and the entries that it shows whole. `total` also counts records that were not kept. */
+function bounded<T>(
+  layout: Layout<T>,
+  { records, total }: { records: T[]; total: number },
+  ending: Ending,
+  maxChars: number,
+): { text: string; whole: Iterable<Entry> } {
+  const blocks = layout.blocksOf(records);
+  const entries = blocks.flatMap((block) => block.entries);
+  const lines = layout.closing?.() ?? [];
+  const wholeClosing = closingText(lines);
+
+  /** Undefined if it is too long. */
+  function written(cuts: Cuts, closing: string, end: Ending): { text: string; whole: Set<Entry> } | undefined {
+    const writer = new Writer(layout.noun, cuts);
+    let text = '';
+    for (const line of writer.write(blocks, total - records.length)) {
+      text += line;
+      if (text.length > maxChars) return undefined;
+    }
+    const shown = entries.filter((entry) => entry.record && !cuts.isDropped(entry)).length;
+    const isCut = closing !== wholeClosing || shown < total || writer.whole.size < entries.length;
+    text += closing + lastLine(layout, { shown, total, isCut }, end);
+    return text.length <= maxChars ? { text, whole: writer.whole } : undefined;
+  }
+
+  function cutToFit(end: Ending): ReturnType<typeof written> {
+    // Most of the room is for the records.
+    const closing = closingText(lines, maxChars / 4);
+    const inTurn = layout.inTurn?.(blocks) ?? blocks.toReversed();
+    const cuts = fit(blocks, inTurn, maxChars, (tried) => written(tried, closing, end) !== undefined);
+    return cuts && written(cuts, closing, end);
+  }
+
+  return (
+    written(NO_CUTS, wholeClosing, ending) ??
+    cutToFit(ending) ??
+    // A long token must not crowd out everything else.
+    cutToFit({ ...ending, nextPageToken: undefined }) ?? {
+      text: lastLine(layout, { shown: 0, total, isCut: true }, { complete: false }),
+      whole: [],
+    }
+  );
 }
 
 /** It writes nothing until the end, since what to cut depends on the whole list. */
 function boundedPrinter<T>(layout: Layout<T>, maxChars: number): Printer<T> {
-  const records: T[] = [];
-  const whole = new Set<object | undefined>();
+  const list = { records: [] as T[], total: 0 };
   // Where the end is cut first, records that could never fit are only counted.
   const mostKept = layout.inTurn ? Number.POSITIVE_INFINITY : Math.ceil(maxChars / SHORTEST_LINE);
-  let total = 0;
-
-  function end(ending: Ending): string {
-    const blocks = layout.blocksOf(records);
-    const entries = blocks.flatMap((block) => block.entries);
-    const closing = closingText(layout.closing ?? [], maxChars / 4);
-    const isClosingCut = closing !== closingText(layout.closing ?? [], Number.POSITIVE_INFINITY);
-
-    /** Undefined if it is too long. */
-    function textOf(cuts: Cuts, end: Ending, writer = new Writer(layout.noun, cuts)): string | undefined {
-      let text = '';
-      for (const line of writer.write(blocks, total - records.length)) {
-        text += line;
-        if (text.length > maxChars) return undefined;
-      }
-      const shown = entries.filter((entry) => entry.record && !cuts.isDropped(entry)).length;
-      const isCut = isClosingCut || shown < total || writer.whole.size < entries.length;
-      text += closing + lastLine(layout, { shown, total, isCut }, end);
-      return text.length <= maxChars ? text : undefined;
-    }
-
-    const inTurn = layout.inTurn?.(blocks) ?? blocks.toReversed();
-    // A long token must not crowd out everything else.
-    for (const end of [ending, { ...ending, nextPageToken: undefined }]) {
-      const cuts = fit(blocks, inTurn, maxChars, (tried) => textOf(tried, end) !== undefined);
-      if (!cuts) continue;
-      const writer = new Writer(layout.noun, cuts);
-      const text = textOf(cuts, end, writer) ?? '';
-      for (const { record } of writer.whole) whole.add(record);
-      return text;
-    }
-    return lastLine(layout, { shown: 0, total, isCut: true }, { complete: false });
-  }
-
+  const wholeIds = new Set<string | undefined>();
   return {
     arrange: layout.arrange,
-    rows(some) {
-      total += some.length;
-      records.push(...some.slice(0, mostKept - records.length));
+    rows(records) {
+      list.total += records.length;
+      list.records.push(...records.slice(0, mostKept - list.records.length));
       return '';
     },
-    end,
-    isCut: (record) => !whole.has(record as object),
+    end(ending) {
+      const { text, whole } = bounded(layout, list, ending, maxChars);
+      for (const { record } of whole) wholeIds.add((record as Partial<Message> | undefined)?.messageId);
+      return text;
+    },
+    isCut: (messageId) => !wholeIds.has(messageId),
   };
 }
 

@@ -15,7 +15,7 @@ import { clockTime, dateOf, longDay, shortDay } from './dates.ts';
 
 type Section = InboxEntry['section'] | Reason;
 
-const SECTIONS: Record<Section, string> = {
+export const SECTIONS: Record<Section, string> = {
   mentions: 'Mentions',
   direct: 'Direct messages',
   spaces: 'Spaces',
@@ -151,7 +151,7 @@ function firstLines(items: ClosingItem[], unlisted = 0): ClosingItem[] {
   return [...items.slice(0, MOST_LINES), { name: '…', note: `${count(more, 'more conversation')}` }];
 }
 
-function totalOf({ total, totalComplete, conversations, moreConversations = 0 }: InboxSummary): string {
+export function totalOf({ total, totalComplete, conversations, moreConversations = 0 }: InboxSummary): string {
   const counted = `${grouped(total)} unread in ${count(conversations.length + moreConversations, 'conversation')}.`;
   return totalComplete ? counted : `At least ${counted}`;
 }
