@@ -49,7 +49,7 @@ async function checkViews(made, label) {
     all.push(...ids);
   }
   assert.deepEqual(
-    idsOf(unread).filter((id) => !all.includes(id)),
+    idsOf(unread).filter((id) => !all.includes(id) && !made.shownToMark.has(id)),
     [],
     label,
   );
@@ -62,9 +62,9 @@ async function checkViews(made, label) {
   return all;
 }
 
-async function checkMarking({ roll, world, run }, shownBefore, label) {
+async function checkMarking({ roll, world, run, shownToMark }, shownBefore, label) {
   const { conversationId } = roll.pick(world.conversations);
-  const before = idsOf(world.unread);
+  const before = idsOf(world.unread).filter((id) => !shownToMark.has(id));
   const [args, shows] = roll.pick([
     [['inbox', '--mark-read', '--all', '--in', conversationId], true],
     [['inbox', '--mark-read', '-n', '5'], true],
@@ -74,6 +74,7 @@ async function checkMarking({ roll, world, run }, shownBefore, label) {
   ]);
   const { code, stderr, ids } = await run(args);
   assert.equal(code, 0, `${label}\n${stderr}`);
+  for (const id of shows ? ids : []) shownToMark.add(id);
   const cleared = before.filter((id) => !idsOf(world.unread).includes(id));
   if (shows)
     assert.deepEqual(
@@ -116,6 +117,8 @@ test('the inbox has all that matters, every view agrees with it, and a marking c
       const slip = roll.chance(0.3) ? randomSlips(roll, 0.1, (tool) => tool === 'list_messages') : undefined;
       Object.assign(world.quirks, { quietReplies: false, storeDelayMs: undefined, slip });
       let wasMuted = false;
+      // Where a page ends among apps' messages, only chatmcp's own record moves past them.
+      made.shownToMark = new Set();
 
       for (let round = 0; round < ROUNDS; round++) {
         const label = `${made.label}, round ${round}`;

@@ -2,7 +2,8 @@ import { groupBy } from '../../base/collections.ts';
 import { childOf } from '../../base/system.ts';
 import { compareInstants, contains, earliest, fromMs, type Instant, toMs } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { mentionsAny } from '../../model/people.ts';
+import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import { STORE_DELAY } from '../../service/history.ts';
 import { isIdleSince } from '../../sync/activity.ts';
 import { markIdOf } from '../../sync/read-state.ts';
@@ -42,12 +43,23 @@ interface Plan extends Mark {
   sureUntil: Instant;
   /** Whether messages may follow that were not shown. */
   isPartial: boolean;
-  /** The mark may already be further on, and would be moved back. So only our own record of it moves. */
+  /**
+   * The mark may already be further on, and would be moved back. So only our own record of it moves, but never over a
+   * mention or a direct message: Chat and the inbox must not disagree about those.
+   */
   isOnlyNoted: boolean;
 }
 
+function isForMe({ directory: { book } }: ChatContext, { conversationId }: Place, messages: Message[]): boolean {
+  const { userId = '', email = '' } = book.me;
+  return (
+    isDirectOrGroup(book.conversation(conversationId).conversationType) || messages.some(mentionsAny([userId, email]))
+  );
+}
+
 /** A mark can move only over the unbroken run of shown messages that a backlog begins with. */
-function planFor({ place, messages, unreadFrom, until, unsettledFrom }: Backlog, shownIds: Set<string>): Plan[] {
+function planFor(chat: ChatContext, backlog: Backlog, shownIds: Set<string>): Plan[] {
+  const { place, messages, unreadFrom, until, unsettledFrom } = backlog;
   const hidden = messages.find((message) => !shownIds.has(message.messageId));
   const end = hidden ? timeOf(hidden) : until;
   const [first, ...others] = messages.filter((message) => end === undefined || canMarkBefore(message, end));
@@ -55,7 +67,8 @@ function planFor({ place, messages, unreadFrom, until, unsettledFrom }: Backlog,
   const last = others.at(-1) ?? first;
   const from = end ?? timeOf(last) + 1n;
   const isPartial = end !== undefined;
-  const isOnlyNoted = isPartial && (unreadFrom === undefined || timeOf(last) < unreadFrom);
+  const mayBeRead = unreadFrom === undefined || timeOf(last) < unreadFrom;
+  const isOnlyNoted = isPartial && mayBeRead && !isForMe(chat, place, [first, ...others]);
   const sureUntil = earliest(from, unsettledFrom);
   return [{ place, shown: [first, ...others], from, unsettledFrom, sureUntil, isPartial, isOnlyNoted }];
 }
@@ -117,7 +130,7 @@ export async function markShown(interruptible: ChatContext, clearing: Clearing):
   const chat = { ...interruptible, signal: childOf(new AbortController().signal).signal };
   const { command, backlogs, trustsActivity } = clearing;
   const shownIds = new Set(clearing.shown.map((message) => message.messageId));
-  const allPlans = backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(backlog, shownIds) : []));
+  const allPlans = backlogs.flatMap((backlog) => (backlog.isWhole ? planFor(chat, backlog, shownIds) : []));
   const plans = allPlans.filter((plan) => !plan.isOnlyNoted);
   const partial = plans.filter((plan) => plan.isPartial);
   const toCheck = groupBy(

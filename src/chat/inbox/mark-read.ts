@@ -124,11 +124,12 @@ async function markAllBut(chat: ChatContext, command: string, survey: Survey, ke
     return keep.includes('dms') && isDirectOrGroup(chat.directory.book.conversation(id).conversationType);
   }
   const unread = notRead(survey);
-  const backlogs = [...groupBy(unread, markIdOf)].map(
-    ([id, messages]): Backlog => ({
+  const backlogs = [...groupBy(unread, markIdOf).values()].map(
+    (messages): Backlog => ({
       place: markPlaceOf(messages[0]),
       messages,
-      unreadFrom: survey.marks.unreadFrom(id),
+      // The mark has to move in Chat, even if that makes a kept message unread which had been read there.
+      unreadFrom: timeOf(messages[0]),
       isWhole: true,
       unsettledFrom: survey.startedAt - STORE_DELAY,
     }),

@@ -136,25 +136,24 @@ export class ReadMarks {
     const asked = this.#toAsk(messages);
     if (asked.length === 0) return;
     const open = latestUnderEachMark(asked);
-    const markIds = [...open.keys()];
-    const partOf = new Set(markIds.map(conversationIdOf)).size > 1 ? conversationIdOf : (markId: string) => markId;
+    const markIds = new Set(open.keys());
+    const partOf = new Set([...markIds].map(conversationIdOf)).size > 1 ? conversationIdOf : (markId: string) => markId;
     const chain = new Chain(this.#searchAmong(asked), {});
     const found: Message[] = [];
     for (let pages = 1; open.size > 0 && chain.position; pages++) {
       const page = await chain.advance(SEARCH_PAGE, this.#chat.signal);
       if (page.whyIncomplete) throw asError(page.whyIncomplete);
-      found.push(...page.records);
+      found.push(...page.records.filter((message) => markIds.has(markIdOf(message))));
       // If the latest under a mark is read, so are the others.
       for (const [id, time] of latestUnderEachMark(this.#unknown(page.records))) {
         if (time >= (open.get(id) ?? time)) open.delete(id);
       }
-      if (markIds.length > 1 && pages >= new Set([...open.keys()].map(partOf)).size) break;
+      if (markIds.size > 1 && pages >= new Set([...open.keys()].map(partOf)).size) break;
     }
 
     for (const { messageId } of found) this.#asked.add(messageId);
     if (!chain.position) this.#noteOmitted(asked.filter(({ messageId }) => !this.#asked.has(messageId)));
-    const isWanted = new Set(markIds);
-    await this.#confirm(this.#unknown(found).filter((message) => isWanted.has(markIdOf(message))));
+    await this.#confirm(this.#unknown(found));
     const parts = groupBy(this.#toAsk(asked), (message) => partOf(markIdOf(message)));
     await Promise.all([...parts.values()].map((part) => this.#ask(part)));
   }
