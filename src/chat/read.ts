@@ -17,6 +17,8 @@ export interface ReadOptions extends HistoryOptions {
   unread?: boolean;
   /** Then goes on with new messages as they arrive. */
   follow?: boolean;
+  forMs?: number;
+  intervalMs?: number;
   /** The limit is only a default, which a thread may pass. */
   wholeThread?: boolean;
 }
@@ -107,5 +109,7 @@ export async function* read(chat: ChatContext, where: string, options: ReadOptio
   yield* (await import('./watch/watch.ts')).watchAfter(chat, place, records, start, {
     ...EVERYTHING,
     pageSize: options.pageSize,
+    forMs: options.forMs,
+    intervalMs: options.intervalMs,
   });
 }

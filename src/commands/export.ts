@@ -100,7 +100,6 @@ export function addExport(program: Command, run: Run): void {
     .argument('<folder>', 'a new or empty folder, or an earlier export')
     .option('--in, --conversation <where>', 'only this conversation; repeatable', repeated)
     .option('--since <time>', 'only messages from this time on', once)
-    .option('--all', 'do not limit the number of messages (the default)')
     .addOption(
       new Option(
         '--everything',

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { addListFlags, addTimeFlags, type ListFlags } from './shared/flags.ts';
+import { usageError } from '../base/errors.ts';
+import { addListFlags, addTimeFlags, duration, intervalOption, type ListFlags } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { countingOf, listOptions, showList } from './shared/lists.ts';
 import type { ListView } from './shared/output.ts';
@@ -10,15 +11,20 @@ interface Flags extends ListFlags {
   until?: string;
   unread?: boolean;
   follow?: boolean;
+  for?: number;
+  interval?: number;
   flat?: boolean;
 }
 
 async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
+  const { for: forMs, interval: intervalMs } = flags;
+  if (!flags.follow && (forMs || intervalMs))
+    throw usageError('--for and --interval are for following.', 'Add --follow. For a period, use --since.');
   const client = await run.openClient(flags.follow ? { maxRequests: 0 } : {});
   const { output } = run;
   const layout = { threadStarts: output.showsThreadStarts, byThread: output.isLaidOut && !flags.flat };
   const wholeThread = flags.limit === undefined && !flags.all && !countingOf(flags);
-  const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout, wholeThread });
+  const pages = client.read(where, { ...flags, ...listOptions(run, flags), ...layout, wholeThread, forMs, intervalMs });
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
@@ -27,7 +33,7 @@ async function readPlace(run: Run, where: string, flags: Flags): Promise<void> {
     nothing: flags.unread ? 'Nothing is unread there.' : undefined,
   };
   if (!flags.follow) return showList(run, client, view, pages, flags);
-  const stream = { ...view, format: output.streamFormat(false) };
+  const stream = { ...view, format: output.streamFormat(Boolean(forMs)) };
   output.reportList(stream, await output.stream(stream, pages), flags);
 }
 
@@ -47,6 +53,8 @@ export function addRead(program: Command, run: Run): void {
         'pageToken',
       ]),
     )
+    .option('--for <duration>', 'stop following after this long, such as 10m or 8h', duration('--for'))
+    .addOption(intervalOption())
     .action((words: string[], flags: Flags) => readPlace(run, words.join(' '), flags));
   withExamples(
     addListFlags(addTimeFlags(command)),

@@ -87,7 +87,6 @@ export function addWatch(program: Command, run: Run): void {
       'Show new messages as they arrive, including those from apps and in muted spaces. With --since, show the messages since that time first.',
     )
     .option('-n, --limit <n>', 'stop after this many messages', wholeNumber(1))
-    .addOption(new Option('--all', 'do not limit the number of messages (the default)').conflicts('limit'))
     .option(
       '--for <duration>',
       'stop after this long, such as 10m or 8h; exit with code 3 if --limit was not reached',

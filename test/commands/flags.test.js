@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertFails, helpPages, setUp } from '../support/cli.js';
-import { space } from '../support/data.js';
+import { ANA, BEN, BOT, message, SAM, shortIds, space } from '../support/data.js';
+import { simulatedClock } from '../support/simulation.js';
 
 test('a value is never taken for a flag', async (t) => {
   const { user } = await setUp(t);
@@ -41,4 +42,43 @@ test('each help page explains the placeholders that it uses', async (t) => {
     const used = new Set(usage.match(/(?<=[<[])(query|where|person|time)(?=[>.\]])/g));
     assert.deepEqual(new Set(values.match(/(?<=^ {2}<)\w+/gm)), used, path.join(' '));
   }
+});
+
+test('--from repeats as --in does, and any one of the people will do', async (t) => {
+  const messages = [ANA, BEN, SAM, BOT].map((sender, index) => message('A', `m${index}`, index, { sender }));
+  const { user } = await setUp(t, { conversations: [space('A', 'Ops')], messages });
+  for (const command of [['messages'], ['watch', '--once'], ['threads']]) {
+    for (const [other, id] of [
+      [BEN.email, 'm1'],
+      ['apps', 'm3'],
+    ]) {
+      const { json } = await user.inProcess([
+        ...command,
+        '--from',
+        ANA.email,
+        '--from',
+        other,
+        '--since',
+        '2026-01-01',
+        '--json',
+      ]);
+      assert.deepEqual(shortIds(json.messages ?? json.threads.map(({ first }) => first)).sort(), ['m0', id]);
+    }
+  }
+});
+
+test('read --follow takes --for and --interval, as watch does', async (t) => {
+  const messages = [-5, 50, 500].map((seconds, index) => message('A', `m${index}`, seconds));
+  const { user, world } = await setUp(t, { conversations: [space('A', 'Ops')], messages });
+  const clock = simulatedClock(world);
+  const { json } = await user.inProcess(['read', 'Ops', '-f', '--for', '1m', '--interval', '20', '--json'], { clock });
+  assert.deepEqual([shortIds(json.messages), json.complete], [['m0', 'm1'], true]);
+  assert.deepEqual(clock.waits, [20_000, 20_000, 20_000]);
+  assertFails(await user.inProcess(['read', 'Ops', '--for', '1h']), 2, /Add --follow/);
+});
+
+test('a list that has no limit takes no --all', async (t) => {
+  const { user } = await setUp(t);
+  for (const command of [['watch'], ['export', 'out']])
+    assertFails(await user.inProcess([...command, '--all']), 2, /unknown option '--all'/);
 });

@@ -186,7 +186,7 @@ test('bad input is refused before any request', async (t) => {
     [['--since', '03/04/2026'], /ambiguous/],
     [['--since', 'yesterday please'], /not a time/],
     [['--since', 'today', '--until', '7d'], /not before/],
-    [['--from', 'a@example.com', '--from', 'b@example.com'], /given twice/],
+    [['--with', 'a@example.com', '--with', 'b@example.com'], /given twice/],
     [['--in', ''], /empty/],
     [['--in', 'https://example.com/room/A'], /not a Chat link/],
     [['--limit', '0'], /whole number/],

@@ -42,7 +42,11 @@ export function addSearchFlags(command: Command): Command {
     .option('--in, --conversation <where>', 'only messages in this conversation or thread; repeatable', repeated)
     .option('--not-in <where>', 'exclude this conversation or thread; repeatable', repeated)
     .option('--space <name>', 'only spaces whose name contains this; repeatable', repeated)
-    .option('--from, --sender <person>', 'only messages from this person, or "apps" for any Chat app', once)
+    .option(
+      '--from, --sender <person>',
+      'only messages from this person, or "apps" for any Chat app; repeatable',
+      repeated,
+    )
     .option('--not-from <person>', 'exclude messages from this person, or from "apps"; repeatable', repeated)
     .option('--with <person>', 'only direct messages and group chats with this person', once)
     .option('--unread', 'only unread messages')

@@ -17,7 +17,8 @@ export interface Filters {
   conversation?: string | string[];
   notIn?: string[];
   spaces?: string[];
-  sender?: string;
+  /** A match is from any of them. */
+  sender?: string | string[];
   notFrom?: string[];
   with?: string;
   unread?: boolean;
@@ -65,7 +66,7 @@ export function termOf(filters: Filters, searches: ReadonlyMap<string, string> =
     parse(query.join(' '), []),
     ...each('word', keywords),
     ...each('regex', patterns),
-    ...each('from', filters.sender),
+    ...either(each('from', filters.sender)),
     ...each('with', filters.with),
     ...[...each('from', filters.notFrom), ...each('in', filters.notIn)].map(not),
     ...either(each('space', filters.spaces)),
