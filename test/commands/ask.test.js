@@ -145,7 +145,7 @@ test('it polls its one place, quickly at first, and waits out an outage', async 
   const idle = await rig(t, []);
   assert.equal((await idle.ask(IN_OPS)).code, 3);
   assert.equal(idle.clock.seconds(), 30 * 60);
-  assert.ok(idle.server.requests.length < 60 && idle.server.calls('search_conversations').length === 1);
+  assert.ok(idle.server.requests.length <= 57 && idle.server.calls('search_conversations').length === 1);
 
   const broken = await rig(t, [inThread(31, 'yes')]);
   broken.server.fail((request) => request.name === 'list_messages' && broken.clock.seconds() < 300, reply.raw(503, ''));
@@ -180,7 +180,8 @@ test("--once finds the question and an answer that came meanwhile, but yesterday
 
 test('what would keep an answer from counting is refused before the question is posted', async (t) => {
   const { ask, user, server } = await rig(t, []);
-  for (const where of ['Ops', 'spaces/G']) assertFails(await ask([where, 'Deploy?']), 2, /--from anyone/);
+  for (const where of ['Ops', 'spaces/G', 'https://chat.google.com/dm/G'])
+    assertFails(await ask([where, 'Deploy?']), 2, /--from anyone/);
   for (const person of ['me', 'apps'])
     assertFails(await ask(['Ops', 'Deploy?', '--from', person]), 2, /another person/);
   assertFails(await ask(['Ops', 'Deploy?', '--from', 'Cy']), 2, /Nobody in that conversation/);

@@ -174,8 +174,9 @@ test('texts are compared as they read, however Google wraps and escapes them', a
   }
 });
 
-test('a text is the same if Google gives its list or quote other markers', async (t) => {
+test('a text is the same if Google gives its list or quote other markers, or links a bare address', async (t) => {
   for (const [text, stored] of [
+    ['see example.com now', 'see [example.com](http://example.com/) now'],
     ['- a\n- b', '*   a\n*   b'],
     ['> a\nb', '> a\\\n> b'],
   ]) {
@@ -288,6 +289,17 @@ test('if the look fails, or is not allowed, nothing is posted', async (t) => {
   user.configure('[policy]\nread = ["spaces/B"]\nwrite = ["spaces/A"]');
   assertFails(await send(['spaces/A', '--once', 'hi']), 5, /does not allow reading/);
   assert.deepEqual(posts(), []);
+});
+
+test('a title that comes back changed still gets its reply', async (t) => {
+  const { server, ok, posts, sent } = await rig(t);
+  const renaming = async (request, real) => {
+    await real();
+    return reply.data({ message: Object.assign(sent()[0], { plaintextBody: 'Other words' }) })(request);
+  };
+  server.fail('send_message', renaming, 1);
+  await ok([...STEP, 'built']);
+  assert.deepEqual(posts(), ['sent1: Other words', 'sent1: built']);
 });
 
 test('--thread needs a space and a title', async (t) => {

@@ -83,8 +83,9 @@ export async function ask(chat: ChatContext, draft: Draft, options: AskOptions):
   const place = await findPlace();
   const { conversationId } = place;
   chat.policy?.check('read', conversationId);
-  const isThreaded = await hasThreads(chat, place);
-  const isOneToOne = Boolean(place.isDirect) || isDirect(chat.directory.book.conversation(conversationId));
+  // Whose word counts depends on the kind of conversation, so a link is not believed on that.
+  const isThreaded = await hasThreads(chat, { conversationId });
+  const isOneToOne = isDirect(chat.directory.book.conversation(conversationId));
   if (!isOneToOne && from.length === 0) {
     throw usageError(
       'Outside a direct message, `ask` has to know whose answer counts.',

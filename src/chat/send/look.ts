@@ -55,7 +55,7 @@ export class Look {
       .sort(byTimeThenId);
   }
 
-  /** Every message from before this time could be listed when the reading began. */
+  /** Every message up to this time could be listed when the reading began. */
   get sureUntil(): Instant {
     return fromMs(this.#chat.serverClock.timeOf(this.#startMs)) - LISTED_AFTER;
   }
@@ -83,7 +83,7 @@ export class Look {
 
   /** Starts reading again, if a message of this time may have been too young to be listed. */
   async catchUpTo(time: Instant): Promise<void> {
-    if (time >= this.sureUntil) await this.readAgainLater(time - this.sureUntil);
+    if (time > this.sureUntil) await this.readAgainLater(time - this.sureUntil);
   }
 
   /** By default it waits until all that has been posted so far can be listed. */
@@ -109,12 +109,8 @@ export class Look {
   /** Reads back over the time that search may need, and on to the latest message that it has here, if it has any. */
   async readWhatSearchLacks(isEnough: IsEnough): Promise<void> {
     const readBackTo = (time: Instant): Promise<boolean> => this.readUntil(() => this.covers(time) || isEnough());
-    if (
-      !(await readBackTo(fromMs(this.#chat.serverClock.reached()) - INDEX_DELAY)) ||
-      this.coversPeriod ||
-      (await isEnough())
-    )
-      return;
+    const isWithinLimit = await readBackTo(fromMs(this.#chat.serverClock.reached()) - INDEX_DELAY);
+    if (!isWithinLimit || this.coversPeriod || (await isEnough())) return;
     const indexed = await this.#search({}, this.#since, SEARCH_PAGE);
     await readBackTo(latest(...timesOf(indexed)) ?? this.#since);
   }

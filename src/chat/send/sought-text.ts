@@ -1,6 +1,6 @@
 import { usageError } from '../../base/errors.ts';
 import { linesAsText, parseBody } from '../../model/body/body.ts';
-import type { Line } from '../../model/body/rich-text.ts';
+import type { Span } from '../../model/body/rich-text.ts';
 import { conversationIdOf } from '../../model/links.ts';
 import { mentionedIn } from '../../model/people.ts';
 import type { Message } from '../../model/records.ts';
@@ -14,9 +14,11 @@ const CODE_BLOCK = /(^```[^`\n]*\n[\s\S]*?^```+$)/m;
 /** With the longest words, that is half of the 1,000 characters that a search takes. */
 const MOST_KEYWORDS = 10;
 
-/** The same person may be mentioned by address, or by ID and name, so people are compared apart from the text. */
-function withoutNames(line: Line): Line {
-  return { ...line, spans: line.spans.map((span) => (span.styles?.includes('mention') ? { text: '@' } : span)) };
+/** Without what Google may add: a person's name and ID for their address, and a link for a bare `example.com`. */
+function asWritten(span: Span): Span {
+  if (span.styles?.includes('mention')) return { text: '@' };
+  const isBareAddress = span.address?.replace(/^https?:\/\/|\/$/g, '') === span.text.replace(/\/$/, '');
+  return isBareAddress ? { text: span.text } : span;
 }
 
 /** A text as it reads, with the addresses of its links. Google wraps lines anew, so only in code do line breaks count. */
@@ -24,7 +26,7 @@ function readingOf(markdown: string): string {
   const pieces = parseBody(markdown, () => undefined).map((line) => {
     // Google may choose another bullet, and repeat the markers that a paragraph's later lines left out.
     const lead = line.goesOn ? '' : line.lead?.replace('*', '-');
-    const text = linesAsText([{ ...withoutNames(line), lead }]);
+    const text = linesAsText([{ spans: line.spans.map(asWritten), lead }]);
     return line.isCode ? JSON.stringify(text.trimEnd()) : text.replace(/\s+/g, ' ').trim();
   });
   return pieces.filter(Boolean).join(' ');

@@ -22,7 +22,7 @@ async function find(look: Look, title: SoughtText): Promise<Message | undefined>
 
   const time = timeOf(found);
   // Search has found it further back, and would have found an earlier one too.
-  if (!look.covers(time + 1n) && time < look.sureUntil) return found;
+  if (!look.covers(time + 1n) && time <= look.sureUntil) return found;
   await look.catchUpTo(time);
   await look.readUntil(() => look.covers(time - RACE));
   return (await earliestStart(look, title)) ?? found;
@@ -30,22 +30,20 @@ async function find(look: Look, title: SoughtText): Promise<Message | undefined>
 
 async function begin(look: Look, title: SoughtText, post: () => Promise<Message>): Promise<Message> {
   const { sureUntil } = look;
-  let doubt: AppError | undefined;
-  try {
-    look.addOwn([await post()]);
-  } catch (error) {
-    if (!hasKind(error, 'unknownOutcome')) throw error;
-    doubt = error;
-  }
+  const outcome = await post().catch((error: unknown) => {
+    if (hasKind(error, 'unknownOutcome')) return error;
+    throw error;
+  });
+  if (!(outcome instanceof AppError)) look.addOwn([outcome]);
   await look.readAgainLater();
   await look.readUntil(() => look.covers(sureUntil));
-  const start = await earliestStart(look, title);
-  if (start) return start;
-  const why = doubt ? messageOf(doubt.cause) : 'The service does not give the title back as it was posted.';
+  const start = (await earliestStart(look, title)) ?? outcome;
+  if (!(start instanceof AppError)) return start;
+  const why = messageOf(start.cause);
   throw new AppError(
-    doubt ? 'temporary' : 'failure',
+    'temporary',
     `The thread could not be begun, so the message was not sent. ${why}`,
-    doubt ? 'Run it again.' : 'Try a title of plain words.',
+    'Run it again.',
   );
 }
 
