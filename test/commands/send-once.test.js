@@ -83,10 +83,13 @@ test('a step in a busy space takes five requests and four round trips at most', 
       // A token that does not say whose it is takes one more, if search does not have the thread.
       if (unindexed) await sendHere(['Dev', 'hello']);
       server.reset();
-      server.latencyMs = 30;
+      server.latencyMs = 150;
       await sendHere([...STEP, 'tested']);
       assert.equal(posts().at(-1), 't: tested');
-      assert.ok(server.requests.length <= 5 && server.roundTrips <= 4, `${age}: ${server.requests.length}`);
+      assert.ok(
+        server.requests.length <= 5 && server.roundTrips <= 4,
+        `${age}: ${server.requests.length}, ${server.roundTrips}`,
+      );
     }
   }
 });

@@ -96,6 +96,7 @@ test('under random kills and failures every message is handed over in order, and
     const logged = () => readFileSync(user.path('log'), 'utf8').match(/(?<="text":"text )m\d+/g) ?? [];
     let stops = 0;
     for (; ; stops++) {
+      assert.ok(stops < messages.length * 2, 'it makes no progress');
       const last = logged().length + between(1, 25);
       const ending = pick(['exit 3', 'kill -9 $PPID', 'kill -TERM $PPID', 'echo now']);
       const command = `cat >> log; if [ $(wc -l < log) -eq ${last} ]; then ${ending}; fi`;
