@@ -18,8 +18,7 @@ const nameOf = (labels: Labels, { sender }: ShownMessage): string => labels.pers
 
 /** It never throws, since the exit code has to tell the answer even if nobody reads this. */
 async function report(run: Run, labels: Labels, question: ShownMessage, answer: Answer | undefined): Promise<void> {
-  const named = run.output.namedFields.flatMap((field) => field.split('.'));
-  const addFields = await fieldAdder({ key: 'messages', labels }, named);
+  const addFields = await fieldAdder({ key: 'messages', labels }, run.output.namedFields);
   const shown = (message: ShownMessage): object => addFields?.(message) ?? message;
   const value = {
     question: shown(question),

@@ -7,7 +7,9 @@ export async function fieldAdder(
   { key, labels }: Pick<View, 'key' | 'labels'>,
   fields: string[],
 ): Promise<((record: object) => object) | undefined> {
-  const [text, quotedText, previousText, label, handle] = COMPUTED_FIELDS.map((name) => fields.includes(name));
+  // A message inside a record, as in `answer.text`, gets them too.
+  const names = fields.map((field) => field.slice(field.lastIndexOf('.') + 1));
+  const [text, quotedText, previousText, label, handle] = COMPUTED_FIELDS.map((name) => names.includes(name));
   const reader =
     key === 'messages' && (text || quotedText || previousText) ? await import('../model/body/body.ts') : undefined;
   if (!reader && !label && !(handle && key === 'messages')) return undefined;

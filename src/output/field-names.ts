@@ -39,6 +39,9 @@ export const FIELD_NAMES: Record<ListKey, string[]> = {
   tools: ['name', 'description', 'inputSchema', 'annotations'],
 };
 
+/** What `waiting` and `later` list. */
+export const WAITING_FIELDS = [...MESSAGE, 'reason', 'until', 'unansweredCount', ...nested('unanswered', MESSAGE)];
+
 /** What `ask` prints. */
 export const OUTCOME_FIELDS = ['choice', ...nested('question', [...MESSAGE, 'repeated']), ...nested('answer', MESSAGE)];
 

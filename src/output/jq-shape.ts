@@ -4,7 +4,17 @@ import { POSTED_FIELDS } from './field-names.ts';
 // An expression for a record is easily given a document, and the other way round. jq then says only `null`.
 
 /** What a document has only at times. */
-const OPTIONAL_MEMBERS = ['nextPageToken', 'omits', 'asOf', 'repeated', 'groupMemberships', 'pausedUntil'];
+const OPTIONAL_MEMBERS = [
+  'nextPageToken',
+  'omits',
+  'asOf',
+  'repeated',
+  'groupMemberships',
+  'pausedUntil',
+  'until',
+  'moreConversations',
+  'moreUnsearched',
+];
 const FIRST_FIELD = /(?<=(?:\.|\.\[\s*"|\{\s*))[A-Za-z_]\w*/;
 
 function sketchOf(value: unknown): string {

@@ -8,8 +8,7 @@ export async function threadFieldAdder(
   { labels }: View,
   fields: string[],
 ): Promise<((record: object) => object) | undefined> {
-  const names = fields.map((field) => field.slice(field.lastIndexOf('.') + 1));
-  const addFields = await fieldAdder({ key: 'messages', labels }, names);
+  const addFields = await fieldAdder({ key: 'messages', labels }, fields);
   if (!addFields) return undefined;
   const add = (message: ShownMessage | undefined): object | undefined => message && addFields(message);
   return (record) => {

@@ -82,3 +82,12 @@ test('a list that has no limit takes no --all', async (t) => {
   for (const command of [['watch'], ['export', 'out']])
     assertFails(await user.inProcess([...command, '--all']), 2, /unknown option '--all'/);
 });
+
+test('waiting takes --type, as inbox does', async (t) => {
+  const { user } = await setUp(t);
+  const reasons = async (...flags) =>
+    (await user.inProcess(['--demo', 'waiting', '--all', ...flags])).json.messages.map(({ reason }) => reason);
+  const [direct, others] = [await reasons('--type', 'dm'), await reasons('--type', 'space,group')];
+  assert.ok(direct.includes('direct') && others.length > 0 && !others.includes('direct'));
+  assert.equal(direct.length + others.length, (await reasons()).length);
+});

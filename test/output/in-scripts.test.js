@@ -167,6 +167,10 @@ test('an unknown field gets all the names that could be meant, and Tab offers th
     assert.match((await user.inProcess(['messages', '--fields', field])).stderr, hint);
   assert.match((await user.inProcess(['conversations', '--fields', 'text'])).stderr, /have no text/);
   assert.deepEqual(await tab('read Ops --fields handle,sender.em'), ['handle,sender.email']);
+  const waiting = await user.inProcess(['--demo', 'waiting', '--all', '--fields', 'until,unanswered.text']);
+  assert.doesNotMatch(waiting.stderr, /have no/);
+  assert.match(waiting.json.messages[0].unanswered[0].text, /@Sam/);
+  assert.deepEqual(await tab('waiting --fields unanswered.te'), ['unanswered.text']);
   assert.deepEqual(await tab('--fields=la'), ['label']);
   assert.deepEqual(await tab('messages --count-by day --fields key,'), ['key,label', 'key,count']);
 });

@@ -22,6 +22,7 @@ const MOST_UNANSWERED = 5;
 export interface WaitingOptions extends ListOptions {
   since?: string;
   wheres?: string[];
+  types?: string[];
 }
 
 /** One record, before its text is known. */
@@ -73,17 +74,22 @@ export async function pageOfWaiting(
 }
 
 async function waitingPage(chat: ChatContext, store: FactStore, options: WaitingOptions): Promise<Page<Message>> {
-  const { since: typed, wheres = [] } = options;
+  const { since: typed, wheres = [], types = [] } = options;
   const since = typed === undefined ? undefined : await parseTime(typed, 'since', chat.clock.now());
   chat.source.require('owner');
   const [places, settings] = await Promise.all([resolveAll(chat, wheres, 'read'), inboxSettings(chat)]);
   const recent = new Recent(chat, store, since);
   const { exchangesWithout, omits, whyIncomplete } = await surveyExchanges(chat, store, recent, { places, settings });
 
+  function isWanted({ message }: Waiting): boolean {
+    const { conversationType } = chat.directory.book.conversation(conversationIdOf(message.messageId));
+    return isWithin(places, message) && (types.length === 0 || types.includes(String(conversationType)));
+  }
+
   const gone = new Set<string>();
   for (;;) {
-    const all = waitingAmong(chat, exchangesWithout(gone)).filter(({ message }) => isWithin(places, message));
-    const query = ['waiting', typed, ...wheres];
+    const all = waitingAmong(chat, exchangesWithout(gone)).filter(isWanted);
+    const query = ['waiting', typed, ...wheres, ...types];
     const page = await pageOfWaiting(chat, recent, inOrder(all, settings.pinned), { ...options, query });
     const newlyGone = page.gone.filter(({ messageId }) => !gone.has(messageId));
     for (const { messageId } of newlyGone) gone.add(messageId);

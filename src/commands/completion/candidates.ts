@@ -12,7 +12,7 @@ import { chooseEndpoint } from '../../model/google.ts';
 import { CHOICE_TERMS } from '../../model/query/parse.ts';
 import { CONVERSATION_TYPES, placeName } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
-import { FIELD_NAMES, OUTCOME_FIELDS, POSTED_FIELDS } from '../../output/field-names.ts';
+import { FIELD_NAMES, OUTCOME_FIELDS, POSTED_FIELDS, WAITING_FIELDS } from '../../output/field-names.ts';
 
 export interface Candidates {
   kind: 'words' | 'file' | 'folder';
@@ -80,7 +80,8 @@ function queryWords({ config }: Typing): string[] {
 /** What the records of each command have. */
 const FIELDS_OF: Record<string, string[]> = {
   inbox: [...FIELD_NAMES.messages, 'mentionsMe'],
-  waiting: [...FIELD_NAMES.messages, 'reason'],
+  waiting: WAITING_FIELDS,
+  later: WAITING_FIELDS,
   messages: [...FIELD_NAMES.messages, 'hit', 'stretch'],
   read: FIELD_NAMES.messages,
   watch: FIELD_NAMES.messages,

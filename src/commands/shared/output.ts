@@ -6,7 +6,7 @@ import { readingOf } from '../../model/query/reading.ts';
 import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
-import { FIELD_NAMES } from '../../output/field-names.ts';
+import { FIELD_NAMES, WAITING_FIELDS } from '../../output/field-names.ts';
 import { unknownFieldsNote } from '../../output/fields.ts';
 import type { Jq } from '../../output/jq.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
@@ -282,11 +282,11 @@ export class Output {
     if (note) this.#diagnostics.say(note);
   }
 
-  async *#checkingFields<T extends object>({ key }: ListView, pages: Pages<T>): AsyncGenerator<Page<T>> {
+  async *#checkingFields<T extends object>({ key, transcript }: ListView, pages: Pages<T>): AsyncGenerator<Page<T>> {
     let isChecked = false;
     for await (const page of pages) {
       if (!isChecked && page.records.length > 0) {
-        this.#checkFields(page.records, FIELD_NAMES[key]);
+        this.#checkFields(page.records, transcript === 'waiting' ? WAITING_FIELDS : FIELD_NAMES[key]);
         isChecked = true;
       }
       yield page;
