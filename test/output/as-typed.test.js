@@ -35,7 +35,7 @@ const TYPED = [
     'curl \\\n  -H x',
     'x=`id`',
   ],
-  ...['a\tb', '/**\n * Doc.\n */', '~~~~~^', '[a]: https://example.com', '### a ###'],
+  ...['a\tb', '/**\n * Doc.\n */', '~~~~~^', '***a* _*b*__', '***.***.1.2', '[a]: https://example.com', '### a ###'],
 ];
 
 const MEANT = {

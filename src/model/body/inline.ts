@@ -1,5 +1,5 @@
 import { addressAround } from './addresses.ts';
-import { EMPHASIS, isAddress, isEmphasis, mayOpen, mayOpenCode } from './marks.ts';
+import { EMPHASIS, isAddress, isEmphasis, mayOpen, mayOpenCode, touchesSpareMark } from './marks.ts';
 import { decoded, matchAt, type Piece } from './pieces.ts';
 import { tagAt } from './tags.ts';
 
@@ -69,6 +69,8 @@ class Scanner {
   readonly #pieces: Piece[] = [];
   /** Only the latest of each kind, since a run pairs with the next one like it or with none. */
   readonly #unpaired = new Map<string, Unpaired>();
+  /** The places in `#pieces` of each emphasis, with the inner before the outer. */
+  readonly #pairs: [opening: number, closing: number][] = [];
   #partners: Map<number, number> | undefined;
   /** Where the pieces so far end. */
   #end = 0;
@@ -86,7 +88,20 @@ class Scanner {
       at = Math.max(this.#end, found.index + found[0].length);
     }
     this.#addTextUpTo(this.#text.length);
+    this.#undoDoubtfulPairs();
     return withTextJoined(this.#pieces);
+  }
+
+  /** Only at the end is it known which marks have stayed text. */
+  #undoDoubtfulPairs(): void {
+    const pieces = this.#pieces;
+    const textAt = (index: number): string => (pieces[index]?.kind === 'text' ? pieces[index].source : '');
+    for (const [opening, closing] of this.#pairs.toReversed()) {
+      const source = pieces[opening]?.source ?? '';
+      if (!touchesSpareMark(source, textAt(opening - 1), textAt(closing + 1))) continue;
+      pieces[opening] = { kind: 'text', source };
+      pieces[closing] = { kind: 'text', source };
+    }
   }
 
   #read(marks: string, at: number): void {
@@ -155,6 +170,7 @@ class Scanner {
     if (!isEmphasis({ marks, before: opening.before, inner, after })) return;
     this.#pieces[opening.index] = { kind: 'opening', source: marks, styles: EMPHASIS[marks] ?? [] };
     this.#pieces[index] = { kind: 'closing', source: marks };
+    this.#pairs.push([opening.index, index]);
     for (const [other, one] of this.#unpaired) if (one.index >= opening.index) this.#unpaired.delete(other);
   }
 }

@@ -67,6 +67,11 @@ export function isEmphasis({ marks, before, inner, after }: Pair): boolean {
   return opens && isWords && !isName && SPACE_AFTER.test(after);
 }
 
+/** A single mark may touch another only if that one is markup too. These are the texts that touch a pair. */
+export function touchesSpareMark(marks: string, before: string, after: string): boolean {
+  return !isDouble(marks) && /[*_~]/.test(before.slice(-1) + after.slice(0, 1));
+}
+
 /** One backtick inside a word is an apostrophe, and after `name=` or a backslash it belongs to a shell. */
 export function mayOpenCode(marks: string, before: string): boolean {
   return marks.length > 1 || !/([a-z\d]=?|\\)$/i.test(before);
