@@ -35,6 +35,16 @@ test('a reply says where it will go, has lines and mentions, and goes there', ne
   assert.deepEqual(sent(server)[1], { conversationId: 'spaces/D', messageText: 'sure' });
 });
 
+test('a name with marks in it is still a mention', needsTerminal, async (t) => {
+  const member = { userId: 'users/7', displayName: 'Zed *OOO', email: 'zed@example.com', userType: 'HUMAN' };
+  const { server, screen } = await openUi(t, { contents: { ...morning(), members: { 'spaces/A': [{ member }] } } });
+  await screen.press('r', '2*3 ', '@', 'z');
+  await screen.until(/→ Zed/);
+  await screen.press(enter, 'ok', enter);
+  await screen.until(/Sent to the thread in Ops/);
+  assert.equal(sent(server)[0].messageText, '2\\*3 <chat-user data-user="users/7"/> ok');
+});
+
 test('keys typed ahead of a slow service reply to the message that n went to', needsTerminal, async (t) => {
   const { server, screen } = await openUi(t);
   server.latencyMs = 300;
