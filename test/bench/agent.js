@@ -86,7 +86,7 @@ const QUESTIONS = {
     searchAndRead('checkout', 'alert', '--in', 'Incidents'),
     one('threads', 'checkout', 'alert', '--in', 'Incidents', '--full', ...COMPACT),
   ],
-  'When do I go over the rollback plan?': [
+  'When is the rollback plan review?': [
     /Booked 11:30/,
     searchAndRead('"rollback plan"'),
     one('threads', '"rollback plan"', '--full', ...COMPACT),
