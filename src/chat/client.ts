@@ -1,5 +1,6 @@
 import { type JsonObject, textOf } from '../base/json.ts';
 import { childOf, DONE } from '../base/system.ts';
+import type { Check } from '../model/check.ts';
 import type { Countable, Counting } from '../model/counts.ts';
 import { chatUrl, conversationIdOf, type Place } from '../model/links.ts';
 import { type Filters, termOf } from '../model/query/filters.ts';
@@ -299,6 +300,10 @@ export class Client {
 
   async export(folder: string, options: ExportOptions): Promise<ExportSummary> {
     return (await import('./export/export.ts')).exportTo(this.#chat, folder, options);
+  }
+
+  async testAssumptions(): Promise<Check[]> {
+    return (await import('./doctor/deep.ts')).testAssumptions(this.#chat);
   }
 
   tools(options: ListOptions): AsyncIterable<Page<ToolDescription>> {

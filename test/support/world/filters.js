@@ -26,7 +26,9 @@ export function conversationsSearched(world, parameters) {
     .filter((one) => !conversationId || one.conversationId === conversationId)
     .filter((one) => !conversationTypes || conversationTypes.includes(one.conversationType))
     .filter((one) => !person || (one.conversationType !== 'NAMED_SPACE' && hasMember(world, one, person)));
-  return names ? found.filter((one) => names.some((name) => includes(one.displayName, name))).slice(0, 5) : found;
+  const fits = ({ displayName }, name) =>
+    world.quirks.wholeNames ? displayName === name : includes(displayName, name);
+  return names ? found.filter((one) => names.some((name) => fits(one, name))).slice(0, 5) : found;
 }
 
 export function messageMatches(
@@ -37,10 +39,12 @@ export function messageMatches(
   const body = message.plaintextBody ?? '';
   // Chat searches the text that it shows, which has no escapes.
   const holds = (word) => includes(body, word) || includes(body.replace(/\\([!-/:-@[-`{-~])/g, '$1'), word);
-  if (!keywords.every((keyword) => keyword.split(' ').every(holds))) return false;
+  const matches = keywords.map((keyword) => keyword.split(' ').every(holds));
+  if (matches.includes(false) && !(world.quirks.anyKeyword && matches.includes(true))) return false;
   if (sender && !isUser(message.sender, sender, world.owner)) return false;
   if (isUnread && !world.isUnread(message)) return false;
   if (hasLink && !body.includes('http://') && !body.includes('https://')) return false;
-  if (mentionsMe && !body.includes(`"${world.owner.userId}"`) && !body.includes('"users/all"')) return false;
+  const isForEveryone = body.includes('"users/all"') && !world.quirks.omitsEveryone;
+  if (mentionsMe && !body.includes(`"${world.owner.userId}"`) && !isForEveryone) return false;
   return !hasAttachment || world.quirks.hasAttachment === 'ignore' || message.attachments?.length > 0;
 }

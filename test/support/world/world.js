@@ -49,7 +49,9 @@ function countAfter(entries, time) {
  * - `slip(tool, args)` may answer "empty", for a reply of `{}`, or "tokenless", for a full page that has lost its token.
  * - `formatsBodies`: text comes escaped and wrapped, and not as it was sent.
  * - `searchOmitsDirect`, `searchSeesAll`.
- * - `quietReplies` do not move a conversation's last activity.
+ * - `quietReplies` and `quietApps` do not move a conversation's last activity.
+ * - `anyKeyword` is enough for a match. `wholeNames`: a space is searched only by its whole name. `omitsEveryone` from
+ *   the search for mentions.
  * - `hasAttachment`: reject or ignore. `noGroups`: includeGroups is not implemented.
  * - `shortPages`, `noConversationTokens`.
  */
@@ -147,7 +149,7 @@ export class World {
     const found = this.conversations
       .filter((one) => conversationMatches(this, one, args))
       .map((one) => {
-        const entries = this.#history(one.conversationId, undefined, this.quirks.quietReplies);
+        const entries = this.#moving(one.conversationId);
         let at = countAfter(entries, this.#nowNanos);
         while (at < entries.length && !this.quirks.earlyActivity && !this.#isStored(entries[at])) at++;
         return { lastActiveTimestamp: entries[at]?.message.createTime, ...one };
@@ -267,11 +269,19 @@ export class World {
     return this.#sorted.get(key);
   }
 
-  #history(conversationId, threadId, withoutReplies = false) {
-    return this.#cached([conversationId, threadId, withoutReplies], () =>
-      (this.#entries.get(conversationId) ?? []).filter(
-        ({ message }) => (!threadId || message.threadId === threadId) && !(withoutReplies && message.threadedReply),
-      ),
+  #history(conversationId, threadId) {
+    return this.#cached([conversationId, threadId], () =>
+      (this.#entries.get(conversationId) ?? []).filter(({ message }) => !threadId || message.threadId === threadId),
+    );
+  }
+
+  /** The entries that count as activity. */
+  #moving(conversationId) {
+    const { quietReplies, quietApps } = this.quirks;
+    const isQuiet = ({ threadedReply, sender }) =>
+      (quietReplies && threadedReply) || (quietApps && sender?.userType === 'APP');
+    return this.#cached(['moving', conversationId, quietReplies, quietApps], () =>
+      this.#history(conversationId).filter(({ message }) => !isQuiet(message)),
     );
   }
 
