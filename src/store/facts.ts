@@ -15,10 +15,10 @@ const BUSY_MS = SECOND_MS / 4;
 
 /** Nothing here is worth waiting for the disk: what a power cut damages is noticed, and dropped. */
 const SCHEMA = `
-  PRAGMA synchronous = OFF;
-  PRAGMA secure_delete = ON;
-  CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, json TEXT, checksum INTEGER, at_ms INTEGER);
-  CREATE INDEX IF NOT EXISTS by_age ON entries (at_ms);`;
+  PRAGMA disk.synchronous = OFF;
+  PRAGMA disk.secure_delete = ON;
+  CREATE TABLE IF NOT EXISTS disk.entries (key TEXT PRIMARY KEY, json TEXT, checksum INTEGER, at_ms INTEGER);
+  CREATE INDEX IF NOT EXISTS disk.by_age ON entries (at_ms);`;
 
 export interface StoredList {
   conversations: Conversation[];

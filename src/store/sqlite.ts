@@ -87,7 +87,21 @@ export function requireSqlite(): Sqlite {
   return sqlite;
 }
 
-/** `timeout` is how many milliseconds it waits for another process that is writing. Throws `NoSqlite`, too. */
+/** If SQLite refuses, closing the connection still lets go of the file in the end. */
+function detach(database: Database): void {
+  try {
+    // A savepoint makes sure that there is a transaction to roll back.
+    database.exec('SAVEPOINT closing; ROLLBACK; DETACH disk');
+  } catch {}
+  database.close();
+}
+
+/**
+ * `timeout` is how many milliseconds it waits for another process that is writing. Throws `NoSqlite`, too.
+ *
+ * The file is attached as the schema `disk`, which each CREATE and PRAGMA has to name. The add-on would keep a main
+ * file open until its statements were collected as garbage, and Windows cannot delete a database that is open.
+ */
 export function openDatabase(path: string, timeout: number): Database {
   const { DatabaseSync } = requireSqlite();
   try {
@@ -96,5 +110,16 @@ export function openDatabase(path: string, timeout: number): Database {
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
   }
-  return new DatabaseSync(path, { timeout });
+  const database = new DatabaseSync(':memory:', { timeout });
+  try {
+    database.prepare('ATTACH ? AS disk').run(path);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  return {
+    exec: (sql) => database.exec(sql),
+    prepare: (sql) => database.prepare(sql),
+    close: () => detach(database),
+  };
 }

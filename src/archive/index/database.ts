@@ -14,15 +14,17 @@ const WAIT_MS = 2000;
 export const SLOTS = 65_536;
 
 const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS about (layout TEXT, generation INTEGER, dropped INTEGER);
+  CREATE TABLE IF NOT EXISTS disk.about (layout TEXT, generation INTEGER, dropped INTEGER);
   INSERT INTO about SELECT '${LAYOUT}', 0, 0 WHERE NOT EXISTS (SELECT * FROM about);
-  CREATE TABLE IF NOT EXISTS files (
+  CREATE TABLE IF NOT EXISTS disk.files (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, bytes INTEGER, checksum INTEGER, count INTEGER, faults INTEGER
   );
-  CREATE TABLE IF NOT EXISTS lines (id INTEGER PRIMARY KEY, file INTEGER, start INTEGER, length INTEGER, checksum INTEGER);
-  CREATE TABLE IF NOT EXISTS senders (id INTEGER PRIMARY KEY, user TEXT UNIQUE);
-  CREATE TABLE IF NOT EXISTS vocabulary (words BLOB);
-  CREATE VIRTUAL TABLE IF NOT EXISTS tokens
+  CREATE TABLE IF NOT EXISTS disk.lines (
+    id INTEGER PRIMARY KEY, file INTEGER, start INTEGER, length INTEGER, checksum INTEGER
+  );
+  CREATE TABLE IF NOT EXISTS disk.senders (id INTEGER PRIMARY KEY, user TEXT UNIQUE);
+  CREATE TABLE IF NOT EXISTS disk.vocabulary (words BLOB);
+  CREATE VIRTUAL TABLE IF NOT EXISTS disk.tokens
     USING fts5(text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'");
 `;
 
@@ -99,8 +101,8 @@ export function openIndexDatabase(folder: string): Database {
   }
   const database = openDatabase(paths.database, WAIT_MS);
   try {
-    if (!database.prepare('SELECT name FROM sqlite_schema').get())
-      database.exec(`PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE; ${SCHEMA} COMMIT`);
+    if (!database.prepare('SELECT name FROM disk.sqlite_schema').get())
+      database.exec(`PRAGMA disk.auto_vacuum = FULL; BEGIN IMMEDIATE; ${SCHEMA} COMMIT`);
     if (aboutIndex(database)?.layout !== LAYOUT || !checkSeal(folder, database)) throw new IndexOutdated();
     return database;
   } catch (error) {

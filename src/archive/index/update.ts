@@ -135,7 +135,7 @@ function* updateFile(
 
 /** Brings the index up to date in one transaction, which is undone if the database is closed first. */
 export function* update(folder: string, database: Database, files: Map<string, MessageFile>): Generator<number> {
-  database.exec('PRAGMA cache_size = -32000; BEGIN IMMEDIATE');
+  database.exec('PRAGMA disk.cache_size = -32000; BEGIN IMMEDIATE');
   database.exec("INSERT INTO tokens (tokens, rank) VALUES ('hashsize', 16000000)");
   const additions = new Additions(database);
   const addFile = database.prepare("INSERT OR IGNORE INTO files VALUES (NULL, ?, 'new', 0, 0, 0, 0)");
@@ -146,5 +146,5 @@ export function* update(folder: string, database: Database, files: Map<string, M
   for (const name of names)
     yield* updateFile(database, additions, files.get(name) as MessageFile, indexed.get(name) as IndexedFile);
   additions.finish();
-  database.exec('UPDATE about SET generation = generation + 1; COMMIT; PRAGMA cache_size = -2000');
+  database.exec('UPDATE about SET generation = generation + 1; COMMIT; PRAGMA disk.cache_size = -2000');
 }
