@@ -12,6 +12,7 @@ const BLOCK_BYTES = 16 * 1024;
 const MOST_OPEN = 200;
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const NO_BLOCK = { start: 0, bytes: Buffer.alloc(0) as Buffer, space: Buffer.alloc(0) as Buffer };
 
 /** A line that is not empty, without its line end. Its bytes are valid only until the next line is read. */
 export interface Line {
@@ -37,12 +38,17 @@ export function messageIn(bytes: Buffer): Message | undefined {
   return isMessage(value) ? value : undefined;
 }
 
-/** A file of messages. It opens on first use and stays open, so it is seldom disturbed when an export replaces it. */
+/**
+ * A file of messages. It opens on first use and stays open, so it is seldom disturbed when an export replaces it. On
+ * Windows that would keep every export from replacing it, so there it closes as soon as the program waits.
+ */
 export class MessageFile {
   static readonly #inUse = new Set<MessageFile>();
   readonly path: string;
   #opened: { descriptor?: number; stats?: Stats } | undefined;
-  #block = { start: 0, bytes: Buffer.alloc(0) as Buffer, space: Buffer.alloc(0) as Buffer };
+  #block = NO_BLOCK;
+  /** How many readings of its lines are under way. Each has to see one version of the file. */
+  #readings = 0;
 
   constructor(path: string) {
     this.path = path;
@@ -65,25 +71,12 @@ export class MessageFile {
   }
 
   *lines(from = 0): Generator<Line> {
-    const to = this.stats?.size ?? 0;
-    let space = Buffer.allocUnsafe(Math.max(0, Math.min(to - from, CHUNK_BYTES)));
-    for (let offset = from; offset < to; ) {
-      const chunk = this.#read(space.subarray(0, to - offset), offset);
-      const isLast = chunk.length < space.length || offset + chunk.length === to;
-      let at = offset === 0 && chunk.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0;
-      while (at < chunk.length) {
-        const newline = chunk.indexOf(NEWLINE, at);
-        if (newline < 0 && !isLast) break;
-        let stop = newline < 0 ? chunk.length : newline;
-        while (stop > at && chunk[stop - 1] === RETURN) stop--;
-        const next = newline < 0 ? chunk.length : newline + 1;
-        if (stop > at)
-          yield { bytes: chunk.subarray(at, stop), start: offset + at, end: offset + next, isOpen: newline < 0 };
-        at = next;
-      }
-      if (isLast) return;
-      if (at <= 3) space = Buffer.allocUnsafe(space.length * 2);
-      offset += at;
+    this.#readings++;
+    try {
+      yield* this.#lines(from);
+    } finally {
+      this.#readings--;
+      this.#closeWhenIdle();
     }
   }
 
@@ -123,7 +116,38 @@ export class MessageFile {
   close(): void {
     if (this.#opened?.descriptor !== undefined) closeSync(this.#opened.descriptor);
     this.#opened = undefined;
+    this.#block = NO_BLOCK;
     MessageFile.#inUse.delete(this);
+  }
+
+  *#lines(from: number): Generator<Line> {
+    const to = this.stats?.size ?? 0;
+    let space = Buffer.allocUnsafe(Math.max(0, Math.min(to - from, CHUNK_BYTES)));
+    for (let offset = from; offset < to; ) {
+      const chunk = this.#read(space.subarray(0, to - offset), offset);
+      const isLast = chunk.length < space.length || offset + chunk.length === to;
+      let at = offset === 0 && chunk.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0;
+      while (at < chunk.length) {
+        const newline = chunk.indexOf(NEWLINE, at);
+        if (newline < 0 && !isLast) break;
+        let stop = newline < 0 ? chunk.length : newline;
+        while (stop > at && chunk[stop - 1] === RETURN) stop--;
+        const next = newline < 0 ? chunk.length : newline + 1;
+        if (stop > at)
+          yield { bytes: chunk.subarray(at, stop), start: offset + at, end: offset + next, isOpen: newline < 0 };
+        at = next;
+      }
+      if (isLast) return;
+      if (at <= 3) space = Buffer.allocUnsafe(space.length * 2);
+      offset += at;
+    }
+  }
+
+  #closeWhenIdle(): void {
+    if (process.platform !== 'win32') return;
+    setImmediate(() => {
+      if (this.#readings === 0) this.close();
+    });
   }
 
   #open(): { descriptor?: number; stats?: Stats } {
@@ -132,6 +156,7 @@ export class MessageFile {
     if (MessageFile.#inUse.size > MOST_OPEN) oldest?.close();
     const descriptor = unlessMissing(() => openSync(this.path, 'r'));
     this.#opened = { descriptor, stats: descriptor === undefined ? undefined : fstatSync(descriptor) };
+    this.#closeWhenIdle();
     return this.#opened;
   }
 

@@ -50,13 +50,21 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message || (errorCode(error) ?? error.name) : String(error);
 }
 
+/** Windows gives the same codes for a file that is in use as for one that we may not change. */
+export function mayBeOpenElsewhere(error: unknown): boolean {
+  return process.platform === 'win32' && ['EPERM', 'EBUSY'].includes(errorCode(error) ?? '');
+}
+
+function fixFor(error: unknown): string {
+  if (mayBeOpenElsewhere(error))
+    return 'Close any program that has the file open, check its permissions, then run the command again.';
+  return error instanceof Error && 'syscall' in error
+    ? 'Check the path, its permissions and the free space, then run the command again.'
+    : 'Run it again with --verbose for the details.';
+}
+
 export function toAppError(error: unknown): AppError {
-  if (error instanceof AppError) return error;
-  const fix =
-    error instanceof Error && 'syscall' in error
-      ? 'Check the path, its permissions and the free space, then run the command again.'
-      : 'Run it again with --verbose for the details.';
-  return new AppError('failure', messageOf(error), fix, error);
+  return error instanceof AppError ? error : new AppError('failure', messageOf(error), fixFor(error), error);
 }
 
 /** For work that cannot go on with less than it asked for. */

@@ -2,11 +2,15 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, wr
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
-import { errorCode } from './errors.ts';
+import { errorCode, mayBeOpenElsewhere } from './errors.ts';
 import type { Env } from './system.ts';
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
+
+/** Long enough for another run or a virus scanner to read a file. */
+const REPLACE_WAIT_MS = 3000;
+const REPLACE_RETRY_MS = 20;
 
 const HOMES = {
   config: { xdg: 'XDG_CONFIG_HOME', unix: '.config', mac: 'Library/Application Support', windows: 'APPDATA' },
@@ -26,6 +30,18 @@ export function makePrivateFolder(path: string): void {
   chmodSync(path, PRIVATE_FOLDER);
 }
 
+/** Windows refuses to replace a file while any program has it open. */
+async function replace(path: string, replacement: string): Promise<void> {
+  for (let waitedMs = 0; ; waitedMs += REPLACE_RETRY_MS) {
+    try {
+      return renameSync(replacement, path);
+    } catch (error) {
+      if (!mayBeOpenElsewhere(error) || waitedMs >= REPLACE_WAIT_MS) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, REPLACE_RETRY_MS));
+  }
+}
+
 /**
  * A reader sees the old file or the new one, never a part. write-file-atomic is not used because it ignores a short
  * write, and so puts a truncated file in place when the disk fills.
@@ -41,7 +57,7 @@ export async function writePrivateFile(
     const options = { mode: PRIVATE_FILE, flag: 'wx', flush };
     if (typeof text === 'string') await promisify(writeFile)(temporary, text, options);
     else await (await import('node:fs/promises')).writeFile(temporary, text, options);
-    renameSync(temporary, path);
+    await replace(path, temporary);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
