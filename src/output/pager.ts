@@ -1,15 +1,21 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { AppError } from '../base/errors.ts';
 import type { Env } from '../base/system.ts';
 import type { Diagnostics } from './diagnostics.ts';
 import { type Sink, streamSink } from './sink.ts';
 
-const SHELL_FAILURES = [126, 127];
+const IS_WINDOWS = process.platform === 'win32';
+/** How a shell exits when it cannot run a command. */
+const SHELL_FAILURES = IS_WINDOWS ? [1, 9009] : [126, 127];
+
+interface Pager extends Pick<Sink, 'write'> {
+  /** Waits until the user has left it. False if the shell could not run it. */
+  end(): Promise<boolean>;
+}
 
 /** Undefined when the pager is not installed. */
-async function startPager(command: string, env: Env, diagnostics: Diagnostics): Promise<Sink | undefined> {
-  const needsShell = process.platform === 'win32' || /[^\w\s./-]/.test(command);
+async function startPager(command: string, env: Env, diagnostics: Diagnostics): Promise<Pager | undefined> {
+  const needsShell = IS_WINDOWS || /[^\w\s./-]/.test(command);
   const [program = '', ...args] = needsShell ? [command] : command.split(/\s+/);
   // Whatever the user's own settings, less has to pass colours through.
   const pagerEnv = { ...env, LESS: env.LESS ? `-R ${env.LESS}` : 'FRX' };
@@ -25,36 +31,54 @@ async function startPager(command: string, env: Env, diagnostics: Diagnostics): 
   const exited = once(child, 'exit').finally(() =>
     process.off('SIGINT', stay).off('SIGTERM', leave).off('SIGHUP', leave),
   );
+  let ended: Promise<boolean> | undefined;
   return {
     write: streamSink(child.stdin).write,
-    async close() {
+    end() {
       child.stdin.end();
-      const [code] = await exited.finally(release);
-      if (SHELL_FAILURES.includes(code)) {
-        throw new AppError(
-          'failure',
-          `The pager could not be run: ${command}`,
-          'Correct PAGER, or set it to an empty string to turn paging off.',
-        );
-      }
+      ended ??= exited.finally(release).then(([code]) => !SHELL_FAILURES.includes(code));
+      return ended;
     },
   };
 }
 
-/** Holds output until it is known whether it fits the screen, and sends it through the pager if it does not. */
+/**
+ * Holds output until it is known whether it fits the screen, and sends it through the pager if it does not. If the pager
+ * cannot be run, all of it goes to the screen.
+ */
 export function pagedSink(screen: Sink, rows: number, env: Env, diagnostics: Diagnostics): Sink {
-  const command = (env.PAGER ?? (process.platform === 'win32' ? '' : 'less')).trim();
+  const command = (env.PAGER ?? (IS_WINDOWS ? '' : 'less')).trim();
   if (!command || command === 'cat' || env.TERM === 'dumb') return screen;
+  // What the pager got stays here too, since a shell tells only by its exit that it found no pager.
   let held = '';
-  let target: Sink | undefined;
+  let pager: Pager | undefined;
+  let hasNoPager = false;
+
+  function doWithout(): Promise<void> {
+    hasNoPager = true;
+    return screen.write(held);
+  }
+
+  async function page(running: Pager, text: string): Promise<void> {
+    try {
+      await running.write(text);
+    } catch (error) {
+      if (await running.end()) throw error;
+      await doWithout();
+    }
+  }
+
   return {
     async write(text) {
-      if (target) return target.write(text);
+      if (hasNoPager) return screen.write(text);
       held += text;
+      if (pager) return page(pager, text);
       if (held.split('\n', rows).length < rows) return;
-      target = (await startPager(command, env, diagnostics)) ?? screen;
-      await target.write(held);
+      pager = await startPager(command, env, diagnostics);
+      await (pager ? page(pager, held) : doWithout());
     },
-    close: () => (target ? target.close() : screen.write(held)),
+    async close() {
+      if (!hasNoPager && !(await pager?.end())) await doWithout();
+    },
   };
 }

@@ -30,8 +30,22 @@ test('only long output goes through the pager, and a missing pager loses nothing
   assert.match(await show('chatmcp messages -n 2', 'cat > paged'), /text m39/);
   assert.doesNotMatch(await show('chatmcp messages --all', 'cat > paged'), /text m39/);
   assert.match(readFileSync(user.path('paged'), 'utf8'), /text m39[\s\S]*text m0/);
-  assert.match(await show('chatmcp messages --all', 'no-such-pager'), /text m39[\s\S]*text m0/);
+  for (const missing of ['no-such-pager', '"no such pager" -R'])
+    assert.match(await show('chatmcp messages --all', missing), /text m39[\s\S]*text m0/);
 });
+
+test(
+  'output that outlasts a pager is printed once if it never ran, and not if it was quit',
+  needsTerminal,
+  async (t) => {
+    const { user } = await setUp(t, { ...WORLD, messages: series('A', 3000) });
+    const show = (PAGER) => user.terminal('chatmcp read Ops --all', { rows: 20, env: { PAGER } }).done;
+    const [missing, quit] = await Promise.all([show('"no such pager"'), show('head -n "1"')]);
+    assert.deepEqual([missing.code, missing.stdout.match(/text m\d+/g).length], [0, 3000]);
+    assert.equal(quit.code, 0);
+    assert.doesNotMatch(quit.stdout, /text m1/);
+  },
+);
 
 test('a slow call shows a sign of life on a terminal only, and an export its progress', needsTerminal, async (t) => {
   const { user } = await setUp(t, { ...WORLD, latencyMs: 700 });
