@@ -60,8 +60,21 @@ export function count(amount: number, noun: string): string {
   return `${grouped(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** A value as one word of a command that we suggest. */
+/**
+ * Nothing tells cmd.exe from PowerShell, and both know double quotes. Where one of them would still expand something,
+ * the word has PowerShell's escapes. cmd.exe then passes on a stray backtick, but runs nothing.
+ */
+function windowsWord(value: string): string {
+  if (/^(?!@)[\w@+=:./\\-]+$/.test(value)) return value;
+  const expanded = /%.*%/s.test(value) ? /[$`“”„%]/g : /[$`“”„]/g;
+  const escaped = value.replace(expanded, '`$&');
+  // Backslashes are special only before a quote.
+  return `"${escaped.replace(/\\+(?="|$)/g, '$&$&').replaceAll('"', '""')}"`;
+}
+
+/** A value as one word of a command that we suggest. Git Bash and its like set MSYSTEM. */
 export function shellWord(value: string): string {
+  if (process.platform === 'win32' && !process.env.MSYSTEM) return windowsWord(value);
   return /^[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`;
 }
 

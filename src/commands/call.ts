@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '../base/errors.ts';
 import { isObject, type JsonObject, listOf, objectOf, parseJson, textOf } from '../base/json.ts';
+import { shellWord } from '../base/text.ts';
 import { withExamples } from './shared/help.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
@@ -28,7 +29,10 @@ async function argumentsOf(run: Run, json: string | undefined): Promise<JsonObje
     args === undefined
       ? `not valid JSON: ${(await import('../base/json-input.ts')).jsonFault(text)}`
       : 'not a JSON object';
-  throw usageError(`The arguments are ${fault}.`, `Give strict JSON, quoted for the shell: '{"pageSize": 5}'`);
+  throw usageError(
+    `The arguments are ${fault}.`,
+    `Give strict JSON, quoted for the shell: ${shellWord('{"pageSize": 5}')}`,
+  );
 }
 
 async function callTool(run: Run, name: string, json: string | undefined): Promise<void> {
