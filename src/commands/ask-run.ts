@@ -41,6 +41,13 @@ export async function askQuestion(run: Run, where: string, words: string[], flag
   const { choices = ['yes', 'no'], from = [], for: forMs = 30 * MINUTE_MS, interval: intervalMs } = flags;
   if (words.length === 0 && !flags.file && run.system.stdin.isTTY)
     throw usageError('There is no question.', 'Give it after the place, with --file, or on standard input.');
+  // A choice may have several words, so the spaces that PowerShell puts for commas cannot be read as commas.
+  if (process.platform === 'win32' && choices.length === 1 && choices[0]?.includes(' ')) {
+    throw usageError(
+      `--choices has only one choice: ${choices[0]}`,
+      'Give two or more, in quotes, since PowerShell drops bare commas: --choices "ship it,wait"',
+    );
+  }
   const draft = { ...draftOf(where, flags), ...(await typedOrPiped(run, words, flags)) };
   const client = await run.openClient();
   const question = await client.ask(draft, { choices, from, forMs, intervalMs });

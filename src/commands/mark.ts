@@ -8,7 +8,7 @@ import type { MarkResult } from '../chat/marks/marks.ts';
 import { conversationIdOf } from '../model/links.ts';
 import { KEEPS, type Keep, type Labels, placeName } from '../model/records.ts';
 import { fullTime } from '../output/render/dates.ts';
-import { once, oneOf, typeOption } from './shared/flags.ts';
+import { once, oneOf, typeOption, wordList } from './shared/flags.ts';
 import { withExamples } from './shared/help.ts';
 import { markError } from './shared/mark-error.ts';
 import type { Run } from './shared/run.ts';
@@ -87,7 +87,7 @@ async function undo(run: Run): Promise<void> {
 
 function keepOption(): Option {
   const parse = (value: string, earlier: Keep[] = []): Keep[] => [
-    ...new Set([...earlier, ...value.split(/[,\s]+/).map((name) => oneOf(KEEPS, name))]),
+    ...new Set([...earlier, ...wordList(value).map((name) => oneOf(KEEPS, name))]),
   ];
   const description = 'with --all: leave these unread, and what follows them; several with commas';
   return new Option('--keep <what>', description).choices(KEEPS).argParser(parse);

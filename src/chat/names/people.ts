@@ -31,6 +31,9 @@ export function emailIn(text: string): string | undefined {
 
 /** The addresses of a list as a mail program writes it, each once. None if anything else stands in it. */
 export function emailsIn(text: string): string[] {
+  // PowerShell puts a space for each comma that is not in quotes.
+  const words = text.trim().split(/\s+/);
+  if (words.length > 1 && words.every(isEmail)) return emailsIn(words.join(','));
   const single = /@.*@/s.test(text) ? undefined : emailIn(text);
   const parts = single ? [single] : (text.match(/(?:"[^"]*"|[^,;"\n])+/g) ?? []).filter((part) => part.trim());
   const emails = parts.flatMap((part) => emailIn(part.trim()) ?? []);

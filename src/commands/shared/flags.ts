@@ -77,12 +77,16 @@ export function choiceOption(flags: string, description: string, choices: readon
   return new Option(flags, description).choices(choices).argParser((value) => oneOf(choices, value));
 }
 
+/** Words with commas between. PowerShell puts a space for each comma that is not in quotes. */
+export function wordList(value: string): string[] {
+  const words = value.match(/[^,\s]+/g);
+  if (!words) throw new InvalidArgumentError('It is empty.');
+  return words;
+}
+
 function fieldList(value: string, earlier: string[] = []): string[] {
-  const fields = value
-    .split(',')
-    .map((field) => field.trim().replace(/^\./, ''))
-    .filter(Boolean);
-  if (fields.length === 0 || fields.some((field) => !/^[\w$-]+(\.[\w$-]+)*$/.test(field))) {
+  const fields = wordList(value).map((field) => field.replace(/^\./, ''));
+  if (fields.some((field) => !/^[\w$-]+(\.[\w$-]+)*$/.test(field))) {
     throw new InvalidArgumentError('Give comma-separated field names, such as createTime,sender.email.');
   }
   return [...earlier, ...fields];
@@ -110,7 +114,7 @@ export function beforeParsingFlags(command: Command, change: (arg: string) => st
 export function typeOption(): Option {
   const names = Object.keys(CONVERSATION_TYPES) as (keyof typeof CONVERSATION_TYPES)[];
   const parse = (value: string, earlier: string[] = []): string[] => [
-    ...new Set([...earlier, ...value.split(',').map((name) => CONVERSATION_TYPES[oneOf(names, name)])]),
+    ...new Set([...earlier, ...wordList(value).map((name) => CONVERSATION_TYPES[oneOf(names, name)])]),
   ];
   return new Option('--type <type>', 'only conversations of this type; repeatable').choices(names).argParser(parse);
 }
