@@ -35,10 +35,12 @@ import type { ExportOptions, ExportSummary } from './export/export.ts';
 import { guard } from './guard.ts';
 import type { Cleared } from './inbox/clear.ts';
 import type { Inbox, InboxOptions } from './inbox/inbox.ts';
-import type { MarkAllOptions, MarkedRead } from './inbox/mark-read.ts';
+import type { MarkAllOptions } from './inbox/mark-all.ts';
+import type { MarkedRead } from './inbox/mark-read.ts';
 import { type ConversationSearch, findConversations, listMembers } from './lists.ts';
 import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
-import type { MarkResult, Undone } from './marks/marks.ts';
+import type { MarkResult } from './marks/marks.ts';
+import type { Undone } from './marks/move-back.ts';
 import type { Tag } from './marks/tags.ts';
 import { findLabels } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
@@ -281,16 +283,16 @@ export class Client {
   }
 
   async markAllRead(options: MarkAllOptions): Promise<MarkedRead> {
-    return (await import('./inbox/mark-read.ts')).markAllRead(this.#chat, options);
+    return (await import('./inbox/mark-all.ts')).markAllRead(this.#chat, options);
   }
 
   async undoMarking(): Promise<Undone> {
-    return (await import('./marks/marks.ts')).undoMarking(this.#chat);
+    return (await import('./marks/move-back.ts')).undoMarking(this.#chat);
   }
 
   /** From `since` on, or else from the message that each place names. */
   async markUnread(wheres: string[], since?: string): Promise<MarkResult> {
-    return (await import('./marks/marks.ts')).markUnread(this.#chat, wheres, since);
+    return (await import('./marks/move-back.ts')).markUnread(this.#chat, wheres, since);
   }
 
   /** Makes the changes, if there are any, and gives the settings then in force. */

@@ -87,11 +87,13 @@ async function showInbox(run: Run, flags: Flags): Promise<void> {
     inbox: summary,
     nothing: unsearched[0]
       ? `Nothing for you, but ${count(unsearched.length, 'conversation')} may have unread messages that search cannot see. To check: ${readIt(unsearched[0].conversationId)}`
-      : NOTHING,
+      : `${summary.putOff ? 'Nothing else' : 'Nothing'} is unread.`,
     // Someone can leave a pager without having seen it all.
     neverPage: flags.markRead,
   };
   const printed = await output.writeList(view, pages);
+  if (summary.putOff && output.format() !== 'json')
+    run.diagnostics.say(`${count(summary.putOff, 'unread message')} put off. To list them: chatmcp later`);
   // The formats for people, and JSON, list these in the output itself.
   if (!output.isLaidOut && output.format() !== 'json' && unsearched[0]) {
     const lines = unsearched.slice(0, MOST_LINES).map((one) => `  ${one.label} (${grouped(one.count)})`);

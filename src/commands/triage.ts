@@ -10,6 +10,8 @@ import { listOptions, showList } from './shared/lists.ts';
 import type { Run } from './shared/run.ts';
 import { refuseStraySafetyFlags } from './shared/safety-flags.ts';
 
+const LIST_FLAGS: (keyof ListFlags)[] = ['limit', 'all', 'count', 'countBy', 'pageToken'];
+
 interface Flags extends ListFlags {
   until?: string;
   undo?: boolean;
@@ -23,12 +25,7 @@ function lineFor({ kind, id, until }: Tag, isUndo: boolean, labels: Labels): str
   return `Put off${until ? ` until ${fullTime(new Date(until))}` : ''}: ${place}`;
 }
 
-async function changeTags(
-  run: Run,
-  kind: Tag['kind'],
-  wheres: string[],
-  { until, undo = false }: Flags,
-): Promise<void> {
+async function tagPlaces(run: Run, kind: Tag['kind'], wheres: string[], { until, undo = false }: Flags): Promise<void> {
   if (wheres.length === 0 && !undo)
     throw usageError(`What is ${kind === 'done' ? 'done' : 'to be put off'}?`, 'Give a handle, a link or a name.');
   const client = await run.openClient();
@@ -44,6 +41,13 @@ async function listLater(run: Run, flags: Flags): Promise<void> {
   await showList(run, client, { key: 'messages', transcript: 'waiting', nothing: 'Nothing is put off.' }, pages, flags);
 }
 
+function later(run: Run, wheres: string[], flags: Flags): Promise<void> {
+  if (wheres.length === 0 && !flags.undo && !flags.until) return listLater(run, flags);
+  if (LIST_FLAGS.some((name) => name in flags))
+    throw usageError('The flags of a list go with `later` by itself, so nothing was changed.', 'Leave them out.');
+  return tagPlaces(run, 'later', wheres, flags);
+}
+
 export function addDone(program: Command, run: Run): void {
   const command = program
     .command('done')
@@ -53,7 +57,7 @@ export function addDone(program: Command, run: Run): void {
     )
     .argument('[where...]', 'the threads or conversations; a message stands for its thread')
     .option('--undo', 'put these back, or else the ones that were done last')
-    .action((wheres: string[], flags: Flags) => changeTags(run, 'done', wheres, flags));
+    .action((wheres: string[], flags: Flags) => tagPlaces(run, 'done', wheres, flags));
   withExamples(refuseStraySafetyFlags(command), 'chatmcp done ana@example.com Incidents', 'chatmcp done --undo');
 }
 
@@ -65,11 +69,9 @@ export function addLater(program: Command, run: Run): void {
       'Take threads or conversations out of the inbox and the waiting list. With --until, they come back to the waiting list at that time. New messages there still show. With no argument, list what is put off.',
     )
     .argument('[where...]', 'the threads or conversations; a message stands for its thread')
-    .option('--until <time>', 'when they come back, such as 2h, 14:00 or monday', once)
+    .option('--until <when>', 'when they come back: after 2h, at the next 14:00 or monday, or at a date', once)
     .addOption(new Option('--undo', 'put these back, or else the ones that were put off last').conflicts('until'))
-    .action((wheres: string[], flags: Flags) =>
-      wheres.length > 0 || flags.undo || flags.until ? changeTags(run, 'later', wheres, flags) : listLater(run, flags),
-    );
+    .action((wheres: string[], flags: Flags) => later(run, wheres, flags));
   withExamples(
     addListFlags(refuseStraySafetyFlags(command)),
     'chatmcp later ben@example.com --until 14:00',

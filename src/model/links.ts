@@ -58,6 +58,8 @@ export function conversationIdOf(resourceName: string): string {
   return end < 0 ? resourceName : resourceName.slice(0, end);
 }
 
+export const conversationOf = ({ messageId }: { messageId: string }): string => conversationIdOf(messageId);
+
 function pathOf(resourceName: string): string {
   const [, space = '', , item] = resourceName.split('/');
   return [space, ...(item?.split('.') ?? [])].map(encodeURIComponent).join('/');

@@ -103,6 +103,8 @@ export interface InboxSummary {
   total: number;
   /** False if counting stopped before the end. */
   totalComplete: boolean;
+  /** How many more are left out because of `later`. */
+  putOff?: number;
   conversations: InboxEntry[];
   unsearched: UnsearchedEntry[];
   /** How many more lines those two lists would have, where they are cut. */

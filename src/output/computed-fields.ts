@@ -10,8 +10,11 @@ export async function fieldAdder(
   // A message inside a record, as in `answer.text`, gets them too.
   const names = fields.map((field) => field.slice(field.lastIndexOf('.') + 1));
   const [text, quotedText, previousText, label, handle] = COMPUTED_FIELDS.map((name) => names.includes(name));
+  const unansweredText = names.includes('unansweredText');
   const reader =
-    key === 'messages' && (text || quotedText || previousText) ? await import('../model/body/body.ts') : undefined;
+    key === 'messages' && (text || quotedText || previousText || unansweredText)
+      ? await import('../model/body/body.ts')
+      : undefined;
   if (!reader && !label && !(handle && key === 'messages')) return undefined;
   return function addFields(record): object {
     const {
@@ -24,6 +27,11 @@ export async function fieldAdder(
     return {
       ...record,
       ...(unanswered && { unanswered: unanswered.map(addFields) }),
+      ...(reader &&
+        unansweredText &&
+        unanswered && {
+          unansweredText: unanswered.map((one) => reader.bodyText(one.plaintextBody, labels.person)).join('\n\n'),
+        }),
       ...(reader && text && { text: reader.bodyText(plaintextBody, labels.person) }),
       ...(reader && quotedText && quote && { quotedText: reader.linesAsText(reader.parseQuote(quote, labels.person)) }),
       ...(reader &&

@@ -40,7 +40,14 @@ export const FIELD_NAMES: Record<ListKey, string[]> = {
 };
 
 /** What `waiting` and `later` list. */
-export const WAITING_FIELDS = [...MESSAGE, 'reason', 'until', 'unansweredCount', ...nested('unanswered', MESSAGE)];
+export const WAITING_FIELDS = [
+  ...MESSAGE,
+  'reason',
+  'until',
+  'unansweredCount',
+  'unansweredText',
+  ...nested('unanswered', MESSAGE),
+];
 
 /** What `ask` prints. */
 export const OUTCOME_FIELDS = ['choice', ...nested('question', [...MESSAGE, 'repeated']), ...nested('answer', MESSAGE)];

@@ -138,6 +138,15 @@ export class FactStore {
     this.#set('checked', checked, checked.at);
   }
 
+  /** Whether a message has been met that did not move its conversation's last activity. */
+  hasUnmoved(): boolean {
+    return this.#get('unmoved') !== undefined;
+  }
+
+  noteUnmoved(now: Instant): void {
+    this.#set('unmoved', {}, now);
+  }
+
   /** Takes the turn to poll until `untilMs`, unless another process has it at `nowMs`. */
   takeTurn(nowMs: number, untilMs: number): boolean {
     this.#hasFailed = false;

@@ -234,3 +234,18 @@ for (const [shape, threadOf] of Object.entries({
     }
   });
 }
+
+test('once a reply is seen to move no conversation, every later answer says what it may lack', async (t) => {
+  const { json } = await setUpMonday(t, { ...ON_CALL(), quietReplies: true });
+  for (const command of ['inbox', 'inbox', 'waiting']) assert.deepEqual((await json(command)).omits, ['apps', 'muted']);
+});
+
+test('pages that cannot be marked do not keep --mark-read from the rest', async (t) => {
+  const pages = Array.from({ length: 90 }, (_, index) =>
+    message('L', `p${index}`, (index < 60 ? -20 : -1) * DAY + index, { sender: BOT, ...MENTION }),
+  );
+  const { world, json } = await setUpMonday(t, { ...ON_CALL(), messages: [...pages, message('P', 'dm', -2 * DAY)] });
+  const { messages } = await json('inbox', '--mark-read');
+  assert.deepEqual([messages[0].mentionsMe, shortIds(messages).includes('dm')], [true, true]);
+  assert.equal(world.unread.length, 30);
+});

@@ -26,7 +26,8 @@ test('mark read goes in batches of ten, and names the entries that failed', asyn
       [3, undefined],
     ],
   );
-  assert.equal(server.calls('search_conversations').length, 1);
+  // One list for all the names, and one afterwards for what arrived meanwhile.
+  assert.equal(server.calls('search_conversations').length, 2);
 });
 
 test('mark unread takes a message or --since', async (t) => {

@@ -300,3 +300,113 @@ test('clearing 150 conversations but for what matters takes a few requests for e
   assert.deepEqual(shortIds(after.filter(matters)).sort(), shortIds(messages.filter(matters)).sort());
   assert.ok(world.unread.length <= kept && after.length < messages.length / 2);
 });
+
+test('a message that is named stands for what follows it, but not for a later mention', async (t) => {
+  const { world, clock, run, listed } = await setUpTriage(t);
+  world.add([message('D', 'more', 1), message('D', 'down', 2, MENTION)]);
+  clock.ms += 60_000;
+  for (const command of ['done', 'later']) {
+    const { stderr } = await run(command, 'spaces/D/messages/thanks.thanks');
+    assert.match(stderr, /mentioned there since.*also covers 1 later message/s);
+    assert.deepEqual(
+      [await listed('waiting', '--in', 'spaces/D'), (await listed('inbox', '--type', 'dm'))[0]],
+      [['down'], 'down'],
+    );
+  }
+});
+
+test('a space that was put off comes back with all that waited there, and its reminder can be ended', async (t) => {
+  const { user, world, clock, json, listed } = await setUpTriage(t);
+  await user.inProcess(['later', 'Ops', '--until', '1h'], {
+    clock: { ...clock, now: () => clock.ms + 8 * HOUR * 1000 },
+  });
+  assert.deepEqual([await listed('waiting', '--in', 'Ops'), (await json('inbox')).putOff], [[], 3]);
+  clock.ms += 2 * HOUR * 1000;
+  assert.deepEqual(await listed('waiting', '--in', 'Ops'), ['page', 'reply']);
+  await json('done', 'spaces/A/messages/before.reply');
+  assert.deepEqual([await listed('waiting', '--in', 'Ops'), await listed('later')], [['page'], []]);
+
+  await json('later', 'spaces/B');
+  world.conversations.splice(1, 1);
+  await json('done', 'spaces/B');
+  assert.deepEqual(await listed('later'), []);
+});
+
+test('undoing a later brings back the one that it replaced', async (t) => {
+  const { clock, json, run } = await setUpTriage(t);
+  const { until } = await json('later', 'spaces/D', '--until', '1h');
+  clock.ms += 60_000;
+  await json('later', 'spaces/D', '--until', 'friday');
+  assertFails(await run('later', 'spaces/D', '--count'), 2, /nothing was changed/);
+  await json('later', '--undo');
+  assert.deepEqual(
+    (await json('later')).messages.map((one) => one.until),
+    [until],
+  );
+});
+
+test('what is put off does not use up the limit on counting', async (t) => {
+  const many = Array.from({ length: 1200 }, (_, index) => message('A', `m${index}`, -DAY + index));
+  const { json } = await setUpMonday(t, { ...WORLD(), messages: [...many, message('B', 'older', -2 * DAY)] });
+  await json('later', 'Ops');
+  const { messages, complete, putOff } = await json('inbox');
+  assert.deepEqual([shortIds(messages), complete, putOff], [['older'], true, 1200]);
+});
+
+test('mark read --all marks nothing if it cannot tell what is unread, or what is pinned', async (t) => {
+  const { server, user, world, run } = await setUpTriage(t);
+  assertFails(await run('mark', 'read', '--all', '--keep', 'pinned'), 2, /what is pinned/);
+  user.configure('[inbox]\npinned = ["Alerts", "Renamed"]');
+  assertFails(await run('mark', 'read', '--all', '--keep', 'pinned'), 2, /what is pinned/);
+  server.fail('search_messages', reply.raw(503, ''));
+  assertFails(await run('mark', 'read', '--all'), 6, /Nothing was marked/);
+  assert.equal(world.unread.length, 8);
+});
+
+test('--keep mentions keeps one from before the week, and conversations that it does not read', async (t) => {
+  const { user, world, json } = await setUpMonday(t, {
+    conversations: [space('A', 'Ops'), space('J', 'Memes')],
+    readTo: -10 * DAY,
+    messages: ['A', 'J'].flatMap((id) => [
+      message(id, `page${id}`, id === 'A' ? -9 * DAY : -2 * HOUR, { sender: BOT, ...MENTION }),
+      message(id, `hi${id}`, -HOUR),
+    ]),
+  });
+  user.configure('[inbox]\nignore = ["Memes"]');
+  await json('mark', 'read', '--all', '--keep', 'mentions');
+  assert.deepEqual(unread(world), ['hiA', 'hiJ', 'pageA', 'pageJ']);
+});
+
+test('mark undo also brings back what the marking did not see', async (t) => {
+  const { server, user, world, clock, json, run } = await setUpMonday(t, { ...WORLD(), muted: ['spaces/B'] });
+  user.configure('[inbox]\nignore = ["Dev"]');
+  server.fail(
+    'mark_as_read',
+    reply.after(() => void server.fail('mark_as_unread', reply.error('Denied', 403), 1)),
+    1,
+  );
+  assertFails(await run('inbox', '--mark-read', '--in', 'Ops', '-n', '2'), 4, /may be marked read unseen/);
+  world.readUpTo(new Date(clock.ms).toISOString(), 'spaces/D');
+  server.fail(
+    'mark_as_read',
+    () => {
+      world.add(message('D', 'meanwhile', 1));
+      clock.ms += 2000;
+    },
+    1,
+  );
+  await json('mark', 'read', '--all');
+  assert.deepEqual(unread(world), []);
+  await json('mark', 'undo');
+  assert.deepEqual(unread(world), ['after', 'alert', 'ask', 'lunch', 'meanwhile', 'reply']);
+});
+
+test('a marking that is refused leaves the one before it to be undone', async (t) => {
+  const { server, world, json, run } = await setUpTriage(t);
+  const before = unread(world);
+  assert.equal((await json('mark', 'read', 'Ops', THREAD)).cleared, 4);
+  server.fail('mark_as_read', reply.error('Denied', 403), 1);
+  assertFails(await run('mark', 'read', 'Dev'), 4);
+  await json('mark', 'undo');
+  assert.deepEqual(unread(world), before);
+});

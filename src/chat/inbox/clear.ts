@@ -165,7 +165,7 @@ export async function markShown(interruptible: ChatContext, clearing: Clearing):
   const emptied = backlogs.filter(({ isWhole, until, messages }) => isWhole && !until && messages.length === 0);
   const outcomes = [...allPlans.map(outcomeOf), ...emptied.map(({ place }) => ({ place, isPartial: false }))];
   // If this cannot be noted, the journal still has the marks as unfinished, which is safe.
-  await journal.note(outcomes).finally(() => restore(chat, journal, [...toRestore.values()]));
+  await journal.end(outcomes, result).finally(() => restore(chat, journal, [...toRestore.values()]));
 
   const messages = allPlans.filter(isMarked).flatMap(({ place, shown }) => {
     const until = toRestore.get(placeId(place))?.from;

@@ -8,7 +8,6 @@ import { MESSAGE_FACTS } from '../../service/history.ts';
 import { FactStore } from '../../store/facts.ts';
 import type { ChatContext } from '../context.ts';
 import { finishEarlierMarking } from '../marks/restore.ts';
-import { Tags } from '../marks/tags.ts';
 import { resolveAll } from '../names/places.ts';
 import { inboxSettings } from '../recent/settings.ts';
 import type { Backlog } from '../unread/backlog.ts';
@@ -73,11 +72,11 @@ async function inboxFrom(chat: ChatContext, store: FactStore, options: InboxOpti
 
   // Their senders name the direct messages, and the kinds of conversation decide the order.
   await directory.addNames(survey.searched);
-  const tags = new Tags(chat);
-  const isWanted = (message: Message): boolean => !tags.isPutOff(message);
-  const list = new UnreadList(directory.book, survey.items.filter(isWanted), survey);
+  const isWanted = (message: Message): boolean => !survey.tags.isPutOff(message);
+  const { items } = survey;
+  const list = new UnreadList(directory.book, items.filter(isWanted), survey);
   const isGiven = (message: Message): boolean => given.size > 0 && given.has(idDigest(message.messageId));
-  const toShow = (): Message[] => list.inOrder.filter((message) => !isGiven(message));
+  const toShow = (): Message[] => list.inOrderFor(limit).filter((message) => !isGiven(message));
   const firstPage = (): Message[] => toShow().slice(0, limit);
   // After a failed search, the first unread message of a conversation is not known.
   const marking: PageToMark | undefined =
@@ -88,19 +87,21 @@ async function inboxFrom(chat: ChatContext, store: FactStore, options: InboxOpti
 
   const { all } = list;
   const listed = new Set(all.map(({ messageId }) => messageId));
-  const isComplete = !survey.isCut && !survey.failure && !survey.whyIncomplete;
+  const whyIncomplete = survey.whyIncomplete ?? unfinishedMarking(chat, survey.places);
+  const isComplete = !survey.isCut && !survey.failure && !whyIncomplete;
+  const putOff = items.filter((message) => !isWanted(message) && !listed.has(message.messageId)).length;
   const others = survey.others.filter((message) => isWanted(message) && !listed.has(message.messageId));
   const behind = (): string[] => [...all.filter(isGiven), ...page].map((message) => idDigest(message.messageId));
   const hasMore = page.length < toShow().length || survey.isCut;
   return {
     summary: summaryOf(
-      { list, others, page, isComplete, hasLimit: limit !== Number.POSITIVE_INFINITY },
+      { list, others, page, putOff, isComplete, hasLimit: limit !== Number.POSITIVE_INFINITY },
       directory.book,
     ),
     shown: {
       records: (await directory.addNames(page)).map((one) => ({ ...one, mentionsMe: survey.isMention(one) })),
       next: hasMore ? resumeToken(forTokens, { positions: [{}], given: behind() }) : undefined,
-      whyIncomplete: survey.whyIncomplete ?? unfinishedMarking(chat, survey.places),
+      whyIncomplete,
       omits: survey.omits,
     },
     failure: survey.failure,

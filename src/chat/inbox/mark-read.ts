@@ -1,27 +1,19 @@
 import { groupBy, uniqueBy } from '../../base/collections.ts';
 import { AppError, asError, hasKind, toAppError } from '../../base/errors.ts';
-import { fromMs, type Instant, latest } from '../../base/time.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
-import { isDirectOrGroup, type Keep, type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { earliest, fromMs, type Instant, latest } from '../../base/time.ts';
+import { conversationOf, type Place, placeId } from '../../model/links.ts';
+import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Tools } from '../../model/tools.ts';
 import { STORE_DELAY } from '../../service/history.ts';
 import { FactStore } from '../../store/facts.ts';
+import { isIdleSince } from '../../sync/activity.ts';
 import { markIdOf, markPlaceOf } from '../../sync/read-state.ts';
 import type { ChatContext } from '../context.ts';
-import { Journal } from '../marks/journal.ts';
+import { Journal, type Undo } from '../marks/journal.ts';
 import { type MarkResult, mark, markReadCalls } from '../marks/marks.ts';
-import { finishEarlierMarking } from '../marks/restore.ts';
 import { resolveAll } from '../names/places.ts';
-import { inboxSettings, NO_SETTINGS } from '../recent/settings.ts';
-import type { Backlog } from '../unread/backlog.ts';
-import { findMeWithSecondLook } from '../unread/second-look.ts';
+import { NO_SETTINGS } from '../recent/settings.ts';
 import { Survey, type SurveyScope } from '../unread/survey.ts';
-import { markShown } from './clear.ts';
-
-export interface MarkAllOptions {
-  types: string[];
-  keep: Keep[];
-}
 
 export interface MarkedRead extends MarkResult {
   /** What was not known to be read, and now is. Those that search cannot see may lack their text. */
@@ -32,7 +24,7 @@ export interface MarkedRead extends MarkResult {
 }
 
 /** What is unread has to be known before it is marked: for its threads, and for `mark undo`. So a dry run asks too. */
-async function surveyed(
+export async function surveyed(
   chat: ChatContext,
   store: FactStore,
   scope: Pick<SurveyScope, 'places' | 'types' | 'settings'>,
@@ -48,30 +40,56 @@ async function surveyed(
   return survey;
 }
 
-const notRead = (survey: Survey): Message[] => oldestFirst([...survey.searched, ...survey.unsearched.toReversed()]);
+export const notRead = (survey: Survey): Message[] =>
+  oldestFirst([...survey.searched, ...survey.unsearched.toReversed()]);
 
-function shortfallOf({ failure, whyIncomplete }: Survey, what: string): AppError | undefined {
-  // Marking itself reports a place that is not there.
-  if (hasKind(failure, 'notFound')) return undefined;
+export function shortfallOf({ failure, whyIncomplete }: Survey, what: string): AppError | undefined {
   const cause = failure ? toAppError(failure) : whyIncomplete && asError(whyIncomplete);
   return cause && new AppError(cause.kind, `${what} ${cause.message}`, cause.fix, cause);
 }
 
+/** For each mark, back to the first message that is not known to be read, or that an unfinished marking has hidden. */
+function undosOf(places: Place[], unread: Map<string, Message[]>, journal: Journal): Undo[] {
+  return places.flatMap((place) => {
+    const messages = unread.get(placeId(place)) ?? [];
+    const [from, other] = [messages[0] && timeOf(messages[0]), journal.restoreFrom(placeId(place))].filter(
+      (time) => time !== undefined,
+    );
+    return from === undefined ? [] : { place, from: earliest(from, other), messages: messages.length };
+  });
+}
+
+/** A mark also passes what the survey has not seen: what came after it, and what lies where it did not read. */
+async function undosOfUnseen(chat: ChatContext, places: Place[], survey: Survey, journal: Journal): Promise<Undo[]> {
+  const { records = [] } = (await chat.directory.refresh('bestEffort', 0).catch(() => undefined)) ?? {};
+  const listed = new Map(records.map((one) => [one.conversationId, one]));
+  return places.flatMap((place) => {
+    const { conversationId } = place;
+    const wasRead = survey.covers(conversationId) && !survey.recent.isShort(conversationId);
+    const from = wasRead
+      ? survey.startedAt - STORE_DELAY
+      : (latest(survey.recent.since, journal.readTo(placeId(place))) as Instant);
+    const conversation = listed.get(conversationId);
+    const hasNews = conversation?.lastActiveTimestamp && !isIdleSince(conversation, from);
+    return hasNews ? { place, from, messages: 0 } : [];
+  });
+}
+
 /** Marks these read up to their latest messages, with the threads that have something unread. */
-async function markWhole(chat: ChatContext, command: string, places: Place[], survey?: Survey): Promise<MarkedRead> {
+export async function markWhole(
+  chat: ChatContext,
+  command: string,
+  places: Place[],
+  survey?: Survey,
+): Promise<MarkedRead> {
   const ids = new Set(places.map(placeId));
-  const isAsked = (message: Message): boolean =>
-    ids.has(markIdOf(message)) || ids.has(conversationIdOf(message.messageId));
+  const isAsked = (message: Message): boolean => ids.has(markIdOf(message)) || ids.has(conversationOf(message));
   const unread = groupBy(survey ? notRead(survey).filter(isAsked) : [], markIdOf);
-  const undos = [...unread.values()].map((some) => ({
-    place: markPlaceOf(some[0]),
-    from: timeOf(some[0]),
-    messages: some.length,
-  }));
-  const all = uniqueBy([...places, ...undos.map(({ place }) => place)], placeId);
+  const all = uniqueBy([...places, ...[...unread.values()].map(([first]) => markPlaceOf(first))], placeId);
   const calls = markReadCalls(all);
   for (const call of calls) chat.policy?.checkCall(call);
   const journal = new Journal(chat);
+  const undos = undosOf(all, unread, journal);
   await journal.begin(command, undos, []);
 
   const beforeMs = chat.serverClock.reached();
@@ -84,13 +102,17 @@ async function markWhole(chat: ChatContext, command: string, places: Place[], su
   }
   const isMarked = new Set(result.marked);
   const marked = all.filter((place) => isMarked.has(placeId(place)));
-  await journal.note(
-    marked.map((place) => ({ place, readTo: readTo(place), restoreFrom: undefined, isPartial: false })),
-  );
+  const hasUndo = new Set(undos.map(({ place }) => place));
+  const others = marked.filter((place) => !hasUndo.has(place));
+  const unseen = survey && others.length > 0 ? await undosOfUnseen(chat, others, survey, journal) : [];
+  const moved = marked.map((place) => ({ place, readTo: readTo(place), restoreFrom: undefined, isPartial: false }));
+  await journal.end([...moved, ...journal.undoing(unseen)], result);
 
   const messages = marked.flatMap((place) => unread.get(placeId(place)) ?? []);
-  // What was asked for is marked even if its threads cannot be found.
-  const error = result.error ?? (survey && shortfallOf(survey, 'Some unread threads may not have been found.'));
+  // What was asked for is marked even if its threads cannot be found. Marking itself reports a place that is not there.
+  const isShort = survey && !hasKind(survey.failure, 'notFound');
+  const error =
+    result.error ?? (isShort ? shortfallOf(survey, 'Some unread threads may not have been found.') : undefined);
   return { ...result, error, messages, mentions: survey ? messages.filter(survey.isMention).length : 0, kept: 0 };
 }
 
@@ -101,79 +123,11 @@ export async function markRead(chat: ChatContext, wheres: string[]): Promise<Mar
   chat.policy?.check('read', ...places.filter(mayHaveThreads).map((place) => place.conversationId));
   chat.source.require('writing');
   const readable = places.filter((place) => chat.policy?.mayRead(place.conversationId) ?? true);
-  const command = 'mark read';
-  if (readable.length === 0) return markWhole(chat, command, places);
+  if (readable.length === 0) return markWhole(chat, 'mark read', places);
 
   return FactStore.during(chat, async (store) => {
     const survey = await surveyed(chat, store, { places: readable, types: [], settings: NO_SETTINGS });
-    if (survey.hasSearched) await survey.widen().catch(survey.noteFailure);
-    return markWhole(chat, command, places, survey);
-  });
-}
-
-/** A mark is one point in time, so whatever follows a kept message under its mark is kept too. */
-async function markAllBut(chat: ChatContext, command: string, survey: Survey, keep: Keep[]): Promise<MarkedRead> {
-  const error = survey.hasSearched
-    ? undefined
-    : shortfallOf(survey, 'Nothing was marked, as what to keep is not known.');
-  if (error) throw error;
-  function isKept(message: Message): boolean {
-    const id = conversationIdOf(message.messageId);
-    if (keep.includes('mentions') && (survey.isMention(message) || survey.recent.isShort(id))) return true;
-    if (keep.includes('pinned') && survey.pinned.has(id)) return true;
-    return keep.includes('dms') && isDirectOrGroup(chat.directory.book.conversation(id).conversationType);
-  }
-  const unread = notRead(survey);
-  const backlogs = [...groupBy(unread, markIdOf).values()].map(
-    (messages): Backlog => ({
-      place: markPlaceOf(messages[0]),
-      messages,
-      // The mark has to move in Chat, even if that makes a kept message unread which had been read there.
-      unreadFrom: timeOf(messages[0]),
-      isWhole: true,
-      unsettledFrom: survey.startedAt - STORE_DELAY,
-    }),
-  );
-  const shown = unread.filter((message) => !isKept(message));
-  const { messages, ...result } = await markShown(chat, { command, backlogs, shown, trustsActivity: true });
-  return {
-    ...result,
-    error: result.error ?? shortfallOf(survey, 'Conversations that could not be read for mentions were not marked.'),
-    messages,
-    mentions: messages.filter(survey.isMention).length,
-    kept: unread.length - messages.length,
-  };
-}
-
-export async function markAllRead(chat: ChatContext, { types, keep }: MarkAllOptions): Promise<MarkedRead> {
-  chat.policy?.check('write');
-  chat.source.require('writing');
-  const command = `mark read --all${keep.length > 0 ? ` --keep ${keep.join(',')}` : ''}`;
-  const [{ records, whyIncomplete }, settings] = await Promise.all([
-    chat.directory.refresh('lookup'),
-    inboxSettings(chat),
-  ]);
-  if (keep.length > 0 && !chat.isDryRun) {
-    await findMeWithSecondLook(chat);
-    await finishEarlierMarking(chat);
-  }
-  return FactStore.during(chat, async (store) => {
-    const survey = await surveyed(chat, store, { places: [], types, settings });
-    if (keep.length > 0) return markAllBut(chat, command, survey, keep);
-    // Something may be unread from before the period, and marking a conversation costs a tenth of a request.
-    const listed = records.filter(
-      ({ conversationType }) => types.length === 0 || types.includes(String(conversationType)),
-    );
-    const ids = [
-      ...listed.map((one) => one.conversationId),
-      ...survey.searched.map((one) => conversationIdOf(one.messageId)),
-    ];
-    const result = await markWhole(
-      chat,
-      command,
-      [...new Set(ids)].map((conversationId) => ({ conversationId })),
-      survey,
-    );
-    return { ...result, error: result.error ?? (whyIncomplete && asError(whyIncomplete)) };
+    await survey.widen().catch(survey.noteFailure);
+    return markWhole(chat, 'mark read', places, survey);
   });
 }

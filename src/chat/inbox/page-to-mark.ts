@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { contains, latest } from '../../base/time.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { conversationOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { FactStore } from '../../store/facts.ts';
 import { markIdOf, markPlaceOf } from '../../sync/read-state.ts';
@@ -19,8 +19,6 @@ export interface PageToMark {
   page: Message[];
   backlogs: Backlog[];
 }
-
-const conversationOf = ({ messageId }: Message): string => conversationIdOf(messageId);
 
 /** The fewest messages that a mark can move over: the first, and any that follow too closely to be parted from it. */
 function firstStep({ messages }: Backlog): Message[] {

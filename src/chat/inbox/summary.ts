@@ -20,6 +20,7 @@ export interface Counted {
   /** What search cannot see, and the inbox does not hold. */
   others: Message[];
   page: Message[];
+  putOff: number;
   isComplete: boolean;
   hasLimit: boolean;
 }
@@ -39,7 +40,7 @@ function unsearchedEntries(messages: Message[], labels: Pick<Labels, 'conversati
 }
 
 export function summaryOf(
-  { list, others, page, isComplete, hasLimit }: Counted,
+  { list, others, page, putOff, isComplete, hasLimit }: Counted,
   labels: Pick<Labels, 'conversation'>,
 ): InboxSummary {
   const most = hasLimit ? MOST_ENTRIES : Number.POSITIVE_INFINITY;
@@ -50,6 +51,7 @@ export function summaryOf(
   return {
     total: list.all.length,
     totalComplete: isComplete,
+    putOff: putOff || undefined,
     conversations,
     unsearched: unsearched.slice(0, most),
     moreConversations: entries.length - conversations.length || undefined,

@@ -55,12 +55,19 @@ export class UnreadList {
     }));
   }
 
-  /** The mentions themselves, then direct messages, then the rest. Last comes what would otherwise block every page. */
+  /** The mentions themselves, then direct messages, then the rest. */
   get inOrder(): Message[] {
-    const sections = groupBy(this.all, (message) =>
-      this.#unmarkable.has(message.messageId) && !this.#rules.isMention(message)
-        ? 'last'
-        : this.#sectionOf(conversationIdOf(message.messageId), [message]),
+    return this.inOrderFor(Number.POSITIVE_INFINITY);
+  }
+
+  /** What cannot be marked would block every page, so it comes last, but for half a page of mentions. */
+  inOrderFor(limit: number): Message[] {
+    const { all } = this;
+    const unmarkable = all.filter(({ messageId }) => this.#unmarkable.has(messageId));
+    const kept = new Set(unmarkable.filter(this.#rules.isMention).slice(0, Math.floor(limit / 2)));
+    const last = new Set(unmarkable.filter((message) => !kept.has(message)));
+    const sections = groupBy(all, (message) =>
+      last.has(message) ? 'last' : this.#sectionOf(conversationIdOf(message.messageId), [message]),
     );
     return [...SECTIONS, 'last' as const].flatMap((section): Message[] => sections.get(section) ?? []);
   }

@@ -1,9 +1,10 @@
 import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
-import { AppError, toAppError } from '../../base/errors.ts';
+import { AppError, hasKind, toAppError } from '../../base/errors.ts';
 import { boolean, number, optional, record, text } from '../../base/shape.ts';
 import { DAY_MS, formatBound, formatInstant, fromMs, type Instant, parseInstant } from '../../base/time.ts';
 import { type Place, parsePlace, placeId } from '../../model/links.ts';
 import type { ChatContext } from '../context.ts';
+import type { MarkResult } from './marks.ts';
 
 /** Where a read mark is to be: just before `from`. */
 export interface Mark {
@@ -32,8 +33,8 @@ interface Entry {
   restoreFrom?: string;
   /** `readTo` is where the limit cut an inbox, and the next page starts there. */
   isPartial?: boolean;
-  /** Only the marks of the latest marking have this. */
-  undo?: Marking & { from: string; messages: number };
+  /** `turn` counts the markings. Those before the latest are dropped once it has moved a mark. */
+  undo?: Marking & { turn: number; from: string; messages: number };
 }
 
 const isEntry = record<Entry>({
@@ -42,7 +43,7 @@ const isEntry = record<Entry>({
   readTo: optional(text),
   restoreFrom: optional(text),
   isPartial: optional(boolean),
-  undo: optional(record({ command: text, time: text, from: text, messages: number })),
+  undo: optional(record({ command: text, time: text, turn: number, from: text, messages: number })),
 });
 
 /** The fields that it has are changed, also to undefined. */
@@ -64,6 +65,7 @@ function markAt(id: string, time: string | undefined): Mark[] {
 export class Journal {
   readonly #chat: ChatContext;
   #entries: Map<string, Entry>;
+  #begun: { marking: Marking & { turn: number }; before: Map<string, Entry> } | undefined;
 
   constructor(chat: ChatContext) {
     this.#chat = chat;
@@ -90,24 +92,18 @@ export class Journal {
 
   /** The latest marking, less what has been undone. */
   get latest(): (Marking & { marks: Undo[] }) | undefined {
-    const entries = this.#readable.flatMap(({ id, undo }) => (undo ? { id, ...undo } : []));
-    const marks = entries.flatMap(({ id, from, messages }) => markAt(id, from).map((mark) => ({ ...mark, messages })));
-    return entries[0] && { command: entries[0].command, time: entries[0].time, marks };
+    const undos = this.#readable.flatMap(({ id, undo }) => (undo ? { id, ...undo } : []));
+    const ofLatest = undos.filter(({ turn }) => turn === this.#lastTurn);
+    const marks = ofLatest.flatMap(({ id, from, messages }) => markAt(id, from).map((mark) => ({ ...mark, messages })));
+    return ofLatest[0] && { command: ofLatest[0].command, time: ofLatest[0].time, marks };
   }
 
   /** To be called before any mark moves forward. `restores` are the marks to put back if the run gets no further. */
   async begin(command: string, undos: Undo[], restores: Mark[]): Promise<void> {
     const time = formatInstant(fromMs(this.#chat.serverClock.reached()));
-    const changes: Change[] = [
-      ...undos.map(({ place, from, messages }) => ({
-        place,
-        undo: { command, time, from: formatInstant(from), messages },
-      })),
-      ...restores.map(({ place, from }) => ({ place, restoreFrom: from })),
-    ];
-    // A marking that clears nothing leaves the one before it to be undone.
-    const forgetsEarlier = undos.length > 0;
-    await this.#update(changes, forgetsEarlier).catch((thrown: unknown) => {
+    this.#begun = { marking: { command, time, turn: this.#lastTurn + 1 }, before: this.#entries };
+    const changes = [...this.undoing(undos), ...restores.map(({ place, from }) => ({ place, restoreFrom: from }))];
+    await this.#update(changes).catch((thrown: unknown) => {
       const { kind, message, fix } = toAppError(thrown);
       const why = 'without its journal, an interruption could hide messages';
       throw new AppError(
@@ -119,8 +115,26 @@ export class Journal {
     });
   }
 
+  /** The changes that make these a part of the marking that has begun. */
+  undoing(undos: Undo[]): Change[] {
+    const marking = this.#begun?.marking;
+    return undos.map(({ place, from, messages }) => ({
+      place,
+      undo: marking && { ...marking, from: formatInstant(from), messages },
+    }));
+  }
+
+  /** Notes how a marking went. One that cleared nothing, or was refused, leaves the one before it to be undone. */
+  async end(changes: Change[], { failed, error }: MarkResult): Promise<void> {
+    // After any other error, the mark may have moved all the same.
+    const isRefused = !error || hasKind(error, 'setup', 'approval', 'notFound', 'usage');
+    const refused = (isRefused ? failed : []).flatMap(({ id }) => parsePlace(id) ?? []);
+    const asBefore = refused.map((place) => ({ place, undo: this.#begun?.before.get(placeId(place))?.undo }));
+    await this.#update([...changes, ...asBefore], this.#begun?.marking.turn);
+  }
+
   async note(changes: Change[]): Promise<void> {
-    if (changes.length > 0) await this.#update(changes, false);
+    if (changes.length > 0) await this.#update(changes);
   }
 
   /** One journal serves the account under every policy. */
@@ -128,18 +142,25 @@ export class Journal {
     return [...this.#entries.values()].filter(({ id }) => this.#chat.policy?.mayRead(id) ?? true);
   }
 
-  #update(changes: Change[], forgetsUndo: boolean): Promise<void> {
+  get #lastTurn(): number {
+    return [...this.#entries.values()].reduce((last, { undo }) => Math.max(last, undo?.turn ?? 0), 0);
+  }
+
+  /** If the marking of `endedTurn` has anything to undo, it takes the place of the earlier ones. */
+  #update(changes: Change[], endedTurn?: number): Promise<void> {
     const nowMs = this.#chat.serverClock.reached();
     return this.#chat.data.update('marks', isEntry, (stored) => {
-      const entries = byId(forgetsUndo ? stored.map((entry) => ({ ...entry, undo: undefined })) : stored);
+      const entries = byId(stored);
       for (const change of changes) {
         const id = placeId(change.place);
         entries.set(id, changed(entries.get(id) ?? { id, atMs: nowMs }, change, nowMs));
       }
+      const all = [...entries.values()];
+      const hasMarked = endedTurn !== undefined && all.some(({ undo }) => undo?.turn === endedTurn);
+      for (const entry of hasMarked ? all : [])
+        if (entry.undo && entry.undo.turn < (endedTurn ?? 0)) entry.undo = undefined;
       this.#entries = entries;
-      return [...entries.values()].filter(
-        ({ restoreFrom, undo, atMs }) => restoreFrom || undo || nowMs - atMs < CACHE_LIFETIME_MS,
-      );
+      return all.filter(({ restoreFrom, undo, atMs }) => restoreFrom || undo || nowMs - atMs < CACHE_LIFETIME_MS);
     });
   }
 }

@@ -30,6 +30,11 @@ const isTag = record<Tag>({
 
 export const messageOf = ({ id, through, message }: Tag): Message => message ?? { messageId: id, createTime: through };
 
+export const covers = ({ through }: Tag, message: Message): boolean => timeOf(message) <= (parseInstant(through) ?? 0n);
+
+/** Whether it is on this place, or stands for a message of it. */
+export const isAbout = (tag: Tag, id: string): boolean => tag.id === id || tag.message?.threadId === id;
+
 /** The tags stand in the order in which they were given, so that undoing one brings back what it had replaced. */
 export function changeTags(chat: ChatContext, change: (tags: Tag[]) => Tag[]): Promise<void> {
   return chat.data.update('tags', isTag, change);
@@ -41,12 +46,13 @@ export class Tags {
   /** The latest for each place. A tag on a conversation stands for its threads too. */
   readonly #byPlace = new Map<string, Tag>();
 
+  readonly #reminders = new Set<Tag>();
+
   constructor(chat: ChatContext) {
     this.#now = fromMs(chat.serverClock.now());
     for (const tag of chat.data.read('tags', isTag).filter(({ id }) => chat.policy?.mayRead(id) ?? true)) {
-      const isConversation = tag.id === conversationIdOf(tag.id);
-      const replaced = isConversation && tag.kind === 'done' ? [...this.#byPlace.keys()] : [];
-      for (const id of replaced) if (conversationIdOf(id) === tag.id) this.#byPlace.delete(id);
+      if (tag.kind === 'done') this.#endReminders(tag.id);
+      else this.#reminders.add(tag);
       this.#byPlace.set(tag.id, tag);
     }
   }
@@ -65,9 +71,17 @@ export class Tags {
     return this.#covering(message).some((tag) => tag.kind === 'later' && !this.isDue(tag));
   }
 
-  /** Whether it was there when its place was called done or put off. */
+  /** Whether it is off the waiting list for now. */
   isDealtWith(message: Message): boolean {
-    return this.#covering(message).length > 0;
+    return this.#covering(message).some((tag) => !this.isDue(tag));
+  }
+
+  #endReminders(id: string): void {
+    for (const tag of this.#reminders) {
+      if (!isAbout(tag, id) && conversationIdOf(tag.id) !== id) continue;
+      this.#reminders.delete(tag);
+      if (this.#byPlace.get(tag.id) === tag) this.#byPlace.delete(tag.id);
+    }
   }
 
   #covering(message: Message): Tag[] {
@@ -75,6 +89,6 @@ export class Tags {
     const tags = [message.threadId ?? '', conversationIdOf(message.messageId)].flatMap(
       (id) => this.#byPlace.get(id) ?? [],
     );
-    return tags.filter(({ through }) => timeOf(message) <= (parseInstant(through) ?? 0n));
+    return tags.filter((tag) => covers(tag, message));
   }
 }

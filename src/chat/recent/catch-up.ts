@@ -97,7 +97,9 @@ async function readMoved(
   const isAllChecked = !found && !recent.failure && !recent.whyIncomplete;
   if (isAllChecked) store.saveChecked({ since: recent.since, at: position.checkedAt });
   store.expire(list.listedAt);
-  return list.isCut || position.hasUnmoved ? SEARCH_OMITS : undefined;
+  // Only the run that reads such a message can tell, and the next may miss one.
+  if (position.hasUnmoved) store.noteUnmoved(list.listedAt);
+  return list.isCut || position.hasUnmoved || store.hasUnmoved() ? SEARCH_OMITS : undefined;
 }
 
 async function readNamed(recent: Recent, places: Place[]): Promise<undefined> {

@@ -5,7 +5,7 @@ import { count, grouped } from '../../base/text.ts';
 import { DAY_MS, fromMs, type Instant, latest } from '../../base/time.ts';
 import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
 import type { MessageFacts } from '../../model/message-facts.ts';
-import { type Message, oldestFirst, timeOf } from '../../model/records.ts';
+import { type Message, oldestFirst, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { WhyIncomplete } from '../../model/tools.ts';
 import type { FactStore, StoredRead } from '../../store/facts.ts';
 import { joined, readOf, resumeFrom, withoutEarlier, withStretch } from '../../sync/stored-reads.ts';
@@ -52,7 +52,8 @@ export class Recent {
 
   /** All that is known of the places that count, which may go back further than the period. Each place's oldest first. */
   get messages(): MessageFacts[] {
-    return [...this.#places.keys()].flatMap((id) => this.#reads.get(id)?.messages ?? []);
+    // A thread can be named beside its conversation.
+    return uniqueMessages([...this.#places.keys()].flatMap((id) => this.#reads.get(id)?.messages ?? []));
   }
 
   get inPeriod(): MessageFacts[] {
@@ -63,7 +64,7 @@ export class Recent {
     if (this.#withheld || this.#short.size === 0 || this.#pages < this.#mostPages) return this.#withheld;
     return {
       message: `Reading stopped at ${grouped(this.#mostPages)} requests, a tenth of the day's quota. In ${count(this.#short.size, 'conversation')}, messages from apps or in muted spaces may be missing.`,
-      fix: 'Run it again to read on, or give a shorter --since. [inbox] ignore in config.toml leaves conversations out.',
+      fix: 'Give a shorter --since, or run it again: what it read of the last 30 days is kept. [inbox] ignore in config.toml leaves conversations out.',
     };
   }
 

@@ -6,6 +6,8 @@ import { resolvePlace } from '../names/places.ts';
 export interface InboxSettings {
   pinned: ReadonlySet<string>;
   ignored: ReadonlySet<string>;
+  /** Whether every pinned name was found. */
+  hasAllPinned?: boolean;
 }
 
 export const NO_SETTINGS: InboxSettings = { pinned: new Set(), ignored: new Set() };
@@ -28,5 +30,6 @@ async function idsOf(chat: ChatContext, setting: 'pinned' | 'ignore'): Promise<s
 
 export async function inboxSettings(chat: ChatContext): Promise<InboxSettings> {
   const [pinned, ignored] = await Promise.all([idsOf(chat, 'pinned'), idsOf(chat, 'ignore')]);
-  return { pinned: new Set(pinned), ignored: new Set(ignored.filter((id) => !pinned.includes(id))) };
+  const hasAllPinned = pinned.length === chat.config.inbox.pinned.length;
+  return { hasAllPinned, pinned: new Set(pinned), ignored: new Set(ignored.filter((id) => !pinned.includes(id))) };
 }

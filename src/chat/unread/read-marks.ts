@@ -2,7 +2,7 @@ import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
 import { groupBy } from '../../base/collections.ts';
 import { asError } from '../../base/errors.ts';
 import { earliest, fromMs, HOUR_MS, type Instant, latest } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationIdOf, conversationOf } from '../../model/links.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import { Chain } from '../../paging/chain.ts';
 import { EVERYTHING, type Listing } from '../../paging/listing.ts';
@@ -27,8 +27,6 @@ export interface ReadMarksOptions {
   /** The messages that are given may be followed by others, which can show that they are read. */
   looksAhead?: boolean;
 }
-
-const conversationOf = ({ messageId }: Message): string => conversationIdOf(messageId);
 
 /**
  * Gathers what `readState` needs to know of the read marks. Only search can tell, and a message that it does not call

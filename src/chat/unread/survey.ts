@@ -1,6 +1,6 @@
 import { groupBy, uniqueBy } from '../../base/collections.ts';
 import { contains, earliest, fromMs, type Instant } from '../../base/time.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { conversationOf, type Place, placeId } from '../../model/links.ts';
 import { type MessageFacts, outlineOf } from '../../model/message-facts.ts';
 import { CHAT_TYPES, isDirectOrGroup, type Message, timeOf, uniqueMessages } from '../../model/records.ts';
 import { type Omission, SEARCH_OMITS, type WhyIncomplete } from '../../model/tools.ts';
@@ -9,6 +9,7 @@ import { type SearchParameters, searchListing } from '../../service/search.ts';
 import type { FactStore } from '../../store/facts.ts';
 import { markIdOf, markPlaceOf } from '../../sync/read-state.ts';
 import type { ChatContext } from '../context.ts';
+import { Tags } from '../marks/tags.ts';
 import { findMe } from '../names/people.ts';
 import { catchUp } from '../recent/catch-up.ts';
 import { Recent } from '../recent/recent.ts';
@@ -37,8 +38,6 @@ export interface SurveyScope {
   searchesIgnored?: boolean;
 }
 
-const conversationOf = ({ messageId }: Message): string => conversationIdOf(messageId);
-
 /**
  * What is not known to be read, for every view of it: what search calls unread, and what reading the period shows
  * beside that. Of the latter it may have only the facts, and `recent` fetches the text.
@@ -56,7 +55,10 @@ export class Survey {
   readonly #searched = new Map<string, Message>();
   readonly #mentions = new Set<string>();
   #read: Message[] = [];
+  /** The marks and tags are the user's, so they are made once this has shown who that is. */
+  #me: Promise<unknown> | undefined;
   #marks: ReadMarks | undefined;
+  #tags: Tags | undefined;
   #failure: unknown;
   #withheld: WhyIncomplete | undefined;
 
@@ -68,10 +70,14 @@ export class Survey {
     this.recent = new Recent(chat, store, scope.since);
   }
 
-  /** Made once the user is known. */
   get marks(): ReadMarks {
     this.#marks ??= new ReadMarks(this.#chat, this.#store);
     return this.#marks;
+  }
+
+  get tags(): Tags {
+    this.#tags ??= new Tags(this.#chat);
+    return this.#tags;
   }
 
   /** What cut a search or a reading short. What was found until then is kept. */
@@ -174,9 +180,13 @@ export class Survey {
     return backlogs.every((backlog) => backlog.isWhole);
   }
 
-  /** Adds whatever was read from before the period, which the latest page of a place often has. */
-  async widen(): Promise<void> {
-    await this.#judge(this.recent.messages);
+  /** Adds what was read from before the period, as a latest page often is, under the marks that have one that `isWanted`. */
+  async widen(isWanted: (message: MessageFacts) => boolean = () => true): Promise<void> {
+    const { since, messages } = this.recent;
+    const isEarlier = (message: MessageFacts): boolean => timeOf(message) < since;
+    // The later ones under their marks can show that they are read.
+    const marks = new Set(messages.filter((one) => isEarlier(one) && isWanted(one)).map(markIdOf));
+    await this.#judge(messages.filter((message) => !isEarlier(message) || marks.has(markIdOf(message))));
   }
 
   /** For whole messages that some other reading has found. */
@@ -206,15 +216,17 @@ export class Survey {
   }
 
   async #search(places: Place[], parameters: SearchParameters): Promise<PartialPage<Message>> {
-    const { types, most, pageSize, settings, isForMarking, searchesIgnored } = this.#scope;
+    const { types, most, pageSize, isForMarking } = this.#scope;
     const all = within(
       places,
       searchListing(this.#chat, { isUnread: true, conversationTypes: types, ...parameters }, {}),
     );
-    const keep = (messages: Message[]): Message[] =>
-      messages.filter((one) => !settings.ignored.has(conversationOf(one)));
-    const listing =
-      all.keep || parameters.mentionsMe || searchesIgnored || settings.ignored.size === 0 ? all : { ...all, keep };
+    const keep = async (found: Message[]): Promise<Message[]> => {
+      const messages = (await all.keep?.(found)) ?? found;
+      for (const { messageId } of parameters.mentionsMe ? messages : []) this.#mentions.add(messageId);
+      return this.#counted(messages, Boolean(parameters.mentionsMe) || places.length > 0);
+    };
+    const listing = { ...all, keep };
     const checked = isForMarking && !parameters.mentionsMe ? withSecondLook(listing) : listing;
     const page = await collectPartial(paginate(this.#chat, checked, { limit: most, pageSize }));
     if (page.failure) this.noteFailure(page.failure);
@@ -223,17 +235,25 @@ export class Survey {
     return page;
   }
 
+  /** What is ignored or put off must not use up the limit. What is put off is still known to be unread. */
+  async #counted(messages: Message[], keepsIgnored: boolean): Promise<Message[]> {
+    const { settings, searchesIgnored } = this.#scope;
+    const isWanted = (message: Message): boolean =>
+      keepsIgnored || Boolean(searchesIgnored) || !settings.ignored.has(conversationOf(message));
+    await this.#me;
+    const wanted = messages.filter(isWanted);
+    this.#noteSearched(wanted.filter((message) => this.tags.isPutOff(message)));
+    return wanted.filter((message) => !this.tags.isPutOff(message));
+  }
+
   async #searchFirst(): Promise<void> {
     const chat = this.#chat;
     const { places, findsMentions, isForMarking } = this.#scope;
-    const [unread, mentions] = await Promise.all([
-      this.#search(places, {}),
-      findsMentions ? this.#search(places, { mentionsMe: true }) : { records: [] },
-      (isForMarking ? findMeWithSecondLook(chat) : findMe(chat)).catch(this.noteFailure),
-    ]);
+    const searches = [this.#search(places, {}), ...(findsMentions ? [this.#search(places, { mentionsMe: true })] : [])];
+    this.#me = (isForMarking ? findMeWithSecondLook(chat) : findMe(chat)).catch(this.noteFailure);
+    const [pages] = await Promise.all([Promise.all(searches), this.#me]);
     const first = this.isCut && places.length === 0 ? await this.#searchWhatComesFirst() : [];
-    for (const { messageId } of mentions.records) this.#mentions.add(messageId);
-    this.#noteSearched([...unread.records, ...mentions.records, ...first]);
+    this.#noteSearched([...pages.flatMap((page) => page.records), ...first]);
     // If the search for mentions has failed, the text still tells.
     if (this.#failure) await this.#findMentions(this.searched).catch(() => {});
   }

@@ -9,13 +9,13 @@ import type { ListOptions } from '../../paging/listing.ts';
 import { collect, listingOf, paginate } from '../../paging/paginate.ts';
 import { FactStore } from '../../store/facts.ts';
 import type { ChatContext } from '../context.ts';
-import { messageOf, type Tag, Tags } from '../marks/tags.ts';
+import { covers, messageOf, type Tag, Tags } from '../marks/tags.ts';
 import { resolveAll } from '../names/places.ts';
 import { Recent } from '../recent/recent.ts';
 import { inboxSettings } from '../recent/settings.ts';
 import { isWithin } from '../unread/searches.ts';
 import { type Exchange, exchangeIdOf } from './exchanges.ts';
-import { surveyExchanges } from './survey.ts';
+import { surveyExchanges } from './last-words.ts';
 
 const MOST_UNANSWERED = 5;
 
@@ -31,12 +31,19 @@ export interface Waiting extends Pick<Exchange, 'message' | 'theirs'>, Pick<Show
 /** Those that have a reason and were not dealt with, and those that were put off until now. */
 function waitingAmong(chat: ChatContext, exchanges: Exchange[]): Waiting[] {
   const tags = new Tags(chat);
-  const open = exchanges.filter(({ reason, latest }) => reason && !tags.isDealtWith(latest));
-  const isOpen = new Set(open.map(({ id }) => id));
+  const open = new Map(
+    exchanges.flatMap((one) => (one.reason && !tags.isDealtWith(one.latest) ? [[one.id, one]] : [])),
+  );
   const theirs = new Map(exchanges.map((exchange) => [exchange.id, exchange.theirs]));
-  const idOf = (tag: Tag): string => exchangeIdOf(messageOf(tag), chat.directory.book);
-  const due = tags.later.filter((tag) => tags.isDue(tag) && !isOpen.has(idOf(tag)));
-  return [...open, ...due.map((tag) => putOff(tag, theirs.get(idOf(tag))))];
+  const due = tags.later.flatMap((tag) => {
+    const id = exchangeIdOf(messageOf(tag), chat.directory.book);
+    const latest = open.get(id)?.latest;
+    const hasNews = latest !== undefined && !covers(tag, latest);
+    if (!tags.isDue(tag) || hasNews) return [];
+    open.delete(id);
+    return putOff(tag, theirs.get(id));
+  });
+  return [...open.values(), ...due];
 }
 
 export function putOff(tag: Tag, theirs: Message[] = []): Waiting {
