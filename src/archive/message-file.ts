@@ -40,15 +40,14 @@ export function messageIn(bytes: Buffer): Message | undefined {
 
 /**
  * A file of messages. It opens on first use and stays open, so it is seldom disturbed when an export replaces it. On
- * Windows that would keep every export from replacing it, so there it closes as soon as the program waits.
+ * Windows that would keep every export from replacing it, so there it is open only while it is read.
  */
 export class MessageFile {
   static readonly #inUse = new Set<MessageFile>();
   readonly path: string;
   #opened: { descriptor?: number; stats?: Stats } | undefined;
   #block = NO_BLOCK;
-  /** How many readings of its lines are under way. Each has to see one version of the file. */
-  #readings = 0;
+  #holds = 0;
 
   constructor(path: string) {
     this.path = path;
@@ -67,17 +66,26 @@ export class MessageFile {
 
   /** As it was when opened. Undefined if it is missing, which reads as empty. */
   get stats(): Stats | undefined {
-    return this.#open().stats;
+    const { stats } = this.#open();
+    this.#letGo();
+    return stats;
   }
 
-  *lines(from = 0): Generator<Line> {
-    this.#readings++;
+  /** For reads that have to see one version of the file. */
+  *whileOpen<T>(reads: Iterable<T>): Generator<T> {
+    this.#holds++;
     try {
-      yield* this.#lines(from);
+      yield* reads;
     } finally {
-      this.#readings--;
-      this.#closeWhenIdle();
+      this.#holds--;
+      this.#letGo();
     }
+  }
+
+  lines(from = 0): Generator<Line> {
+    // It may be of an earlier version than these lines.
+    this.#block = NO_BLOCK;
+    return this.whileOpen(this.#lines(from));
   }
 
   /** Counts the lines into `tally` as it goes. An unfinished last line is not a fault. */
@@ -116,7 +124,6 @@ export class MessageFile {
   close(): void {
     if (this.#opened?.descriptor !== undefined) closeSync(this.#opened.descriptor);
     this.#opened = undefined;
-    this.#block = NO_BLOCK;
     MessageFile.#inUse.delete(this);
   }
 
@@ -143,11 +150,8 @@ export class MessageFile {
     }
   }
 
-  #closeWhenIdle(): void {
-    if (process.platform !== 'win32') return;
-    setImmediate(() => {
-      if (this.#readings === 0) this.close();
-    });
+  #letGo(): void {
+    if (process.platform === 'win32' && this.#holds === 0) this.close();
   }
 
   #open(): { descriptor?: number; stats?: Stats } {
@@ -156,13 +160,14 @@ export class MessageFile {
     if (MessageFile.#inUse.size > MOST_OPEN) oldest?.close();
     const descriptor = unlessMissing(() => openSync(this.path, 'r'));
     this.#opened = { descriptor, stats: descriptor === undefined ? undefined : fstatSync(descriptor) };
-    this.#closeWhenIdle();
     return this.#opened;
   }
 
   #read(space: Buffer, offset: number): Buffer {
     const { descriptor } = this.#open();
-    return space.subarray(0, descriptor === undefined ? 0 : readSync(descriptor, space, 0, space.length, offset));
+    const length = descriptor === undefined ? 0 : readSync(descriptor, space, 0, space.length, offset);
+    this.#letGo();
+    return space.subarray(0, length);
   }
 }
 

@@ -80,7 +80,8 @@ export function checkSeal(folder: string, database: Database): boolean {
   const [sealed, checksum, stamp] = readIfPresent(paths.seal)?.split(',') ?? [];
   if (stamp === stampOf(statSync(paths.database))) return true;
   const file = new MessageFile(paths.database);
-  const [actual, actualStamp] = [file.checksum(0, file.stats?.size ?? 0), stampOf(file.stats)];
+  const { stats } = file;
+  const [actual, actualStamp] = [file.checksum(0, stats?.size ?? 0), stampOf(stats)];
   file.close();
   if (stamp && sealed === String(generation) && checksum !== String(actual)) return false;
   try {

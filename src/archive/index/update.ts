@@ -143,8 +143,10 @@ export function* update(folder: string, database: Database, files: Map<string, M
   const { names } = staleFiles(folder, database, files);
   for (const name of names) addFile.run(name);
   const indexed = indexedFiles(database);
-  for (const name of names)
-    yield* updateFile(database, additions, files.get(name) as MessageFile, indexed.get(name) as IndexedFile);
+  for (const name of names) {
+    const file = files.get(name) as MessageFile;
+    yield* file.whileOpen(updateFile(database, additions, file, indexed.get(name) as IndexedFile));
+  }
   additions.finish();
   database.exec('UPDATE about SET generation = generation + 1; COMMIT; PRAGMA disk.cache_size = -2000');
 }
