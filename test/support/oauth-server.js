@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { setUp } from './cli.js';
 import { SAM, series, space } from './data.js';
 
 export const CLIENT = { client_id: 'made-up.apps.example.com', client_secret: 'made-up-client-secret' };
@@ -136,6 +135,8 @@ export async function signIn(user, oauth, flags = ['--client-file', 'client.json
 
 /** A signed-out user, and a Chat server that takes only this OAuth server's tokens. */
 export async function setUpOAuth(t, options = { conversations: [space('A', 'Ops')], messages: series('A', 2) }) {
+  // It needs tsx, which the tests under Wine cannot load.
+  const { setUp } = await import('./cli.js');
   const oauth = await startOAuthServer();
   t.after(oauth.close);
   const rig = await setUp(t, { ...options, accepts: (token) => oauth.live.has(token) }, { CHATMCP_TOKEN: '' });

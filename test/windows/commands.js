@@ -8,6 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, shortIds, space } from '../support/data.js';
+import { startOAuthServer } from '../support/oauth-server.js';
 import { BIN, setUp } from './user.js';
 
 const NOW = Math.floor((Date.now() - START_MS) / 1000);
@@ -58,6 +59,21 @@ test('the demo searches, lists its inbox, and filters with jq', async (t) => {
   await user.ok('chatmcp --demo export backup');
   assert.ok((await idsIn(user, 'chatmcp messages deploy --archive backup')).length > 0);
   assert.equal(server.requests.length, 0);
+});
+
+test('a sign-in is kept in APPDATA, is refreshed, and goes at logout with the cache', async (t) => {
+  const oauth = await startOAuthServer();
+  t.after(oauth.close);
+  const { user } = await setUp(t, { ...office(), accepts: (token) => oauth.live.has(token) });
+  Object.assign(user.env, { CHATMCP_TOKEN: '', BROWSER: 'node browser.js' });
+  writeFileSync(user.path('client.json'), JSON.stringify(oauth.clientFile()));
+  writeFileSync(user.path('browser.js'), 'fetch(process.argv[2])');
+  await user.ok('chatmcp auth login --client-file client.json');
+  assert.match(filesIn(user.path('Roaming')), /sam@example\.com\.json/);
+  oauth.live.clear();
+  assert.deepEqual(await idsIn(user, 'chatmcp inbox'), UNREAD);
+  await user.ok('chatmcp auth logout');
+  assert.doesNotMatch(filesIn(user.home), /sam@example|\.sqlite/);
 });
 
 test('messages, read, threads, quota and doctor', async (t) => {
@@ -222,8 +238,8 @@ test('an index that is of another release, or damaged, is built anew', async (t)
   }
 });
 
-test('a search that is left open does not stand in the way of an export', async (t) => {
-  const many = Array.from({ length: 200 }, (_, index) => said('A', `m${index}`, 300 - index, 'long '.repeat(2000)));
+test('a search that is left open stands in the way of no export, and only delays a prune', async (t) => {
+  const many = Array.from({ length: 1000 }, (_, index) => said('A', `m${index}`, 1100 - index, 'long '.repeat(200)));
   const contents = office();
   const { user, world } = await setUp(t, { ...contents, messages: [...many, ...contents.messages] });
   await user.ok('chatmcp export backup');
@@ -233,6 +249,14 @@ test('a search that is left open does not stand in the way of an export', async 
   await once(search.stdout, 'readable');
   change(world, 'deploy', { plaintextBody: 'no deploy' });
   assert.equal((await user.json('chatmcp export backup --json')).updated, 1);
+
+  // The search has the index open, and the earlier wording must not outlive a prune there.
+  const refused = await user.run('chatmcp export backup --prune');
+  assert.equal(refused.code, 1);
+  assert.match(refused.stderr, /Close any program that has the file open/);
+  search.kill();
+  await once(search, 'exit');
+  assert.equal((await user.json('chatmcp export backup --prune --json')).edited, 0);
 });
 
 test('an export holds its lock until it is killed', async (t) => {
