@@ -9,7 +9,7 @@ import { AccountStore } from './store.ts';
 function fileModes(store: AccountStore): Check {
   const name = 'file modes';
   if (process.platform === 'win32')
-    return { name, status: 'skipped', detail: 'Windows keeps the folder private by its access list.' };
+    return { name, status: 'skipped', detail: 'On Windows, an access list decides who can read the folder.' };
   const open = store.paths.filter((path) => (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077);
   if (open.length === 0) return { name, status: 'ok', detail: `Only you can read ${store.folder}.` };
   const fix = open.map((path) => `chmod ${path.endsWith('.json') ? 600 : 700} ${shellWord(path)}`).join('\n');
