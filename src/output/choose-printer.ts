@@ -98,6 +98,7 @@ async function printerOf(view: View): Promise<Printer<object>> {
   if (format === 'json') return jsonPrinter(view);
   if (format === 'jsonl') return jsonLinesPrinter(view);
   if (format === 'compact') return (await import('./compact/layouts.ts')).compactPrinter(view);
+  if (format === 'html') return (await import('./html/list.ts')).htmlPrinter(view);
   if (view.key === 'threads' && isForPeople(format) && !fields)
     return (await import('./threads.ts')).threadsPrinter(view);
   if (format === 'table') return (await import('./render/for-terminal.ts')).terminalPrinter(view);
@@ -145,7 +146,7 @@ async function threadPrinter(view: View): Promise<Printer<Thread>> {
   const byConversation = (threads: Thread[]): Thread[] =>
     [...groupBy(threads, ({ conversationId }) => conversationId).values()].flat();
   const arrange = isForPeople(format) && !fields ? byConversation : undefined;
-  const canNest = ['json', 'jsonl', 'compact'].includes(format);
+  const canNest = ['json', 'jsonl', 'compact', 'html'].includes(format);
   if (!full || fields || canNest) return { ...(await withFields(view)), arrange };
   const { rows, end } = await withFields({ ...view, key: 'messages', transcript: 'context' });
   return { arrange, rows: (threads) => rows(threads.flatMap(({ messages = [] }) => messages)), end };
@@ -155,6 +156,6 @@ async function threadPrinter(view: View): Promise<Printer<Thread>> {
 export async function choosePrinter(view: View): Promise<Printer<object>> {
   if (view.key === 'threads') return threadPrinter(view);
   const printer = await withFields(view);
-  const isTranscript = (view.format === 'table' || view.format === 'markdown') && !view.fields;
+  const isTranscript = ['table', 'markdown', 'html'].includes(view.format) && !view.fields;
   return view.transcript === 'waiting' && isTranscript ? withQuestions(printer) : printer;
 }

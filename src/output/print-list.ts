@@ -27,6 +27,7 @@ export async function printList<T>(
   const printed: Printed = { count: 0, isCut: printer.isCut };
   try {
     for await (const page of pages) {
+      printer.notePage?.(page);
       const records = printer.arrange?.(page.records, page.namedId) ?? page.records;
       for (let start = 0; start < records.length; start += ROWS_AT_A_TIME) {
         await sink.write(printer.rows(records.slice(start, start + ROWS_AT_A_TIME)));

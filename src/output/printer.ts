@@ -1,10 +1,11 @@
 import type { JsonObject } from '../base/json.ts';
+import type { Range } from '../base/time.ts';
 import type { Term } from '../model/query/term.ts';
 import type { InboxSummary, Labels } from '../model/records.ts';
-import type { Omission } from '../model/tools.ts';
+import type { Coverage, Identity, Omission } from '../model/tools.ts';
 import type { Terminal } from './terminal.ts';
 
-export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv', 'compact'] as const;
+export const FORMATS = ['table', 'json', 'jsonl', 'markdown', 'csv', 'tsv', 'compact', 'html'] as const;
 export type Format = (typeof FORMATS)[number];
 
 /** About 10,000 tokens, which the common hosts of agents accept from a tool. */
@@ -23,6 +24,18 @@ export interface Setting {
   maxChars?: number;
   /** The output goes to the end of a file that has something in it. */
   isAppended?: boolean;
+}
+
+/** What was asked for, for a document that has to say so. */
+export interface Request {
+  subject: string;
+  account: Identity;
+  places: { name: string; id: string }[];
+  period: Range;
+  /** The rest of the filters. */
+  query: Term;
+  /** It goes on from a page token. */
+  isContinued: boolean;
 }
 
 /** How a list is to be shown. */
@@ -47,6 +60,8 @@ export interface View extends Setting {
   /** How to see what search cannot. */
   seeMore?: string;
   inbox?: InboxSummary;
+  /** For HTML, once the list has begun to arrive. */
+  request?: Request;
 }
 
 export interface Ending extends JsonObject {
@@ -60,6 +75,8 @@ export interface Ending extends JsonObject {
 export interface Printer<T> {
   /** Reorders a whole page before it is printed. `namedId` is the message that was asked for. */
   arrange?(records: T[], namedId?: string): T[];
+  /** Hears what a page lacks, before its records are printed. */
+  notePage?(page: Coverage): void;
   rows(records: T[]): string;
   end(ending: Ending): string;
   /** After the end: whether a message was shortened or left out. */
@@ -67,5 +84,5 @@ export interface Printer<T> {
 }
 
 export function isForPeople(format: Format): boolean {
-  return format === 'table' || format === 'markdown' || format === 'compact';
+  return ['table', 'markdown', 'compact', 'html'].includes(format);
 }

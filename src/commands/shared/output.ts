@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
@@ -16,6 +17,7 @@ import {
   isForPeople,
   LEAST_MAX_CHARS,
   type Printer,
+  type Request,
   type Setting,
   USUAL_MAX_CHARS,
   type View,
@@ -26,6 +28,7 @@ import { isAppending, type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
 import { NOUNS, omissionNote } from '../../output/words.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
+import { checkFitForHtml } from './html.ts';
 
 export interface ListView
   extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'full' | 'query' | 'seeMore' | 'inbox'> {
@@ -49,6 +52,9 @@ export class Output {
   /** As it was at the start, since our own notes may go to the same file. */
   readonly #isAppended: boolean;
   #jq: Jq | undefined;
+  #command: Command | undefined;
+  /** Set once there is a client to ask. */
+  describeRequest: ((command: Command) => Promise<Request>) | undefined;
 
   constructor(system: System, flags: GlobalFlags, diagnostics: Diagnostics) {
     this.#system = system;
@@ -79,6 +85,7 @@ export class Output {
         `--max-chars ${maxChars} leaves no room.`,
         `Give ${LEAST_MAX_CHARS} or more, or 0 for no limit.`,
       );
+    if (format === 'html' && this.#command) checkFitForHtml(this.#command, this.#flags);
     return this.#fitForJq(format);
   }
 
@@ -110,8 +117,10 @@ export class Output {
     return known;
   }
 
-  /** A bad expression comes to light here, before any request. */
-  async prepare(): Promise<void> {
+  /** A bad expression, or HTML where it makes no sense, comes to light here, before anything is done. */
+  async prepare(command: Command): Promise<void> {
+    this.#command = command;
+    if (this.#flags.format === 'html') this.format();
     const { jq: expression } = this.#flags;
     if (!expression) return;
     const { compileJq } = await import('../../output/jq.ts');
@@ -195,7 +204,7 @@ export class Output {
   async writeList<T extends object>(view: ListView, pages: Pages<T>): Promise<Printed> {
     const { format = this.format() } = view;
     const { clock, interrupt } = this.#system;
-    const [, started] = startNow(this.#checkingFields(view, pages));
+    const [arrival, started] = startNow(this.#checkingFields(view, pages));
     // Loading what draws a table takes as long as a near server's answer, so the request goes out first.
     if (isForPeople(format)) await new Promise(setImmediate);
     const printer = await choosePrinter({
@@ -205,6 +214,7 @@ export class Output {
       namedFields: this.namedFields,
       isFromExport: Boolean(this.#flags.archive),
       nowMs: clock.now(),
+      request: format === 'html' ? await this.#requestAfter(arrival) : undefined,
     });
     const sink = await this.#sink(!view.neverPage);
     return printList(sink, this.#filtered(printer, format), started, interrupt).finally(() => sink.close());
@@ -245,6 +255,14 @@ export class Output {
     const saysNothingWasFound = shown === 0 && isForPeople(format) && !whyIncomplete && !view.isQuiet;
     if (saysNothingWasFound) say(nothing);
     else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);
+  }
+
+  /** A list that fails before it begins prints nothing, and reports the failure itself. */
+  #requestAfter(arrival: Promise<unknown>): Promise<Request | undefined> {
+    return arrival.then(
+      () => this.#command && this.describeRequest?.(this.#command),
+      () => undefined,
+    );
   }
 
   #noteOn({ inbox, seeMore }: ListView, omits: Omission[]): string {

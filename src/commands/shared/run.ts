@@ -94,7 +94,7 @@ export class Run {
     this.#command = describeCommand(command);
     this.isParsed = true;
     this.config = await loadConfig(this.system.env, this.flags.readOnly);
-    await this.output.prepare();
+    await this.output.prepare(command);
   }
 
   /** `defaults` apply where no flag says otherwise. `events` go to the caller, and not to stderr. */
@@ -103,6 +103,8 @@ export class Run {
     this.output.format();
     const client = await Client.open({ ...defaults, ...this.clientSettings, ...events });
     this.#client = client;
+    const startMs = this.system.clock.now();
+    this.output.describeRequest = async (command) => (await import('./request.ts')).requestOf(command, client, startMs);
     if (this.flags.demo) this.diagnostics.say('Demo: this is made-up sample data.');
     this.diagnostics.describeWork = () =>
       this.#messagesFetched > 0

@@ -13,8 +13,12 @@ export function clockTime(date: Date): string {
   return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
+export function monthAndYear(date: Date): string {
+  return `${MONTHS[date.getMonth()]} ${date.getFullYear()}`;
+}
+
 export function longDay(date: Date): string {
-  return `${DAYS[date.getDay()]} ${date.getDate()} ${MONTHS[date.getMonth()]} ${date.getFullYear()}`;
+  return `${DAYS[date.getDay()]} ${date.getDate()} ${monthAndYear(date)}`;
 }
 
 /** As short as it can be without being mistaken for another day. */

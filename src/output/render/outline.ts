@@ -48,9 +48,11 @@ export function unreadNote({ unread, mentions }: Pick<InboxEntry, 'unread' | 'me
   return `${unread} unread${mentions > 0 ? `, ${count(mentions, 'mention')}` : ''}`;
 }
 
-/** The structure of a transcript, shared by the terminal and Markdown. */
+type OutlineView = Pick<View, 'transcript' | 'flat' | 'inbox' | 'labels' | 'nowMs'>;
+
+/** The structure of a transcript, shared by the terminal, Markdown and HTML. */
 export class Outline {
-  readonly #view: View;
+  readonly #view: OutlineView;
   readonly #entries: Map<string, InboxEntry>;
   readonly #shown = new Map<string, number>();
   readonly #starts = new Map<string, Message>();
@@ -58,7 +60,7 @@ export class Outline {
   #section: Section | undefined;
   #day: string | undefined;
 
-  constructor(view: View) {
+  constructor(view: OutlineView) {
     this.#view = view;
     this.#entries = new Map(view.inbox?.conversations.map((entry) => [entry.conversationId, entry]));
   }
