@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
+import { SEARCH_SCRIPT } from '../src/output/html/search-script.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -92,6 +93,16 @@ const speed = {
   },
 };
 
+// The site's search is a bundle of its own, which the program holds as text.
+const siteSearch = {
+  name: 'site-search',
+  setup({ onLoad }) {
+    onLoad({ filter: /html.search-script\.js$/ }, () => ({
+      contents: `export const SEARCH_SCRIPT = ${JSON.stringify(SEARCH_SCRIPT)};`,
+    }));
+  },
+};
+
 function licencesOf(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   return [...folders].sort().map((folder) => {
@@ -119,7 +130,7 @@ const { outputFiles, metafile } = await build({
   define: { 'import.meta.filename': 'null', 'import.meta.dirname': 'module.path' },
   sourcemap: 'inline',
   sourcesContent: false,
-  plugins: [speed],
+  plugins: [speed, siteSearch],
   metafile: true,
   write: false,
 });

@@ -40,6 +40,7 @@ const isManifest = record<Manifest>({
   asOf: optional(text),
   conversationsAsOf: optional(dictionary(text)),
   refresh: optional(text),
+  hasSite: optional(boolean),
 });
 
 const isCopy = record<Copy>({

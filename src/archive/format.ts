@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { digest, foldAccents } from '../base/text.ts';
 import { loadRange, type StoredRange } from '../base/time.ts';
+import { SITE_FOLDER } from '../model/site.ts';
 
 // docs/export.md describes these files. Whatever a release wrote, every later one has to open.
 
@@ -34,6 +35,8 @@ export interface Manifest {
   asOf?: string;
   /** The same for each conversation, by its ID. */
   conversationsAsOf?: Record<string, string>;
+  /** The folder `site` is ours, and is kept up to date for as long as it is there. */
+  hasSite?: boolean;
 }
 
 /** A stretch of time still to be read. It has no page token, which may expire, or skip a message after a deletion. */
@@ -85,12 +88,15 @@ export interface ConversationState {
 export const pathsOf = (
   folder: string,
   name: string,
-): Record<'copy' | 'draft' | 'state' | 'damaged' | 'transcript', string> => ({
+): Record<'copy' | 'draft' | 'state' | 'damaged' | 'transcript' | 'site' | 'siteRecord' | 'siteLines', string> => ({
   copy: join(folder, 'messages', `${name}.jsonl`),
   draft: join(folder, 'state', `${name}.draft`),
   state: join(folder, 'state', `${name}.json`),
   damaged: join(folder, 'state', `${name}.damaged`),
   transcript: join(folder, 'transcripts', `${name}.md`),
+  site: join(folder, SITE_FOLDER, name),
+  siteRecord: join(folder, 'state', `${name}.site`),
+  siteLines: join(folder, 'state', `${name}.lines`),
 });
 
 /** Safe on every file system. The digest keeps apart spaces of one name, and IDs that differ only in case. */

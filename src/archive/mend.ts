@@ -3,6 +3,7 @@ import { PRIVATE_FILE } from '../base/private-files.ts';
 import { isDamaged } from './contents.ts';
 import { pathsOf } from './format.ts';
 import { MessageFile, messageIn, type Tally } from './message-file.ts';
+import { searchFilesIn } from './site/files.ts';
 import type { ExportWriter } from './writer.ts';
 
 export interface Damage {
@@ -13,7 +14,7 @@ export interface Damage {
   lost?: number;
 }
 
-/** Whatever could not be read, and the transcript as it was, may be all that is left of a message. */
+/** Whatever could not be read, and the transcript and the site as they were, may be all that is left of a message. */
 function setAside(writer: ExportWriter, name: string): void {
   const paths = writer.pathsToWrite(name);
   const file = new MessageFile(paths.copy);
@@ -22,6 +23,7 @@ function setAside(writer: ExportWriter, name: string): void {
   for (const { bytes } of file.lines()) if (!messageIn(bytes)) keep(bytes);
   file.close();
   if (existsSync(paths.transcript)) keep(readFileSync(paths.transcript));
+  for (const path of searchFilesIn(paths.site)) keep(readFileSync(path));
 }
 
 /**

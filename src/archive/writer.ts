@@ -24,7 +24,7 @@ import { MessageFile } from './message-file.ts';
 import { judged } from './revise.ts';
 
 /** What an atomic write leaves when it is killed. */
-const LEFTOVER = /^(export\.(json|spare)|conversations\.jsonl|[^.]+-[0-9a-f]{10}\.(json|jsonl|md))\.\d+$/;
+const LEFTOVER = /^(export\.(json|spare)|conversations\.jsonl|[^.]+-[0-9a-f]{10}\.(json|jsonl|md|site))\.\d+$/;
 const LITTER = /^(\.lock(-\d+-\w+)?|\.DS_Store|Thumbs\.db|desktop\.ini|lost\+found)$/;
 const WRITE_CHARACTERS = 512 * 1024;
 

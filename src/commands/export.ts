@@ -19,6 +19,7 @@ interface Flags {
 
 async function report(run: Run, folder: string, summary: ExportSummary, requests: number): Promise<void> {
   const { conversations, messages, fetched, updated, removed, edited, pruned, prunedEdits, unconfirmed } = summary;
+  const { site } = summary;
   const failed = summary.failed.map(({ conversation: { conversationId, displayName }, error }) => ({
     conversationId,
     displayName,
@@ -29,7 +30,7 @@ async function report(run: Run, folder: string, summary: ExportSummary, requests
   const counts = { conversations, messages, fetched, updated, removed, edited, pruned, unconfirmed, requests };
   const holds = `${folder} holds ${count(messages, 'message')} from ${count(conversations, 'conversation')}`;
   await run.output.result({
-    value: { folder, ...counts, failed, complete: !error && failed.length === 0 },
+    value: { folder, ...counts, site, failed, complete: !error && failed.length === 0 },
     text: [
       `${holds} (${count(fetched, 'message')} fetched with ${count(requests, 'request')}).`,
       updated > 0 ? `Updated ${count(updated, 'message')}.` : [],
@@ -39,6 +40,7 @@ async function report(run: Run, folder: string, summary: ExportSummary, requests
       edited > 0 ? `It keeps the earlier wordings of ${count(edited, 'message')}; --prune would delete them.` : [],
       pruned > 0 ? `Deleted ${count(pruned, 'message')} that Chat no longer has.` : [],
       prunedEdits > 0 ? `Deleted the earlier wordings of ${count(prunedEdits, 'message')}.` : [],
+      site ? `To read it, open ${site} in a browser.` : [],
     ]
       .flat()
       .join('\n'),
@@ -82,6 +84,8 @@ async function exportChat(run: Run, folder: string, flags: Flags): Promise<void>
       });
       return printer.rows;
     },
+    site: run.output.format() === 'html',
+    openSiteWriter: async (owner, labels) => (await import('../output/html/site.ts')).siteWriter(owner, labels),
     onStart(progress) {
       run.diagnostics.describeWork = () =>
         `${progress.done} of ${count(progress.conversations, 'conversation')}, ${count(progress.added, 'message')}, ${count(client.requestsMade, 'request')}`;
@@ -95,7 +99,7 @@ export function addExport(program: Command, run: Run): void {
     .command('export')
     .summary('save conversations to a folder')
     .description(
-      'Save conversations to a folder, which other commands can read offline with --archive. Run it again to resume or update. With --format markdown, it also writes transcripts.',
+      'Save conversations to a folder, which other commands can read offline with --archive. Run it again to resume or update. With --format markdown, it also writes transcripts, and with --format html, pages that open in a browser and can be searched there.',
     )
     .argument('<folder>', 'a new or empty folder, or an earlier export')
     .option('--in, --conversation <where>', 'only this conversation; repeatable', repeated)
@@ -114,6 +118,7 @@ export function addExport(program: Command, run: Run): void {
     command,
     'chatmcp export chat-backup',
     'chatmcp messages deploy --archive chat-backup',
+    'chatmcp export chat-backup --format html',
     'chatmcp export release-notes --in "Release Train" --since 30d --format markdown',
   );
 }

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Contents } from '../../archive/contents.ts';
 import { abandonDraft } from '../../archive/draft.ts';
 import type { Scope } from '../../archive/format.ts';
@@ -8,6 +10,7 @@ import { type AppError, asError, toAppError, usageError, type Warning } from '..
 import { count } from '../../base/text.ts';
 import { formatInstant, fromMs, parseInstant } from '../../base/time.ts';
 import type { Conversation } from '../../model/records.ts';
+import { FRONT_PAGE, type OpenSiteWriter, SITE_FOLDER } from '../../model/site.ts';
 import { parseRange } from '../../model/time-input.ts';
 import type { ChatContext } from '../context.ts';
 import { askWhoIAm } from '../names/people.ts';
@@ -29,6 +32,9 @@ export interface ExportOptions extends TranscriptOptions {
   /** Deletes earlier wordings, and the messages that the service is confirmed to have no longer. */
   prune?: boolean;
   pageSize?: number;
+  /** Writes the site. One that exists is kept up to date anyway. */
+  site?: boolean;
+  openSiteWriter: OpenSiteWriter;
   /** Gets the counters once, which then keep moving. */
   onStart?(progress: ExportProgress): void;
 }
@@ -45,6 +51,8 @@ export interface ExportSummary extends Pruned {
   removed: number;
   /** Of `messages`, those that have earlier wordings. */
   edited: number;
+  /** The path of the site's front page, if there is a site. */
+  site?: string;
 }
 
 function describeScope({ conversations, since }: Scope): string {
@@ -97,6 +105,22 @@ async function settleRefresh(chat: ChatContext, writer: ExportWriter, isWanted?:
   return refresh;
 }
 
+/** Returns the path of its front page. To delete the site's folder is to want it no more. */
+async function keepSite(
+  chat: ChatContext,
+  writer: ExportWriter,
+  reader: ExportReader,
+  { site: isWanted, openSiteWriter }: ExportOptions,
+): Promise<string | undefined> {
+  const site = join(writer.folder, SITE_FOLDER);
+  const hasSite = isWanted || (writer.manifest.hasSite && existsSync(site)) || undefined;
+  if (hasSite !== writer.manifest.hasSite) await writer.saveManifest({ hasSite });
+  if (!hasSite) return undefined;
+  const { writeSite } = await import('./site.ts');
+  await writeSite(chat, writer, (await reader.messages()).senders(), openSiteWriter);
+  return join(site, FRONT_PAGE);
+}
+
 export async function exportTo(chat: ChatContext, folder: string, options: ExportOptions): Promise<ExportSummary> {
   chat.source.require('exporting');
   if (!folder.trim()) throw usageError('No folder was given.', 'Give the path of a folder.');
@@ -145,6 +169,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
     });
 
     let pruned: Pruned = { pruned: 0, prunedEdits: 0, unconfirmed: 0 };
+    let site: string | undefined;
     if (!chat.signal.aborted) {
       if (options.prune) {
         // An index that is open cannot be deleted on every system.
@@ -159,6 +184,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       if (refresh && !outcome.error) await writer.saveManifest({ refresh: undefined });
       const wanted = new Set(selected.records.map(({ conversationId }) => conversationId));
       await writeTranscripts(chat, writer, await reader.archive(), wanted, options);
+      site = await keepSite(chat, writer, reader, options);
     }
     const total = (key: 'count' | 'removed' | 'edited'): number =>
       [...writer.states.values()].reduce((sum, { copy }) => sum + (copy[key] ?? 0), 0);
@@ -170,6 +196,7 @@ export async function exportTo(chat: ChatContext, folder: string, options: Expor
       fetched: progress.added,
       updated: progress.updated,
       ...pruned,
+      site,
       failed: [...outcome.failed.values()],
       error: outcome.error ?? (selected.whyIncomplete && asError(selected.whyIncomplete)),
     };
