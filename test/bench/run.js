@@ -8,6 +8,7 @@ import { oneSearch } from './one-search.js';
 import { quota } from './quota.js';
 import { roundTrips } from './round-trips.js';
 import { largestMessages, scale } from './scale.js';
+import { site } from './site.js';
 import { ui } from './ui.js';
 
 const BENCHMARKS = {
@@ -16,6 +17,7 @@ const BENCHMARKS = {
   scale,
   largest: largestMessages,
   archive,
+  site,
   bulk,
   trips: roundTrips,
   quota,
