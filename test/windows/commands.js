@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, shortIds, space } from '../support/data.js';
@@ -157,7 +158,7 @@ test('a file that another program has open is replaced once it lets go, and is o
   const { user } = await setUp(t, office());
   await user.ok('chatmcp later spaces/D');
   const folder = user.path('Roaming', 'chatmcp', 'tags');
-  const held = openSync(`${folder}\\${readdirSync(folder)[0]}`, 'r');
+  const held = openSync(join(folder, readdirSync(folder)[0]), 'r');
   const refused = await user.run('chatmcp later spaces/B');
   assert.equal(refused.code, 1);
   assert.match(refused.stderr, /Close any program that has the file open/);
@@ -218,6 +219,32 @@ test('a later export updates, refreshes, repairs and prunes the files that it ha
   assert.equal((await user.json(`${EXPORT} --refresh --prune`)).pruned, 1);
   assert.doesNotMatch(readFileSync(path, 'utf8'), /looking|DB down/);
   assert.match(readFileSync(path.replace(/messages(.*)jsonl$/, 'transcripts$1md'), 'utf8'), /fixed/);
+});
+
+test('a later export keeps the site up to date, and its links lead to files', async (t) => {
+  const { user, world } = await setUp(t, office());
+  const site = user.path('backup', 'site');
+  const pages = () =>
+    readdirSync(site, { recursive: true })
+      .filter((name) => name.endsWith('.html'))
+      .map((name) => pathToFileURL(join(site, name)));
+  const allText = () =>
+    pages()
+      .map((page) => readFileSync(page, 'utf8'))
+      .join();
+  await user.ok('chatmcp export backup --format html');
+  change(world, 'reply', { plaintextBody: 'mended' });
+  await user.ok('chatmcp export backup --format html');
+  assert.match(allText(), /mended/);
+  await user.ok('chatmcp export backup --format html --prune');
+  assert.doesNotMatch(allText(), /looking/);
+
+  const links = pages().flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/(?:href|src)="([^":#]+)["#]/g)].map(([, link]) => [link, page]),
+  );
+  assert.ok(links.length > 0);
+  for (const [link, page] of links) assert.ok(!/\\|%5C/.test(link) && existsSync(new URL(link, page)), link);
+  assert.match((await user.ok('chatmcp read Ops --archive backup --format html')).stdout, /<html[\s\S]*mended/);
 });
 
 test('an index that is of another release, or damaged, is built anew', async (t) => {
