@@ -32,7 +32,7 @@ export interface Plan {
   /** The pages of each search file. */
   searchFiles: PlannedPage[][];
   /** Every row, oldest first. */
-  inOrder: number[];
+  inOrder: Int32Array;
   fileOf(row: number): string;
 }
 
@@ -50,27 +50,42 @@ function monthAt(ms: number): number {
 const monthName = (month: number): string =>
   month === UNDATED ? 'undated' : `${Math.floor(month / 12)}-${twoDigits((month % 12) + 1)}`;
 
-/** The first row of each thread, and a way to get the rest. A list for each would take too much memory. */
-function threadsOf(table: LineTable, inOrder: number[]): { starts: number[]; rowsFrom(start: number): number[] } {
+interface Threads {
+  /** The first row of each, oldest first. */
+  starts: Int32Array;
+  rowsFrom(start: number): number[];
+}
+
+/** For a million messages, a Map and a list for each thread would take hundreds of megabytes. */
+function threadsOf(table: LineTable, inOrder: Int32Array): Threads {
   const next = new Int32Array(table.count).fill(NONE);
-  const latest = new Map<number, number>();
-  const starts: number[] = [];
+  // A hash table of each thread's latest row so far. It is at most half full.
+  const latest = new Int32Array(2 * table.count).fill(NONE);
+  function slotOf(thread: number): number {
+    let slot = thread % latest.length;
+    while (latest[slot] !== NONE && table.thread(latest[slot] as number) !== thread) slot = (slot + 1) % latest.length;
+    return slot;
+  }
+
+  const starts = new Int32Array(table.count);
+  let count = 0;
   for (const row of inOrder) {
-    const before = latest.get(table.thread(row));
-    if (before === undefined) starts.push(row);
+    const slot = slotOf(table.thread(row));
+    const before = latest[slot] as number;
+    if (before === NONE) starts[count++] = row;
     else next[before] = row;
-    latest.set(table.thread(row), row);
+    latest[slot] = row;
   }
   function rowsFrom(start: number): number[] {
     const rows: number[] = [];
     for (let row = start; row !== NONE; row = next[row] as number) rows.push(row);
     return rows;
   }
-  return { starts, rowsFrom };
+  return { starts: starts.subarray(0, count), rowsFrom };
 }
 
 /** Oldest first. */
-function monthsOf(table: LineTable, { starts, rowsFrom }: ReturnType<typeof threadsOf>): [number, Month][] {
+function monthsOf(table: LineTable, { starts, rowsFrom }: Threads): [number, Month][] {
   const months = new Map<number, Month>();
   function entryOf(month: number): Month {
     if (!months.has(month)) months.set(month, { starts: [], lateReplies: [] });
@@ -92,7 +107,7 @@ function monthsOf(table: LineTable, { starts, rowsFrom }: ReturnType<typeof thre
 }
 
 /** A thread is cut only if it is longer than a page. */
-function pagesOf(table: LineTable, month: string, held: Month, rowsFrom: (start: number) => number[]): PlannedPage[] {
+function pagesOf(table: LineTable, month: string, held: Month, { rowsFrom }: Threads): PlannedPage[] {
   const pages: PlannedPage[] = [];
   function pageFor(bytes: number, continued?: number): PlannedPage {
     const last = pages.at(-1);
@@ -136,12 +151,12 @@ function searchFilesOf(pages: PlannedPage[]): PlannedPage[][] {
 
 /** A thread is whole on a page of the month in which it began. Each later month that has replies to it points there. */
 export function planOf(table: LineTable): Plan {
-  const inOrder = Array.from({ length: table.count }, (_, row) => row);
+  const inOrder = new Int32Array(table.count).map((_, row) => row);
   // Chat lists messages newest first, so of two from one instant, the later line was sent first.
   inOrder.sort((a, b) => table.ms(a) - table.ms(b) || b - a);
   const threads = threadsOf(table, inOrder);
   const months = monthsOf(table, threads);
-  const pages = months.flatMap(([month, held]) => pagesOf(table, monthName(month), held, threads.rowsFrom));
+  const pages = months.flatMap(([month, held]) => pagesOf(table, monthName(month), held, threads));
   const pageOfRow = new Int32Array(table.count);
   for (const [index, { rows }] of pages.entries()) for (const row of rows) pageOfRow[row] = index;
   const fileOf = (row: number): string => (pages[pageOfRow[row] as number] as PlannedPage).file;

@@ -69,8 +69,8 @@ async function updateFolder(run: SiteRun, state: ConversationState, conversation
     const place: SitePlace = { ...facts, title };
     const wanted = filesOf(site, place, table, plan, writers);
     const files = await saveFiles(writer, name, { wanted, before, unnamed }, chat.signal);
-    const dated = plan.inOrder.filter((row) => table.ms(row) !== 0);
-    const [oldestMs, newestMs] = [dated[0], dated.at(-1)].map((row) => (row === undefined ? row : table.ms(row)));
+    const ends = [plan.inOrder.find((row) => table.ms(row) !== 0), plan.inOrder.at(-1)];
+    const [oldestMs, newestMs] = ends.map((row) => (row === undefined ? row : table.ms(row)));
     const entry = { place, count: table.count, oldestMs, newestMs, people, searchFiles: searchFilesOf(table, plan) };
     const record = { basis, entry, files };
     await saveRecord(writer, name, record);
