@@ -1,6 +1,6 @@
 // A backup's site: how long it takes to write and to update, and to open and search in Chromium.
 import assert from 'node:assert/strict';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { launchBrowser, openTab } from '../support/browser.js';
 import { filesIn } from '../support/cli.js';
 import { World } from '../support/world/world.js';
@@ -17,6 +17,8 @@ const QUERIES = {
   'An absent word': 'prostration',
 };
 const ROUNDS = 3;
+/** A search of more than this takes long enough to be timed once. */
+const LARGE = 100_000;
 
 const seconds = (ms) => (ms === undefined ? '' : (ms / 1000).toFixed(2));
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -39,11 +41,11 @@ function timedSearch(query) {
   });
 }
 
-async function inBrowser(site, size) {
+async function inBrowser(site, oneFile, size) {
   const browser = await launchBrowser();
   async function inNewTabs(path, work) {
     const results = [];
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = size > LARGE ? 1 : ROUNDS; round > 0; round--) {
       const { page, open } = await openTab(browser);
       const start = performance.now();
       await open(path);
@@ -58,8 +60,9 @@ async function inBrowser(site, size) {
     const front = `${site}/index.html`;
     const pages = filesIn(site).filter((path) => path.endsWith('.html') && path !== front);
     const largest = pages.reduce((a, b) => (statSync(a).size > statSync(b).size ? a : b));
+    const opening = { 'the front page': front, 'the largest page': largest, 'a list as one file': oneFile };
     const rows = [];
-    for (const [name, path] of Object.entries({ 'the front page': front, 'the largest page': largest })) {
+    for (const [name, path] of Object.entries(opening)) {
       const opened = median((await inNewTabs(path)).map((one) => one.opened));
       const messages = readFileSync(path, 'utf8').split('<article').length - 1;
       rows.push([`Opening ${name}`, '', seconds(opened), messages || '']);
@@ -99,7 +102,9 @@ function siteOf(size) {
     const megabytes = filesIn(site).reduce((sum, path) => sum + statSync(path).size, 0) / 1e6;
     const title = `The site of ${size.toLocaleString('en')} messages (seed ${SEED}, ${megabytes.toFixed(0)} MB)`;
     printTable(title, ['`export`', 'Seconds', 'Peak MiB', 'Files written'], rows);
-    await inBrowser(site, size);
+    const list = await time(user, chatmcp('messages', '-n', '5000', '--archive', 'backup', '--format', 'html'));
+    writeFileSync(user.path('list.html'), list.output());
+    await inBrowser(site, user.path('list.html'), size);
   });
 }
 

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { launchBrowser, needsBrowser, openTab, searchFor } from '../support/browser.js';
 import { filesIn } from '../support/cli.js';
-import { ANA, BEN, direct, history, message, SAM, shortIds, space } from '../support/data.js';
+import { ANA, BEN, BOT, direct, history, message, SAM, shortIds, space } from '../support/data.js';
 import { setUpBackup } from '../support/exports.js';
 import { dice } from '../support/simulation.js';
 
@@ -78,7 +78,7 @@ function world() {
   const hostile = hostileWorld();
   const texts = {
     accents: 'Le CŒUR de la STRAẞE, au Café',
-    arabic: 'قرأ أحمد الكتاب\nand then English',
+    arabic: 'قرأ أحمد الكتاب\nand then English\n> שלום',
     wide: `${'x'.repeat(300)}\n\`\`\`\n${'y'.repeat(300)}\n\`\`\``,
     marks: 'rm out/*.o, **bo**ld and <chat-user data-user="users/102"></chat-user>',
     layout: '> quoted\n>\n> - item\n\n1. one\n2. two\n\n```js\n  a < b\n\nc\n```',
@@ -92,6 +92,7 @@ function world() {
       ...history(1, 400, ['A', 'B']).map((one, at) => (at % 10 ? one : { ...one, plaintextBody: 'pad '.repeat(7000) })),
       ...Object.entries(texts).map(([id, plaintextBody], at) => message('T', id, at, { plaintextBody, sender: SAM })),
       message('T', 'late', 500, { replyTo: 'accents', sender: BEN, attachments: [{ filename: 'Résumé.pdf' }] }),
+      message('T', 'alert', 600, { sender: BOT }),
       ...hostile.messages,
     ],
   };
@@ -176,7 +177,15 @@ test('in a browser', needsBrowser, async (t) => {
           'file:resume',
         ],
         ...['is:edited OR is:removed', 'deploy OR "test plan" -today', 'from:ben@example.com in:equipe rollout'],
-        ...['pad after:2026-02-28', 'pad before:2026-02-28', 'is:dm', 'has:link notes', 'is:reply in:texts'],
+        ...[
+          'pad after:2026-02-28',
+          'pad before:2026-02-28',
+          'is:dm',
+          'has:link notes',
+          'is:reply in:texts',
+          'from:me in:texts',
+          'from:apps',
+        ],
       ]) {
         const expected = shortIds((await search(query)).json.messages);
         assert.ok(expected.length > 0, query);
@@ -293,7 +302,7 @@ test('in a browser', needsBrowser, async (t) => {
       assert.equal((await page.evaluate(describePage)).isTooWide, false);
       const styles = (selector, name) =>
         page.locator(selector).evaluateAll((all, key) => all.map((one) => getComputedStyle(one)[key]), name);
-      assert.deepEqual(await styles('[id$=arabic] p', 'direction'), ['rtl', 'ltr']);
+      assert.deepEqual(await styles('[id$=arabic] > :not(header)', 'direction'), ['rtl', 'ltr', 'rtl']);
       assert.deepEqual(await page.locator('[id$=layout] blockquote p').allTextContents(), ['quoted', '', '- item']);
       assert.equal(await page.locator('[id$=layout] pre').textContent(), '  a < b\n\nc');
       assert.deepEqual(await page.locator('.tag').allTextContents(), ['Edited', 'Removed']);

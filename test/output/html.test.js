@@ -96,6 +96,7 @@ test('threads, the inbox, what waits and a watch show what their JSON holds', as
     assert.ok(messages.length > 2);
     assert.deepEqual(shownIn(await page(...args)), shortIds(messages));
   }
+  assert.equal(factsOf(await page('watch', '--once')).Period, 'From 2026-03-02 21:16 UTC+5:30 on');
   const waiting = await page('waiting');
   assert.deepEqual(shownIn(waiting), ['m0', 'r1', 'r2', 'r3', 'd1', 'd2']);
   assert.equal(factsOf(waiting).Period, 'From 2026-02-23 21:16 UTC+5:30 on');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Range } from '../../base/time.ts';
+import { fromMs, type Instant, type Range } from '../../base/time.ts';
 import type { Client } from '../../chat/client.ts';
 import { USUAL_PERIOD_MS } from '../../chat/recent/recent.ts';
 import { placeId } from '../../model/links.ts';
@@ -11,7 +11,7 @@ import type { ListFlags } from './flags.ts';
 import { HTML_SUBJECTS } from './html.ts';
 import { filtersOf, type SearchFlags } from './search-flags.ts';
 
-type Flags = SearchFlags & ListFlags & { unanswered?: boolean };
+type Flags = SearchFlags & ListFlags & { unanswered?: boolean; cursorFile?: string };
 
 /** A handle or a part of a name would mean nothing to a later reader, so a place is given by its name and ID. */
 async function describePlace(client: Client, where: string): Promise<Request['places'][number]> {
@@ -27,14 +27,19 @@ function wheresOf(part: Term): string[] | undefined {
   return places.length === choices.length ? places.map(({ value }) => value) : undefined;
 }
 
+function usualStart(name: string, { cursorFile }: Flags, nowMs: number): Instant | undefined {
+  if (name === 'waiting') return fromMs(nowMs - USUAL_PERIOD_MS);
+  return name === 'watch' && !cursorFile ? fromMs(nowMs) : undefined;
+}
+
 async function periodOf(name: string, flags: Flags, term: Term, nowMs: number): Promise<Range> {
   // For the inbox, --since says only how far back to look beyond search.
   if (name === 'inbox') return {};
-  const usual = name === 'waiting' ? `${USUAL_PERIOD_MS}ms` : undefined;
-  const range = await parseRange({ since: flags.since ?? usual, until: flags.until }, nowMs);
+  const range = await parseRange(flags, nowMs);
   const times = required(term, 'after', 'before');
   const resolved = times.map(async (time) => ({ ...time, at: await parseTime(time.value, 'since', nowMs) }));
-  return narrowed(range, await Promise.all(resolved));
+  const { since = usualStart(name, flags, nowMs), until } = narrowed(range, await Promise.all(resolved));
+  return { since, until };
 }
 
 /** What a command line asks for. Its list must have begun to arrive, so that its names and times are known to be good. */
@@ -52,6 +57,6 @@ export async function requestOf(command: Command, client: Client, nowMs: number)
     places: await Promise.all((wheresOf(placePart) ?? []).map((where) => describePlace(client, where))),
     period: await periodOf(name, flags, term, nowMs),
     query: without(term, [placePart, ...required(term, 'after', 'before')]),
-    isContinued: Boolean(flags.pageToken),
+    isContinued: Boolean(flags.pageToken || flags.cursorFile),
   };
 }

@@ -58,7 +58,7 @@ function blocksOf(lines: Line[]): [Line, ...Line[]][] {
 export function linesHtml(lines: Line[]): Content {
   let open = 0;
   function quotesTo(depth: number): Html {
-    const tags = depth > open ? '<blockquote dir="auto">'.repeat(depth - open) : '</blockquote>'.repeat(open - depth);
+    const tags = depth > open ? '<blockquote>'.repeat(depth - open) : '</blockquote>'.repeat(open - depth);
     open = depth;
     return new Html(tags);
   }

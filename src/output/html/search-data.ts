@@ -19,9 +19,12 @@ export type Row = [
   extras?: Extras,
 ];
 
+/** `word` is what `from:` also calls them. */
+export type Sender = [name: string, address: string, word?: 'me' | 'apps'];
+
 export interface SearchData {
   pages: string[];
-  senders: [name: string, address: string][];
+  senders: Sender[];
   /** The names of those who are mentioned, by their IDs. */
   names: [userId: string, name: string][];
   rows: Row[];

@@ -1,10 +1,11 @@
 import { safeJson } from '../../base/safe-text.ts';
-import { mentionedIn } from '../../model/people.ts';
+import { APPS, isOneOf, mentionedIn } from '../../model/people.ts';
 import type { Attachment, Labels, Message } from '../../model/records.ts';
 import { anchorOf, type Located } from '../../model/site.ts';
+import type { Identity } from '../../model/tools.ts';
 import { dateOf, fullTime } from '../render/dates.ts';
 import { personOf } from './message.ts';
-import { type Extras, RECEIVER, type Row, type SearchData } from './search-data.ts';
+import { type Extras, RECEIVER, type Row, type SearchData, type Sender } from './search-data.ts';
 
 const namesOnly = (attachments: Attachment[] | undefined): Attachment[] | undefined =>
   attachments?.map(({ filename }) => ({ filename }));
@@ -35,12 +36,19 @@ class Distinct<T> {
 }
 
 /** It holds bodies as they came, since the browser reads them with the same code as the commands do. */
-export function searchFileOf(messages: Located[], labels: Labels): string {
+export function searchFileOf(messages: Located[], labels: Labels, owner: Identity): string {
+  const isOwner = isOneOf([owner.userId ?? '', owner.email ?? '']);
+  function senderOf({ sender }: Message): Sender {
+    const person = personOf(sender, labels);
+    if (isOwner(sender)) return [...person, 'me'];
+    return sender?.userType === 'APP' ? [...person, APPS] : person;
+  }
+
   const pages = new Distinct<string>();
-  const senders = new Distinct<[string, string]>();
+  const senders = new Distinct<Sender>();
   const rows = messages.map(({ message, file }): Row => {
     const date = dateOf(message.createTime);
-    const [page, sender] = [pages.placeOf(file), senders.placeOf(personOf(message.sender, labels))];
+    const [page, sender] = [pages.placeOf(file), senders.placeOf(senderOf(message))];
     const [ms, time] = date ? [date.getTime(), fullTime(date)] : [0, ''];
     return [ms, time, page, anchorOf(message.messageId), sender, message.plaintextBody ?? '', ...extrasOf(message)];
   });

@@ -125,6 +125,6 @@ export function siteWriter(owner: Identity, known: SiteLabels): SiteWriter {
       page(place, undefined, html`<nav>${HOME}</nav>\n`, contentsHtml(pages, people, labels)),
     month: (place, month) =>
       page(place, month, navigation(place, month), [lateRepliesHtml(month, labels), messagesHtml(month, labels)]),
-    search: (messages) => searchFileOf(messages, labels),
+    search: (messages) => searchFileOf(messages, labels, owner),
   };
 }

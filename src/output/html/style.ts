@@ -37,6 +37,7 @@ article p{margin:0;min-height:.75em;white-space:pre-wrap;tab-size:4}
 .tag{padding:0 .4em;border:1px solid;border-radius:.3em;font-size:.8rem}
 .note{margin:.5rem 0 0;font-size:.88rem;color:var(--faint)}
 blockquote{margin:.2rem 0;padding-inline-start:.75rem;border-inline-start:3px solid var(--rule)}
+blockquote:has(>:first-child:dir(rtl)){direction:rtl}
 code,pre{font:.88em/1.45 ui-monospace,Menlo,Consolas,monospace;background:var(--panel);border-radius:.25em}
 code{padding:.1em .25em}
 pre{margin:.3rem 0;padding:.5rem .7rem;white-space:pre-wrap;tab-size:4;border:1px solid var(--rule)}

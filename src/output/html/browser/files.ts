@@ -1,5 +1,5 @@
 import type { Message } from '../../../model/records.ts';
-import { RECEIVER, type SearchData, type SearchedPlace } from '../search-data.ts';
+import { RECEIVER, type SearchData, type SearchedPlace, type Sender } from '../search-data.ts';
 
 // Reads the site's search files.
 
@@ -17,7 +17,7 @@ export interface Entry {
   message: Message;
   ms: number;
   time: string;
-  sender: [name: string, address: string];
+  sender: Sender;
   place: SearchedPlace;
   page: string;
 }

@@ -38,13 +38,13 @@ function paragraphsOf({ message }: Entry, findHits: HitFinder | undefined): HTML
 
 export function hitElement(entry: Entry, findHits: HitFinder | undefined): HTMLElement {
   const { message, time, sender, place, page } = entry;
-  const [name, address] = sender.map((text) => element('bdi', {}, text)) as [HTMLElement, HTMLElement];
+  const [name, address] = sender;
   const href = `${pathOf(place, page)}#${message.messageId}`;
   const header = element(
     'header',
     {},
-    element('b', {}, name),
-    address,
+    element('b', {}, element('bdi', {}, name)),
+    element('bdi', {}, address),
     element('a', { href }, element('bdi', {}, place.title), `, ${time || 'no time'}`),
   );
   if (message.previous?.length) header.append(element('span', { className: 'tag' }, 'Edited'));

@@ -1,4 +1,5 @@
 import { holdsPart } from '../../../model/names.ts';
+import { APPS } from '../../../model/people.ts';
 import { matcher } from '../../../model/query/match.ts';
 import { parseQuery } from '../../../model/query/parse.ts';
 import { compile, type Leaf, leavesOf, type Term, type Verdict } from '../../../model/query/term.ts';
@@ -25,6 +26,12 @@ function placeTest({ kind, value }: Leaf): (place: SearchedPlace) => Verdict {
   return kind === 'type' ? ({ type }) => type === value : () => undefined;
 }
 
+function senderTest({ value }: Leaf): (entry: Entry) => boolean {
+  const word = value.toLowerCase();
+  if (word === 'me' || word === APPS) return ({ sender }) => sender[2] === word;
+  return ({ sender: [name, address] }) => holdsPart(name, value) || holdsPart(address, value);
+}
+
 /** By the dates that the pages show, whatever the reader's own time zone is. */
 function timeTest({ kind, value }: Leaf): (entry: Entry) => boolean {
   if (!DATE.test(value)) throw new Error(`Give ${kind}: a date such as 2026-03-01, 2026-03 or 2026.`);
@@ -32,11 +39,11 @@ function timeTest({ kind, value }: Leaf): (entry: Entry) => boolean {
 }
 
 async function entryTest(leaf: Leaf): Promise<(entry: Entry) => Verdict> {
-  const { kind, value } = leaf;
+  const { kind } = leaf;
   if (kind === 'unread' || kind === 'mention') refuse(`is:${kind}`);
   if (kind === 'with') refuse('with:');
   if (kind === 'after' || kind === 'before') return timeTest(leaf);
-  if (kind === 'from') return ({ sender }) => sender.some((text) => holdsPart(text, value));
+  if (kind === 'from') return senderTest(leaf);
   if (kind === 'in' || kind === 'type') return ({ place }) => placeTest(leaf)(place);
   const matches = await matcher(leaf, { nameOf });
   return ({ message }) => matches(message);
