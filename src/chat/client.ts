@@ -214,6 +214,11 @@ export class Client {
     yield* this.#messages(options, () => watch(this.#chat, filters, options), this.#isWide(filters));
   }
 
+  /** Those of these that the user did not write. */
+  async fromOthers(messages: ShownMessage[]): Promise<ShownMessage[]> {
+    return (await import('./watch/from-others.ts')).fromOthers(this.#chat, messages) as Promise<ShownMessage[]>;
+  }
+
   /** For a display that stays open. Nothing is loaded until it is run. */
   async workspace(options: WorkspaceOptions): Promise<Workspace> {
     this.#threadStarts.isWanted = true;

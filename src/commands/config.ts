@@ -14,7 +14,7 @@ function section(title: string, entries: [name: string, value: string][]): strin
 const placesIn = (ids: string[] | undefined): string => (ids ? ids.join(', ') || 'nowhere' : 'anywhere');
 
 function showConfig({ config, system, output }: Run): Promise<void> {
-  const { files, aliases, searches, inbox, policy, dailyQuota: daily = DEFAULT_DAILY } = config;
+  const { files, aliases, searches, inbox, notify, policy, dailyQuota: daily = DEFAULT_DAILY } = config;
   const { read_only = false, read, write } = policy?.rules ?? {};
   const fileLines = files.length > 0 ? files : [`none; the usual place is ${configPath(system.env)}`];
   return output.result({
@@ -23,6 +23,7 @@ function showConfig({ config, system, output }: Run): Promise<void> {
       aliases: Object.fromEntries(aliases),
       searches: Object.fromEntries(searches),
       inbox,
+      notify: { when: notify.when, exec: notify.exec?.command },
       policy: { read_only, read, write },
       quota: { daily },
     },
@@ -34,6 +35,10 @@ function showConfig({ config, system, output }: Run): Promise<void> {
         'Inbox',
         Object.entries(inbox).flatMap(([name, places]) => (places.length > 0 ? [[name, places.join(', ')]] : [])),
       ),
+      section('Notify', [
+        ['when', notify.when ?? 'mentions, direct messages and pinned conversations'],
+        ['exec', notify.exec?.command ?? 'none'],
+      ]),
       section('Policy', [
         ['read', placesIn(read)],
         ['write', read_only ? 'nowhere (read-only)' : placesIn(write)],
@@ -47,7 +52,7 @@ export function addConfig(program: Command, run: Run): void {
   withExamples(program.command('config'), 'chatmcp config', 'chatmcp config --read-only --json')
     .summary('show the current configuration')
     .description(
-      'Show the config files in use, their aliases and saved searches, what the inbox pins and ignores, the policy that limits where chatmcp may read and write, and the daily quota.',
+      'Show the config files in use, their aliases and saved searches, what the inbox pins and ignores, what notifies you, the policy that limits where chatmcp may read and write, and the daily quota.',
     )
     .action(() => showConfig(run));
 }

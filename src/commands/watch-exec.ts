@@ -3,6 +3,7 @@ import type { Labels, ShownMessage } from '../model/records.ts';
 import type { Pages } from '../model/tools.ts';
 import { type Exec, runCommand } from '../output/exec.ts';
 import type { Printed } from '../output/print-list.ts';
+import { commandEnv } from './shared/command-env.ts';
 import type { Run } from './shared/run.ts';
 
 function howToGoOn({ createTime }: ShownMessage, hasCursor: boolean): string {
@@ -17,10 +18,7 @@ export async function execEach(
   pages: Pages<ShownMessage>,
   { command, hasCursor }: { command: string; hasCursor: boolean },
 ): Promise<Printed> {
-  const { account } = run.flags;
-  // A handle holds only for the account that gave it.
-  const env = { ...run.system.env, ...(account && { CHATMCP_ACCOUNT: account }) };
-  const exec: Exec = { command, env, output: 'inherit', signal: run.signal };
+  const exec: Exec = { command, env: commandEnv(run), output: 'inherit', signal: run.signal };
   const handled: Printed = { count: 0 };
   for await (const { records, whyIncomplete } of pages) {
     for (const message of records) {

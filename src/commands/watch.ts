@@ -23,6 +23,7 @@ interface Flags extends SearchFlags, ListFlags {
   once?: boolean;
   cursorFile?: string;
   exec?: string;
+  notify?: boolean;
 }
 
 async function watchMessages(run: Run, words: string[], flags: Flags): Promise<void> {
@@ -40,7 +41,7 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     run.diagnostics.say('Watching for new messages. Ctrl-C stops.');
 
   const filters = filtersOf(words, flags);
-  const pages = client.watch(filters, {
+  const arrivals = client.watch(filters, {
     limit,
     pageSize,
     once: flags.once,
@@ -48,10 +49,11 @@ async function watchMessages(run: Run, words: string[], flags: Flags): Promise<v
     counting,
     intervalMs: flags.interval,
     forMs: flags.for,
-    labels: Boolean(command) || output.showsLabels,
+    labels: Boolean(command || flags.notify) || output.showsLabels,
     oneByOne: Boolean(command),
     skipsOwn: Boolean(command),
   });
+  const pages = flags.notify ? (await import('./watch-notify.ts')).notifying(run, client, arrivals) : arrivals;
   const view: ListView = {
     key: 'messages',
     labels: client.labels,
@@ -104,6 +106,12 @@ export function addWatch(program: Command, run: Run): void {
       )
         .argParser(once)
         .conflicts(['count', 'countBy', 'format', 'fields', 'jq', 'maxChars']),
+    )
+    .addOption(
+      new Option(
+        '--notify',
+        "ring the bell, set the title and show the terminal's desktop notification for others' messages",
+      ).conflicts(['count', 'countBy']),
     )
     .addOption(pageSizeOption())
     .option('--fail-empty', 'exit with code 3 if no messages arrived')

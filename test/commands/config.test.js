@@ -114,6 +114,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
     aliases: {},
     searches: {},
     inbox: { pinned: [], ignore: [] },
+    notify: {},
     policy: { read_only: false },
     quota: { daily: 5000 },
   });
@@ -126,6 +127,7 @@ test('config shows what is in force, however the file was saved', async (t) => {
       inbox: { pinned: [], ignore: [] },
       aliases: { café: 'Ops' },
       searches: {},
+      notify: {},
       policy: { read_only: true, read: ['spaces/A'] },
       quota: { daily: 5000 },
     });

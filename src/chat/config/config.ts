@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { uniqueBy } from '../../base/collections.ts';
 import { messageOf, usageError } from '../../base/errors.ts';
 import { unlessMissing, userFolder } from '../../base/private-files.ts';
@@ -15,6 +15,8 @@ export interface Config {
   searches: ReadonlyMap<string, string>;
   /** The conversations as they were typed. */
   inbox: { pinned: string[]; ignore: string[] };
+  /** A query, and a command with the folder of the file that gives it. */
+  notify: { when?: string; exec?: { command: string; folder: string } };
   /** This machine's share of the Cloud project's requests for a day, if a file sets it. */
   dailyQuota?: number;
   /** Undefined where nothing is limited. */
@@ -26,6 +28,7 @@ export const NO_CONFIG: Config = {
   aliases: new Map(),
   searches: new Map(),
   inbox: { pinned: [], ignore: [] },
+  notify: {},
 };
 
 export const configPath = (env: Env): string => join(userFolder('config', env), 'config.toml');
@@ -60,6 +63,9 @@ export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config
   const contents = [];
   for (const path of files) contents.push(await (await import('./file.ts')).readConfigFile(path));
   const quotas = contents.flatMap(({ quota }) => quota?.daily ?? []);
+  const commands = contents.flatMap(({ notify }, at) =>
+    notify?.exec ? { command: notify.exec, folder: dirname(resolve(files[at] as string)) } : [],
+  );
   return {
     files,
     // As with the policy, a second file can only tighten what the first has set.
@@ -70,6 +76,7 @@ export async function loadConfig(env: Env, readOnlyFlag = false): Promise<Config
       pinned: contents.flatMap(({ inbox }) => inbox?.pinned ?? []),
       ignore: contents.flatMap(({ inbox }) => inbox?.ignore ?? []),
     },
+    notify: { when: contents.flatMap(({ notify }) => notify?.when ?? []).at(-1), exec: commands.at(-1) },
     policy: policyOf([{ read_only: isReadOnly }, ...contents.map(({ policy = {} }) => policy)]),
   };
 }

@@ -34,6 +34,7 @@ const SCHEMA = table({
   aliases: NAMED_TEXTS,
   searches: NAMED_TEXTS,
   inbox: v.optional(table({ pinned: PLACES, ignore: PLACES })),
+  notify: v.optional(table({ when: v.optional(TEXT), exec: v.optional(TEXT) })),
   policy: v.optional(table({ read_only: v.optional(v.boolean('must be true or false')), read: IDS, write: IDS })),
   quota: v.optional(table({ daily: v.optional(REQUESTS) })),
 });
@@ -47,6 +48,8 @@ const TABLE_OF = new Map(
     daily: 'quota',
     pinned: 'inbox',
     ignore: 'inbox',
+    when: 'notify',
+    exec: 'notify',
   }),
 );
 
