@@ -7,6 +7,7 @@ import type { JsonObject } from '../base/json.ts';
 import { isEmail } from '../base/text.ts';
 import { chooseEndpoint, shortScope } from '../model/google.ts';
 import { deleteUserData, ownersOf } from '../store/user-data.ts';
+import { deleteDrafts } from '../ui/draft-store.ts';
 import type { Run } from './shared/run.ts';
 
 interface LoginFlags {
@@ -153,15 +154,21 @@ export async function signOut(run: Run, typed: string | undefined, flags: { revo
     run.diagnostics.say('CHATMCP_TOKEN is set, and is used until you unset it.');
   }
   if (!email && emails.length > 0) throw usageError('Sign out of which account?', `Give one of: ${emails.join(', ')}`);
-  if (!email) return run.diagnostics.say('No account is signed in.');
+  if (!email) {
+    deleteDrafts(env, 'all');
+    return run.diagnostics.say('No account is signed in.');
+  }
   if (!emails.includes(email) && email !== store.settings.active) store.load(email);
 
   const account = store.tryLoad(email);
   await store.remove(email);
   clearCache(env, cacheKeyOf({ email }));
-  deleteUserData(env, ownersOf({ email, userId: account?.userId }));
+  const owners = ownersOf({ email, userId: account?.userId });
+  deleteUserData(env, owners);
+  // Those that `send` has left say nothing of whose they are, so they go with the last account.
+  deleteDrafts(env, store.emails.length > 0 ? owners : 'all');
   run.diagnostics.say(
-    `Signed out of ${email}. Its tokens, cached names and lists of what is done or put off are deleted.`,
+    `Signed out of ${email}. Its tokens, cached names, drafts and lists of what is done or put off are deleted.`,
   );
   if (!store.settings.active && store.emails.length > 0) run.diagnostics.say(signedOut(env).fix);
   if (flags.revoke) await revokeGrant(run, account);

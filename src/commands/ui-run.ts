@@ -1,8 +1,11 @@
 import { rmSync } from 'node:fs';
 import { AppError, usageError } from '../base/errors.ts';
+import { count } from '../base/text.ts';
 import { LARGEST_MESSAGE } from '../chat/send/size.ts';
+import type { Exec } from '../output/exec.ts';
 import { App } from '../ui/app.ts';
-import { draftsFolder, edit, editorOf, keepDraft, newDraftPath } from './shared/drafts.ts';
+import { commandEnv } from './shared/command-env.ts';
+import { edit, editorOf, keepDraft, newDraftPath } from './shared/drafts.ts';
 import { readInput } from './shared/input.ts';
 import type { Run } from './shared/run.ts';
 
@@ -19,6 +22,13 @@ async function editText(run: Run, text: string): Promise<string> {
   return edited;
 }
 
+function notifySettings(run: Run): { when?: string; exec?: Exec } {
+  const { when, exec } = run.config.notify;
+  // Made-up or old messages must page nobody, and the rule may name places that they lack.
+  if (run.flags.demo || run.flags.archive) return {};
+  return { when, exec: exec && { ...exec, env: commandEnv(run), output: 'ignore', signal: run.signal } };
+}
+
 export async function showUi(run: Run, where: string, intervalMs: number | undefined): Promise<void> {
   const { flags, diagnostics, system } = run;
   const { stdin, stdout, env, clock } = system;
@@ -29,6 +39,8 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
   let release = (): void => {};
   await App.run({
     terminal: run.output.terminal,
+    ...notifySettings(run),
+    env,
     clock,
     signal: run.signal,
     searches: run.config.searches,
@@ -41,8 +53,10 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
       release = diagnostics.hold();
       return client;
     },
-    onClosed(isMarking) {
+    onClosed({ isMarking, commands }) {
       release();
+      if (commands > 0)
+        diagnostics.say(`[notify] exec had not finished for ${count(commands, 'message')}, and is stopped.`);
       if (isMarking)
         diagnostics.say(
           'Still updating read marks, so that unseen messages stay unread. Press Ctrl-C twice to stop now.',
@@ -53,10 +67,11 @@ export async function showUi(run: Run, where: string, intervalMs: number | undef
       const { hasBrowser, openBrowser } = await import('../auth/browser.ts');
       return !flags.demo && hasBrowser(env) && openBrowser(url, env);
     },
-    draftsFolder: draftsFolder(run),
     newDraftPath: () => newDraftPath(run),
     onUnsent(place, text, path) {
-      diagnostics.say(`Your draft for ${place} ${path ? `is kept in ${path}` : `could not be saved:\n${text}`}`);
+      diagnostics.say(
+        `Your draft for ${place} ${path ? `is kept in ${path} until the next start.` : `could not be saved:\n${text}`}`,
+      );
     },
   });
 }

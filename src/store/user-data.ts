@@ -49,6 +49,10 @@ export class UserData {
     this.#inMemory = new Map(inMemory.map((topic) => [topic, []]));
   }
 
+  get owners(): string[] {
+    return this.#owners();
+  }
+
   read<T>(topic: Topic, isEntry: Shape<T>): T[] {
     const held = this.#inMemory.get(topic) as T[] | undefined;
     return held ?? this.#pathsOf(topic).flatMap((path) => entriesIn(path, isEntry));

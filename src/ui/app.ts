@@ -1,43 +1,40 @@
-import { compositeTuiLine } from '@earendil-works/pi-tui';
 import type { Choice, Question } from '../base/approval.ts';
 import { AppError, hasKind, usageError } from '../base/errors.ts';
-import { abortable, type Clock } from '../base/system.ts';
+import { abortable, type Clock, type Env } from '../base/system.ts';
 import { count, grouped } from '../base/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../base/time.ts';
 import type { Client } from '../chat/client.ts';
 import { withoutEscapes } from '../chat/send/compose.ts';
 import type { ClientEvents } from '../chat/settings.ts';
-import { line, span } from '../model/body/rich-text.ts';
-import { placeName, type ShownMessage } from '../model/records.ts';
-import { senderSpans, threadSpans } from '../output/render/message.ts';
+import { placeName } from '../model/records.ts';
+import type { Exec } from '../output/exec.ts';
 import { Painter } from '../output/render/painter.ts';
 import type { Terminal } from '../output/terminal.ts';
-import { Composer, type Draft } from './composer.ts';
+import { Composer } from './composer.ts';
 import { Controls, type Surroundings } from './controls.ts';
-import { ApprovalDialog, type Dialog, framed, strayText } from './dialogs.ts';
-import { DraftFiles, unsentText } from './draft-files.ts';
+import { ApprovalDialog, type Dialog, strayText } from './dialogs.ts';
+import { type Draft, unsentText } from './draft.ts';
+import { DraftFiles } from './draft-files.ts';
+import { draftsFolder } from './draft-store.ts';
+import { forField } from './editing-keys.ts';
 import type { Field } from './field.ts';
+import { renderFrame } from './frame.ts';
 import type { Paste } from './keyboard.ts';
 import { isPaste, nameOf, splitEscape } from './keys.ts';
-import { renderPanes } from './layout.ts';
+import { Labeller } from './labeller.ts';
 import { Navigator } from './navigator.ts';
+import { Notifier } from './notifier.ts';
 import { Screen } from './screen.ts';
 import { SearchBox } from './search-box.ts';
 import { Status } from './status.ts';
 import type { Scene } from './view.ts';
 
-const SMALLEST = { width: 30, height: 8 };
-const WIDEST_DIALOG = 72;
-/** Until a key shows that someone is there, looking up names stops at this many requests in all. */
-const REQUESTS_AT_START = 14;
-const SUMMARY_WIDTH = 40;
 const RETRY_AFTER_MS = 10 * SECOND_MS;
-const LABELS_AT_A_TIME = 20;
 const HOW_TO_PASTE = 'To paste a message, first press r or i.';
-const APPROVAL_WAITS = 'Google Chat waits for your approval. Esc shows the question.';
 
 export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
   terminal: Terminal;
+  env: Env;
   clock: Clock;
   signal: AbortSignal;
   searches: ReadonlyMap<string, string>;
@@ -45,12 +42,14 @@ export interface AppSettings extends Pick<Surroundings, 'browse' | 'edit'> {
   source?: string;
   intervalMs?: number;
   where?: string;
+  /** The query for notifications, and the command to run for each match. */
+  when?: string;
+  exec?: Exec;
   open(events: Partial<ClientEvents>): Promise<Client>;
-  /** The terminal has been given back. The program may still have to finish a marking. */
-  onClosed(isMarking: boolean): void;
-  draftsFolder: string;
+  /** The terminal has been given back. The program may still have to finish a marking, and stops the commands. */
+  onClosed(unfinished: { isMarking: boolean; commands: number }): void;
   newDraftPath(): string;
-  /** Gets each text that was not sent, if the program ends without having asked about them. No path, if it has no file. */
+  /** Gets each text that was not sent, unless the user has discarded them. No path, if it has no file. */
   onUnsent(where: string, text: string, path: string | undefined): void;
 }
 
@@ -64,22 +63,24 @@ export class App {
   readonly #draftFiles: DraftFiles;
   readonly #searchBox: SearchBox;
   readonly #controls: Controls;
+  readonly #notifier: Notifier;
+  readonly #labeller: Labeller;
   /** Those that a key has opened. The last is on top. */
-  readonly #dialogs: Dialog[] = [];
+  #dialogs: Dialog[] = [];
   /** These come unasked, so they wait while anything else has the keys. */
   readonly #approvals: ApprovalDialog[] = [];
   #end: (outcome: { error?: unknown; discards?: boolean }) => void = () => {};
-  #hasTyped = false;
   #isOver = false;
-  #isLabelling = false;
+  /** Whose drafts have been brought back. */
+  #draftOwners = '';
   #ageTimer: NodeJS.Timeout | undefined;
 
   private constructor(settings: AppSettings, parts: Pick<Scene, 'client' | 'workspace' | 'status'>) {
-    const { terminal, clock, signal } = settings;
+    const { terminal, env, clock, signal } = settings;
     this.#settings = settings;
-    const lastWords = `chatmcp has crashed or was killed. Any drafts are in ${settings.draftsFolder}`;
+    const lastWords = `chatmcp has crashed or was killed. Any drafts are in ${draftsFolder(env)}`;
     this.#screen = new Screen(terminal.hasLinks, lastWords, {
-      focus: (hasFocus) => hasFocus && parts.workspace.noteKey(),
+      focus: (hasFocus) => this.#onFocus(hasFocus),
       key: (data) => this.#onKey(data),
       paste: (paste) => this.#onPaste(paste),
       isPaste: (keys) => isPaste(keys, Boolean(this.#field)),
@@ -93,11 +94,15 @@ export class App {
     };
     this.#navigator = new Navigator(this.#scene, settings.searches);
     this.#composer = new Composer(this.#scene, this.#screen.tui);
-    this.#draftFiles = new DraftFiles(settings.newDraftPath);
+    this.#draftFiles = new DraftFiles(env, parts.workspace, settings.newDraftPath);
+    this.#notifier = new Notifier(this.#scene, this.#navigator, this.#screen, settings);
+    this.#labeller = new Labeller(this.#scene, this.#navigator, Boolean(settings.source));
     this.#searchBox = new SearchBox(this.#scene, this.#navigator);
     this.#controls = new Controls(this.#scene, this.#navigator, this.#composer, this.#searchBox, {
-      ask: (dialog) => this.#dialogs.push(dialog),
-      quit: () => this.#end({ discards: true }),
+      ask: (dialog) => {
+        this.#dialogs = [...this.#dialogs.filter(({ isOver }) => !isOver), dialog];
+      },
+      quit: (discards) => this.#end({ discards }),
       copy: (text) => this.#screen.copy(text),
       browse: settings.browse,
       edit: (text) => this.#screen.lend(() => settings.edit(text), signal),
@@ -120,8 +125,13 @@ export class App {
     });
     const workspace = await client.workspace({
       intervalMs: settings.intervalMs,
-      onChange: () => (app as App).#changed(),
-      onArrival: (message, isMention) => (app as App).#announce(message, isMention),
+      when: settings.when,
+      onChange: () => (app as App).#onPolled(),
+      onArrival: (message, fitsRule) => (app as App).#notifier.noteArrival(message, fitsRule),
+      onDue(tags) {
+        (app as App).#notifier.noteDue(tags);
+        (app as App).#navigator.noteTagsChanged();
+      },
     });
     app = new App(settings, { client, workspace, status });
     return app.#run();
@@ -139,6 +149,7 @@ export class App {
     // A terminal that is gone can be neither read nor restored.
     process.stdin.on('error', fail).on('end', quitSignal);
     try {
+      this.#restoreDrafts();
       this.#screen.show({ render: (width) => this.#render(width, this.#screen.rows), invalidate() {} });
       workspace.run().catch(fail);
       if (where) this.#openAtStart(where).catch(fail);
@@ -154,9 +165,26 @@ export class App {
       this.#isOver = true;
       clearTimeout(this.#ageTimer);
       for (const dialog of this.#approvals) dialog.cancel();
-      this.#settings.onClosed(workspace.marking.isBusy);
+      this.#draftFiles.close();
+      this.#settings.onClosed({ isMarking: workspace.marking.isBusy, commands: this.#notifier.unfinished });
       await workspace.marking.settled();
       process.off('uncaughtException', fail).off('SIGQUIT', quitSignal);
+    }
+  }
+
+  /** A new bare token is known to be the same account only once a message has shown that. */
+  #restoreDrafts(): void {
+    const { workspace, status } = this.#scene;
+    const owners = workspace.owners.join();
+    if (!workspace.isLive || owners === this.#draftOwners) return;
+    this.#draftOwners = owners;
+    try {
+      const left = this.#draftFiles.takeLeft();
+      for (const draft of left) this.#composer.restore(draft);
+      if (left.length > 0)
+        status.say(`Brought back ${count(left.length, 'draft')}. e opens ${left.length > 1 ? 'each in turn' : 'it'}.`);
+    } catch (error) {
+      status.fail(error);
     }
   }
 
@@ -191,7 +219,7 @@ export class App {
   /** The dialog that has the keys. */
   get #dialog(): Dialog | undefined {
     const isTyping = this.#composer.draft || this.#searchBox.isOpen;
-    return this.#dialogs.at(-1) ?? (isTyping ? undefined : this.#approvals[0]);
+    return this.#dialogs.findLast(({ isOver }) => !isOver) ?? (isTyping ? undefined : this.#approvals[0]);
   }
 
   /** The field that has the keys. */
@@ -201,13 +229,26 @@ export class App {
     return this.#searchBox.isOpen ? this.#searchBox : undefined;
   }
 
+  /** `isBack` is for a terminal that says so. Otherwise the pause before a key tells. */
+  #notePresence(isBack?: true): void {
+    const { workspace, background } = this.#scene;
+    const checking = workspace.noteKey(isBack);
+    if (checking) background(checking);
+    this.#notifier.notePresence(true);
+  }
+
+  #onFocus(hasFocus: boolean): void {
+    if (hasFocus) this.#notePresence(true);
+    else this.#notifier.notePresence(false);
+    this.#screen.redraw();
+  }
+
   #onKey(data: string): void {
-    const { workspace, status } = this.#scene;
-    this.#hasTyped = true;
-    workspace.noteKey();
-    status.noteKey();
+    this.#labeller.isFree = true;
+    this.#notePresence();
+    this.#scene.status.noteKey();
     // In a field, only Esc by itself is Esc.
-    for (const key of this.#field ? [data] : splitEscape(data)) this.#key(nameOf(key), key);
+    for (const key of this.#field ? [forField(data)] : splitEscape(data)) this.#key(nameOf(key), key);
     this.#screen.redraw();
   }
 
@@ -257,19 +298,11 @@ export class App {
     return abortable(answer, signal).finally(() => this.#dismiss(dialog));
   }
 
-  /** A mention rings. A reply in the open conversation is named, since its thread may be folded far above. */
-  #announce(message: ShownMessage, isMention: boolean): void {
-    const { client, status } = this.#scene;
-    const { conversation, thread } = this.#navigator;
-    const who = senderSpans(message, client.labels)[0]?.text;
-    const start =
-      message.threadedReply && conversation?.view.timeline.messages.find((one) => one.threadId === message.threadId);
-    if (isMention) {
-      status.say(`${who} mentioned you in ${placeName(message.conversationId, client.labels)}.`);
-      this.#screen.ring();
-    } else if (start && thread?.view.timeline.place.threadId !== message.threadId) {
-      status.say(`${who} replied in the thread of ${threadSpans(start, client.labels, SUMMARY_WIDTH)[0]?.text}`);
-    }
+  #onPolled(): void {
+    if (this.#isOver) return;
+    this.#restoreDrafts();
+    this.#notifier.flush();
+    this.#changed();
   }
 
   #changed(): void {
@@ -278,80 +311,29 @@ export class App {
   }
 
   #render(width: number, height: number): string[] {
-    void this.#draftFiles.save(this.#composer.unsent);
-    if (width < SMALLEST.width || height < SMALLEST.height) return ['Too small'];
-    const { painter, client, workspace, status, now } = this.#scene;
-    const { source } = this.#settings;
-    const dialog = this.#dialog;
-    const waiting = this.#approvals.length > 0 && this.#field ? [line(span(APPROVAL_WAITS, 'bad', 'strong'))] : [];
-    const { reply, write } = this.#controls.targets;
+    const { client, workspace, now } = this.#scene;
     const updatedMs = workspace.isLive ? this.#navigator.active.view.updatedMs : undefined;
-    const facts = { source, requests: source ? undefined : client.requestsMade, ageMs: updatedMs && now() - updatedMs };
-    const bottom = [
-      ...this.#composer.render(width, [reply ?? [], write ?? []].flat()),
-      ...this.#searchBox.render(width),
-      ...painter.indented(waiting, ' ', width),
-      ...status.render(painter, width, {
-        ...facts,
-        hints: this.#hints,
-        problem: workspace.problem,
-        heldBackMs: workspace.heldBackMs,
-      }),
-    ];
-    const drafted = new Set(this.#composer.unsent.map(({ place }) => place.conversationId));
-    const panes = renderPanes(this.#navigator, width, Math.max(0, height - bottom.length), {
-      painter,
-      hasKeys: !dialog && !this.#composer.draft && !this.#searchBox.isOpen,
-      isWatched: !dialog,
-      hasDraft: (id) => drafted.has(id),
-    });
-    const lines = [...panes, ...bottom].slice(0, height);
-    this.#afterDrawing(facts.ageMs);
-    if (!dialog) return lines;
+    const ageMs = updatedMs && now() - updatedMs;
+    void this.#draftFiles.save(this.#composer.unsent);
+    const parts = {
+      scene: this.#scene,
+      navigator: this.#navigator,
+      composer: this.#composer,
+      searchBox: this.#searchBox,
+      controls: this.#controls,
+      dialog: this.#dialog,
+      isApprovalWaiting: this.#approvals.length > 0 && Boolean(this.#field),
+      source: this.#settings.source,
+      ageMs,
+    };
+    const lines = renderFrame(parts, width, height);
 
-    const boxWidth = width < WIDEST_DIALOG + 4 ? width : WIDEST_DIALOG;
-    const box = framed(painter, dialog, boxWidth, height);
-    const [top, left] = [Math.max(0, Math.floor((height - box.length) / 3)), (width - boxWidth) >> 1];
-    return lines.map((text, row) =>
-      box[row - top] ? compositeTuiLine(text, box[row - top] ?? '', left, boxWidth, width) : text,
-    );
-  }
-
-  get #hints(): string {
-    if (this.#composer.draft) return '';
-    if (this.#searchBox.isOpen) return 'words, "a phrase", OR, from: in: after: has:link';
-    return this.#scene.workspace.isLive
-      ? '? keys · n next · r reply · m mark read · / search · q quit'
-      : '? keys · / search · Enter open · q quit';
-  }
-
-  #afterDrawing(ageMs: number | undefined): void {
-    const { client, workspace } = this.#scene;
-    const { mentions } = workspace.unread.summary;
-    this.#screen.setTitle(mentions > 0 ? `(${count(mentions, 'mention')}) chatmcp` : 'chatmcp');
+    this.#screen.setTitle(this.#notifier.title);
     client.labels.saveHandles();
     clearTimeout(this.#ageTimer);
     if (ageMs !== undefined)
       this.#ageTimer = setTimeout(() => this.#screen.redraw(), MINUTE_MS - (ageMs % MINUTE_MS) + SECOND_MS);
-    this.#findLabels();
-  }
-
-  /** For what is on the screen, and no more. */
-  #findLabels(): void {
-    const { client, workspace } = this.#scene;
-    const most = this.#hasTyped || this.#settings.source ? LABELS_AT_A_TIME : REQUESTS_AT_START - client.requestsMade;
-    if (this.#isLabelling || most <= 0 || !workspace.isSettled || workspace.problem) return;
-    const messages = this.#navigator.panes.flatMap(({ visible }) => visible);
-    const ids = [
-      ...new Set([...messages.map(({ conversationId }) => conversationId), ...this.#navigator.sidebar.visible]),
-    ];
-    this.#isLabelling = true;
-    client
-      .findLabels(this.#navigator.main.visible, ids, most)
-      .catch(() => false)
-      .then((hasAsked) => {
-        this.#isLabelling = false;
-        if (hasAsked) this.#changed();
-      });
+    this.#labeller.find(() => this.#changed());
+    return lines;
   }
 }

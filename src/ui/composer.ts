@@ -1,5 +1,5 @@
 import { Editor, type TUI } from '@earendil-works/pi-tui';
-import { type AppError, toAppError } from '../base/errors.ts';
+import { AppError, toAppError } from '../base/errors.ts';
 import { safeText } from '../base/safe-text.ts';
 import { withoutEscapes } from '../chat/send/compose.ts';
 import { LARGEST_MESSAGE } from '../chat/send/size.ts';
@@ -7,25 +7,17 @@ import { line, span } from '../model/body/rich-text.ts';
 import { type Place, placeId } from '../model/links.ts';
 import { placeName, type ShownMessage } from '../model/records.ts';
 import { threadSpans } from '../output/render/message.ts';
+import type { Draft, LeftDraft } from './draft.ts';
 import type { Field } from './field.ts';
 import { MentionCompleter } from './mentions.ts';
 import { editorTheme, fitted, rule } from './text.ts';
 import type { Scene } from './view.ts';
 
 const KEYS = 'Enter sends · Ctrl-J new line · Ctrl-G editor · Esc leaves';
+/** As wide as the library measures a tab. */
+const TAB = '   ';
 const MOST_PROBLEM_LINES = 3;
-
-export interface Draft {
-  place: Place;
-  /** The message that it answers, to say which thread that is. */
-  about?: ShownMessage;
-  text: string;
-  /** The text that stands for each person who was picked after an @. */
-  mentions: Map<string, string>;
-  /** The texts that are on their way, one after another. If one fails, it and the rest come back. */
-  outbox: string[];
-  problem?: AppError;
-}
+const CUT_OFF = 'The outcome is not known. The last run ended before Google had confirmed it.';
 
 /** An editor whose borders say where its text will go, and how. */
 class LabelledEditor extends Editor {
@@ -83,18 +75,19 @@ export class Composer implements Field {
     return [...this.#drafts.values()].filter(({ text, outbox }) => text.trim() || outbox.length > 0);
   }
 
+  /** The one that failed, or else the one that has not been open for longest. */
+  get nextToEdit(): Draft | undefined {
+    return this.#failed ?? this.unsent[0];
+  }
+
   /** The target is fixed from here on, whatever arrives, and the editor stays until `close`. */
   open(place: Place, about: ShownMessage | undefined): void {
     const { painter, client, background } = this.#scene;
-    const draft: Draft = this.#drafts.get(placeId(place)) ?? {
-      place,
-      about,
-      text: '',
-      outbox: [],
-      mentions: new Map(),
-    };
-    this.#drafts.set(placeId(place), draft);
+    const draft = this.#draftFor(place);
+    draft.about ??= about;
     const editor = new LabelledEditor(this.#tui, editorTheme(painter), { paddingX: 1 });
+    // The library would turn each tab into spaces.
+    Object.assign(editor, { normalizeText: safeText });
     const more = (hidden: number, arrow: string): string => (hidden > 0 ? `${arrow} ${hidden} more · ` : '');
     editor.top = (width, hidden) =>
       rule(painter, width, 'mention', span(more(hidden, '↑'), 'faint'), ...this.#target(draft, width));
@@ -114,6 +107,14 @@ export class Composer implements Field {
         draft.problem = toAppError(error);
       }),
     );
+  }
+
+  /** For a draft that an earlier run has left. */
+  restore({ place, text, mentions, mayBeSent }: LeftDraft): void {
+    const draft = this.#draftFor(place);
+    for (const [name, person] of Object.entries(mentions)) draft.mentions.set(name, person);
+    this.setText(draft, draft.text && draft.text !== text ? `${draft.text}\n${text}` : text);
+    if (mayBeSent) draft.problem = new AppError('unknownOutcome', CUT_OFF, '');
   }
 
   close(): void {
@@ -146,12 +147,6 @@ export class Composer implements Field {
     this.#scene.background(sending);
   }
 
-  /** Opens the draft that failed, if there is one. */
-  reopenFailed(): void {
-    const draft = this.#failed;
-    if (draft) this.open(draft.place, draft.about);
-  }
-
   /** A draft that failed, wherever it is for. Then the editor, or else the draft for these places. */
   render(width: number, places: Place[]): string[] {
     const { painter } = this.#scene;
@@ -160,7 +155,7 @@ export class Composer implements Field {
     return [...drafts].flatMap((draft) => {
       const lines =
         draft === this.#open?.draft
-          ? this.#open.editor.render(width)
+          ? this.#open.editor.render(width).map((text) => text.replaceAll('\t', TAB))
           : [
               rule(painter, width, 'faint', span('✎ Draft: ', 'good'), ...this.#target(draft, width - 9)),
               fitted(` ${painter.paint([span(draft.text.slice(0, 2 * width))])}`, width),
@@ -185,6 +180,14 @@ export class Composer implements Field {
       draft.problem = toAppError(error);
       status.say('');
     }
+  }
+
+  /** It goes to the end of the drafts. */
+  #draftFor(place: Place): Draft {
+    const draft = this.#drafts.get(placeId(place)) ?? { place, text: '', outbox: [], mentions: new Map() };
+    this.#drafts.delete(placeId(place));
+    this.#drafts.set(placeId(place), draft);
+    return draft;
   }
 
   get #failed(): Draft | undefined {

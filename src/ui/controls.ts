@@ -1,24 +1,25 @@
 import { count } from '../base/text.ts';
-import { chatUrl, type Place } from '../model/links.ts';
+import type { Place } from '../model/links.ts';
 import type { Composer } from './composer.ts';
-import { confirmation, confirmationOver, type Dialog, keyHelp, Switcher, strayText } from './dialogs.ts';
+import { confirmation, confirmationOver, keyHelp, strayText } from './dialogs.ts';
 import { type Action, actionOf, HELP, NEW_LINE } from './keys.ts';
+import { LaterDialog } from './later-dialog.ts';
 import { Marker } from './marker.ts';
 import type { Navigator } from './navigator.ts';
 import type { SearchBox } from './search-box.ts';
+import { type Outlets, Sharer } from './sharer.ts';
+import { Switcher } from './switcher.ts';
+import { Tagger, type Target } from './tagger.ts';
 import { TimelineView } from './timeline-view.ts';
+import { UndoStack } from './undo.ts';
 import type { Scene } from './view.ts';
 
-/** The chats whose members one search for a name may ask for. */
-const MOST_LABELS = 50;
+const MARK_ALL =
+  'Mark everything read, but for mentions of you and direct messages? That includes what you have not seen. u undoes it.';
 
 /** What keys can do beyond the panes. */
-export interface Surroundings {
-  ask(dialog: Dialog): void;
-  quit(): void;
-  copy(text: string): void;
-  /** Resolves to whether a browser was started. */
-  browse(url: string): Promise<boolean>;
+export interface Surroundings extends Outlets {
+  quit(discardsDrafts: boolean): void;
   /** Resolves to the text as the user's own editor left it. */
   edit(text: string): Promise<string>;
 }
@@ -31,6 +32,8 @@ export class Controls {
   readonly #searchBox: SearchBox;
   readonly #around: Surroundings;
   readonly #marker: Marker;
+  readonly #tagger: Tagger;
+  readonly #sharer: Sharer;
   #isQuitting = false;
 
   constructor(scene: Scene, navigator: Navigator, composer: Composer, searchBox: SearchBox, around: Surroundings) {
@@ -39,7 +42,10 @@ export class Controls {
     this.#composer = composer;
     this.#searchBox = searchBox;
     this.#around = around;
-    this.#marker = new Marker(scene, navigator);
+    const undos = new UndoStack(scene);
+    this.#marker = new Marker(scene, navigator, undos);
+    this.#tagger = new Tagger(scene, navigator, undos);
+    this.#sharer = new Sharer(scene, navigator, around);
   }
 
   /** Where `r` and `i` would write. */
@@ -66,7 +72,7 @@ export class Controls {
     else if (action) this.#actions[action]();
   }
 
-  /** Waits for what is being sent, unless it is asked twice. It asks first if it would lose a draft. */
+  /** Waits for what is being sent, unless it is asked twice. It asks what is to become of any drafts. */
   quit(): void {
     const { unsent, sending } = this.#composer;
     if (sending && !this.#isQuitting) {
@@ -77,9 +83,22 @@ export class Controls {
     }
     this.#isQuitting = false;
     const { length } = unsent;
-    const question = `You have ${count(length, 'draft')} that ${length === 1 ? 'is' : 'are'} not sent. Quit and discard?`;
-    if (length > 0) this.#confirm('Quit', question, this.#around.quit);
-    else this.#around.quit();
+    const { ask, quit } = this.#around;
+    const drafts = `You have ${count(length, 'draft')} that ${length === 1 ? 'is' : 'are'} not sent.`;
+    if (length === 0) quit(false);
+    else if (this.#composer.draft)
+      ask(
+        confirmationOver(this.#composer, 'Quit', `${drafts} Quit and discard? Ctrl-C quits and keeps.`, () =>
+          quit(true),
+        ),
+      );
+    else
+      ask(
+        confirmation('Quit', `${drafts} Quit and discard?`, [
+          ['y', 'discard', () => quit(true)],
+          ['k', 'keep for the next start', () => quit(false)],
+        ]),
+      );
   }
 
   readonly #actions: Record<Action, () => void> = {
@@ -99,21 +118,35 @@ export class Controls {
     next: () =>
       this.#navigator.next() ||
       this.#scene.status.say(this.#scene.workspace.updatedMs ? 'Nothing is unread.' : 'Still loading.'),
-    switch: () => this.#switch(),
+    switch: () => this.#around.ask(new Switcher(this.#scene, this.#navigator)),
     search: () => this.#searchBox.open(),
     reply: () => this.#write('reply'),
     write: () => this.#write('write'),
     editor: () => this.#write(this.targets.reply ? 'reply' : 'write') && this.#edit(),
-    editFailed: () => this.#composer.reopenFailed(),
+    editDraft: () => this.#editDraft(),
     markSeen: () => this.#marker.markSeen(),
     markWhole: () => this.#marker.markWhole(),
+    markAll: () =>
+      this.#around.ask(confirmation('Mark all read', MARK_ALL, [['y', 'yes', () => this.#marker.markAll()]])),
+    done: () => this.#withTarget((target) => this.#tagger.tag('done', target)),
+    later: () =>
+      this.#withTarget((target) =>
+        this.#around.ask(
+          new LaterDialog(this.#scene, target.name, (until) => this.#tagger.tag('later', target, until)),
+        ),
+      ),
     undo: () => this.#marker.undo(),
-    browse: () => this.#withLink((url) => this.#browse(url)),
-    copy: () =>
-      this.#withLink((url) => {
-        this.#around.copy(url);
-        this.#scene.status.say(`Copied ${url}`);
-      }),
+    browse: () => this.#sharer.openInChat(),
+    copy: () => this.#sharer.copyChatLink(),
+    openLink: () => this.#sharer.openLink(),
+    copyText: () => this.#sharer.copyText(),
+    onlyUnread: () => {
+      const { sidebar } = this.#navigator;
+      sidebar.hidesRead = !sidebar.hidesRead;
+    },
+    zoom: () => {
+      this.#navigator.isZoomed = !this.#navigator.isZoomed;
+    },
     refresh: () => {
       this.#scene.workspace.refresh();
       for (const { view } of this.#navigator.panes) view.reload();
@@ -123,11 +156,18 @@ export class Controls {
     quit: () => this.quit(),
   };
 
-  #confirm(title: string, text: string, onYes: () => void): void {
-    const composer = this.#composer;
-    this.#around.ask(
-      composer.draft ? confirmationOver(composer, title, text, onYes) : confirmation(title, text, onYes),
-    );
+  #withTarget(use: (target: Target) => void): void {
+    const { target } = this.#tagger;
+    if (target) use(target);
+    else this.#scene.status.say('Select a message or a conversation first.');
+  }
+
+  /** One from an earlier run is shown in its place, since nothing else says what it answers. */
+  #editDraft(): void {
+    const draft = this.#composer.nextToEdit;
+    if (!draft) return;
+    if (!draft.about) this.#navigator.openPlace(draft.place);
+    this.#composer.open(draft.place, draft.about);
   }
 
   get #isInSidebar(): boolean {
@@ -145,30 +185,6 @@ export class Controls {
     const timeline = active.view instanceof TimelineView ? active.view.timeline : undefined;
     if (timeline?.hasLater) this.#scene.background(timeline.reach().then(() => active.goToEnd()));
     else active.goToEnd();
-  }
-
-  #switch(): void {
-    const { sidebar } = this.#navigator;
-    const { client, workspace, background } = this.#scene;
-    let hasAsked = false;
-    this.#around.ask(
-      new Switcher({
-        all: () => sidebar.entries,
-        nameOf: (entry) => sidebar.nameOf(entry),
-        choose: (entry) => this.#navigator.open(entry),
-        onNoMatch() {
-          if (!hasAsked)
-            background(
-              client.findLabels(
-                [],
-                workspace.conversations.map((one) => one.conversationId),
-                MOST_LABELS,
-              ),
-            );
-          hasAsked = true;
-        },
-      }),
-    );
   }
 
   #write(kind: 'reply' | 'write'): boolean {
@@ -189,14 +205,20 @@ export class Controls {
     const composer = this.#composer;
     if (NEW_LINE.includes(name)) composer.paste('\n');
     else if (name === 'ctrl+g') this.#edit();
+    else if (name === 'tab' && !composer.isCompleting && !composer.awaitsMembers) composer.paste('\t');
     else if (composer.isCompleting || (name !== 'enter' && name !== 'escape')) composer.type(data);
     else if (name === 'escape') composer.close();
     else if (composer.awaitsMembers)
       this.#scene.status.say('Looking up the members. Pick one, or type a space to mention nobody.');
     else if (composer.draft?.problem?.kind !== 'unknownOutcome') this.#send();
     else
-      this.#confirm('Send it again?', 'It may have been sent already, and would then appear twice.', () =>
-        this.#send(),
+      this.#around.ask(
+        confirmationOver(
+          composer,
+          'Send it again?',
+          'It may have been sent already, and would then appear twice.',
+          () => this.#send(),
+        ),
       );
   }
 
@@ -222,18 +244,5 @@ export class Controls {
       this.#composer.setText(draft, returned ? `${returned}\n${text}` : text);
     };
     this.#scene.background(this.#around.edit(before).then(take));
-  }
-
-  #withLink(use: (url: string) => void): void {
-    const { conversationId: id, active } = this.#navigator;
-    const url =
-      (!this.#isInSidebar && active.selected?.message.url) ||
-      (id && chatUrl(id, this.#scene.client.labels.conversation(id).conversationType));
-    if (url) use(url);
-  }
-
-  #browse(url: string): void {
-    const { background, status } = this.#scene;
-    background(this.#around.browse(url).then((isOpen) => status.say(isOpen ? 'Opened in your browser.' : url)));
   }
 }

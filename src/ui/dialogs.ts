@@ -1,8 +1,6 @@
-import { fuzzyFilter } from '@earendil-works/pi-tui';
 import type { Choice, Question } from '../base/approval.ts';
-import { foldAccents } from '../base/text.ts';
 import { parseBody } from '../model/body/body.ts';
-import { line, span } from '../model/body/rich-text.ts';
+import { line, type Span, span } from '../model/body/rich-text.ts';
 import type { Painter } from '../output/render/painter.ts';
 import { type Field, LineField } from './field.ts';
 import { isCharacter } from './keys.ts';
@@ -20,6 +18,8 @@ export interface Dialog {
   key(name: string, data: string): boolean;
   /** Where text goes, if it takes any. */
   readonly field?: Field;
+  /** For one that can end some time after a key. */
+  readonly isOver?: boolean;
 }
 
 export function framed(painter: Painter, dialog: Dialog, width: number, height: number): string[] {
@@ -109,15 +109,19 @@ export class ApprovalDialog implements Dialog {
   }
 }
 
-/** Only `y` agrees. */
-export function confirmation(title: string, text: string, onYes: () => void): Dialog {
+/** Only the keys of its answers agree. Any other letter declines, since whoever types text has not noticed it. */
+export function confirmation(
+  title: string,
+  text: string,
+  answers: [key: string, label: string, act: () => void][],
+): Dialog {
+  const keys = [...answers.map(([key, label]) => `${key} ${label}`), 'n no'].join(' · ');
   return {
     title,
-    render: (painter, width) =>
-      painter.indented([line(span(text)), line(), line(span('y yes · n no', 'faint'))], '', width),
+    render: (painter, width) => painter.indented([line(span(text)), line(), line(span(keys, 'faint'))], '', width),
     key(name) {
-      if (name === 'y') onYes();
-      return ['y', 'n', 'escape'].includes(name);
+      answers.find(([key]) => key === name)?.[2]();
+      return name === 'escape' || isCharacter(name);
     },
   };
 }
@@ -174,66 +178,31 @@ export function keyHelp(rows: [keys: string, effect: string][]): Dialog {
   };
 }
 
-export interface Options<T> {
-  all(): T[];
-  nameOf(option: T): string;
-  choose(option: T): void;
-  /** Nothing has that name, though names may still be missing. */
-  onNoMatch(): void;
+export interface Offer {
+  value: string;
+  label: Span[];
 }
 
-/** Picks by a fuzzy name. */
-export class Switcher<T> implements Dialog, Field {
-  readonly title = 'Go to';
-  readonly #options: Options<T>;
-  readonly field: Field = this;
-  readonly #input = new LineField({ prompt: '› ' });
-  #selected = 0;
-
-  constructor(options: Options<T>) {
-    this.#options = options;
-  }
-
-  render(painter: Painter, width: number, height: number): string[] {
-    const room = Math.min(height - 1, 10);
-    const start = Math.max(0, this.#selected - room + 1);
-    const rows = this.#matches
-      .slice(start, start + room)
-      .map(
-        (option, at) =>
-          `${gutter(painter, start + at === this.#selected, true)} ${painter.paint([span(this.#options.nameOf(option))])}`,
-      );
-    const none = rows.length === 0 ? [painter.paint([span('  Nothing has that name.', 'faint')])] : [];
-    return [...this.#input.render(width), ...rows, ...none, ...Array<string>(room).fill('')].slice(0, room + 1);
-  }
-
-  key(name: string, data: string): boolean {
-    const step = { down: 1, 'ctrl+n': 1, tab: 1, up: -1, 'ctrl+p': -1 }[name];
-    const chosen = this.#matches[this.#selected];
-    if (name === 'enter' && chosen) this.#options.choose(chosen);
-    if (name === 'escape' || name === 'enter') return name === 'escape' || Boolean(chosen);
-    if (!step) this.#input.handleInput(data);
-    this.#select(step ? this.#selected + step : 0);
-    return false;
-  }
-
-  get room(): number {
-    return this.#input.room;
-  }
-
-  paste(text: string): void {
-    this.#input.paste(text);
-    this.#select(0);
-  }
-
-  #select(index: number): void {
-    const { length } = this.#matches;
-    this.#selected = Math.max(0, Math.min(length - 1, index));
-    if (length === 0) this.#options.onNoMatch();
-  }
-
-  get #matches(): T[] {
-    const { all, nameOf } = this.#options;
-    return fuzzyFilter(all(), foldAccents(this.#input.getValue()), (option) => foldAccents(nameOf(option)));
-  }
+/** A number picks at once, and Enter picks the selected one. */
+export function picker(title: string, offers: Offer[], choose: (value: string) => void): Dialog {
+  let selected = 0;
+  return {
+    title,
+    render(painter, _, height) {
+      const room = Math.max(1, height - 1);
+      const start = Math.max(0, selected - room + 1);
+      const rows = offers.map(({ label }, at) => {
+        const number = span(at < 9 ? `${at + 1}. ` : '   ', 'mention');
+        return `${gutter(painter, at === selected, true)} ${painter.paint([number, ...label])}`;
+      });
+      return [...rows.slice(start, start + room), painter.paint([span('A number, or Enter. Esc cancels.', 'faint')])];
+    },
+    key(name) {
+      const step = { j: 1, down: 1, tab: 1, k: -1, up: -1 }[name] ?? 0;
+      const chosen = offers[name === 'enter' ? selected : Number(name) - 1];
+      selected = (selected + step + offers.length) % offers.length;
+      if (chosen) choose(chosen.value);
+      return Boolean(chosen) || name === 'escape' || name === 'q';
+    },
+  };
 }

@@ -20,12 +20,19 @@ const BINDINGS = {
   reply: ['r'],
   write: ['i'],
   editor: ['ctrl+g'],
-  editFailed: ['e'],
+  editDraft: ['e'],
   markSeen: ['m'],
   markWhole: ['M'],
+  markAll: ['A'],
+  done: ['d'],
+  later: ['s'],
   undo: ['u'],
   browse: ['o'],
   copy: ['y'],
+  openLink: ['O'],
+  copyText: ['Y'],
+  onlyUnread: ['U'],
+  zoom: ['z'],
   refresh: ['ctrl+r'],
   help: ['?'],
   quit: ['q'],
@@ -39,7 +46,12 @@ export const HELP: [keys: string, effect: string][] = [
   ['i', 'Write in the conversation'],
   ['m', 'Mark read what was shown'],
   ['M', 'Mark the whole conversation read'],
-  ['u', 'Undo that, or mark unread from here'],
+  ['A', 'Mark all read but mentions and direct messages'],
+  ['d', 'Done: take it off Waiting and Later'],
+  ['s', 'Later: put it off until a time'],
+  ['u', 'Undo any of those, or mark unread from here'],
+  ['O', 'Open a link in the message'],
+  ['Y', 'Copy its text or code'],
   ['j k  arrows', 'Move'],
   ['Space  PgUp PgDn', 'Move by a page'],
   ['g G', 'Go to the start, or follow the end'],
@@ -47,7 +59,10 @@ export const HELP: [keys: string, effect: string][] = [
   ['Enter  Esc', 'Open, and go back'],
   ['Ctrl-K', 'Go to a conversation by name'],
   ['/', 'Search'],
-  ['o y', 'Open the link, or copy it'],
+  ['U', 'List only unread conversations'],
+  ['z', 'Give one pane the screen'],
+  ['o y', 'Open the message in Chat, or copy that link'],
+  ['e', 'Go on with a draft'],
   ['Ctrl-R', 'Refresh'],
   ['q', 'Quit'],
   ['', ''],
@@ -62,7 +77,7 @@ export const HELP: [keys: string, effect: string][] = [
 export const NEW_LINE = ['ctrl+j', 'alt+enter', 'shift+enter'];
 
 /** After one of these, the keys are text. */
-const OPENS_FIELD: Action[] = ['reply', 'write', 'editor', 'search', 'switch'];
+const OPENS_FIELD: Action[] = ['reply', 'write', 'editor', 'search', 'switch', 'later'];
 /** Nobody types two lines within one read, or this many characters. */
 const SEVERAL_LINES = /[^\r\n]{2}[\r\n]+[^\r\n]{2}|[\r\n][^\r\n]+[\r\n]+[^\r\n]/;
 const MOST_TYPED_AT_ONCE = 256;

@@ -13,18 +13,17 @@ export interface PaneSetting {
   /** False while the keys go to the editor, a query or a dialog. */
   hasKeys: boolean;
   isWatched: boolean;
-  hasDraft(conversationId: string): boolean;
 }
 
 const fixed = (lines: string[]): Component => ({ render: () => lines, invalidate() {} });
 
-/** Exactly `height` lines: the panes side by side, or in each other's place where the screen is narrow. */
+/** Exactly `height` lines: the panes side by side, or in each other's place where the screen is narrow or zoomed. */
 export function renderPanes(navigator: Navigator, width: number, height: number, setting: PaneSetting): string[] {
-  const { painter, hasKeys, isWatched, hasDraft } = setting;
+  const { painter, hasKeys, isWatched } = setting;
   const { focus, main, thread, sidebar } = navigator;
+  for (const pane of navigator.panes) pane.isWatched = false;
   const filled = (lines: string[]): string[] => Array.from({ length: height }, (_, row) => lines[row] ?? '');
-  const conversations = (room: number): string[] =>
-    sidebar.render(room, height, hasKeys && focus === 'sidebar', hasDraft);
+  const conversations = (room: number): string[] => sidebar.render(room, height, hasKeys && focus === 'sidebar');
   function messages(pane: Pane, room: number): string[] {
     const { title, note } = pane.view;
     const heading = painter.paint([span('  '), span(title, 'place', 'strong'), span(`  ${note}`, 'faint')]);
@@ -35,7 +34,7 @@ export function renderPanes(navigator: Navigator, width: number, height: number,
     ];
   }
 
-  if (width < ROOM_FOR.sidebar)
+  if (width < ROOM_FOR.sidebar || navigator.isZoomed)
     return filled(focus === 'sidebar' ? conversations(width) : messages(navigator.active, width));
   const left = Math.min(32, Math.max(22, Math.round(width / 5)));
   const rest = width - left - 1;

@@ -2,7 +2,7 @@ import { childOf, DONE } from '../base/system.ts';
 import { count, grouped } from '../base/text.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import { type HitFinder, hitFinder } from '../model/query/hits.ts';
-import { placeName, type ShownMessage, withUnanswered } from '../model/records.ts';
+import { inboxSectionOf, placeName, type ShownMessage, withUnanswered } from '../model/records.ts';
 import type { Page, Pages } from '../model/tools.ts';
 import { OMITTED } from '../output/words.ts';
 import { collect } from '../paging/paginate.ts';
@@ -12,6 +12,15 @@ import type { Drawn, Item, Scene, View } from './view.ts';
 // The views that gather messages from many conversations.
 
 const PAGE = 50;
+const MOST_NAMED = 10;
+const SECTIONS = ['mentions', 'direct', 'spaces'];
+const NOTHING = {
+  waiting: 'Nothing is waiting on you.',
+  later: 'Nothing is put off. s puts off the selected thread or chat.',
+  search: 'No messages found.',
+};
+
+export type Listed = { kind: 'waiting' | 'later'; query?: undefined } | { kind: 'search'; query: string };
 
 function notes({ painter }: Scene, width: number, texts: string[], isAfterItems: boolean): string[] {
   const lines = painter.indented(
@@ -25,7 +34,11 @@ function notes({ painter }: Scene, width: number, texts: string[], isAfterItems:
 function drawListed({ painter, workspace }: Scene, drawer: Drawer, items: Item[], index: number): Drawn {
   const { message } = items[index] as Item;
   const placement = drawer.place(message, items[index - 1]?.message);
-  const answered = workspace.hasAnswered(message) ? [drawer.hang + painter.paint([span('✓ You replied', 'good')])] : [];
+  const states = [
+    ...(workspace.hasAnswered(message) ? ['✓ You replied'] : []),
+    ...(workspace.unread.tags?.isDone(message) ? ['✓ Done'] : []),
+  ];
+  const answered = states.length > 0 ? [drawer.hang + painter.paint([span(states.join('  '), 'good')])] : [];
   const headings = drawer.parts.headings(placement);
   return {
     above: [...(index > 0 && (headings.length > 0 || placement.thread) ? [''] : []), ...headings],
@@ -33,10 +46,11 @@ function drawListed({ painter, workspace }: Scene, drawer: Drawer, items: Item[]
   };
 }
 
-/** What is unread. It keeps its order, with what arrives going to the end, until it is sorted again. */
+/** What is unread. Until it is sorted again it keeps its order, and what arrives goes to the end of its section. */
 export class InboxView implements View {
   readonly title = 'Inbox';
   readonly isAtPresent = false;
+  readonly hasNewsAtTop = true;
   readonly #scene: Scene;
   #items: Item[] = [];
   #itemsOf: unknown;
@@ -54,12 +68,17 @@ export class InboxView implements View {
   }
 
   get items(): Item[] {
-    const { unread } = this.#scene.workspace;
-    if (unread.summary === this.#itemsOf) return this.#items;
-    const kept = this.#items.filter(({ message }) => unread.has(message));
-    const ids = new Set(kept.map(({ message }) => message.messageId));
-    const added = unread.summary.inOrder.flatMap((message) => (ids.has(message.messageId) ? [] : { message }));
-    [this.#items, this.#itemsOf] = [[...kept, ...added], unread.summary];
+    const { workspace, client } = this.#scene;
+    const { summary } = workspace.unread;
+    if (summary === this.#itemsOf) return this.#items;
+    const places = new Map(this.#items.map(({ message }, at) => [message.messageId, at]));
+    const ranked = summary.inOrder.map((message) => {
+      const { conversationType } = client.labels.conversation(message.conversationId);
+      const section = SECTIONS.indexOf(inboxSectionOf(message.mentionsMe, conversationType));
+      return { message, section, place: places.get(message.messageId) ?? places.size };
+    });
+    this.#items = ranked.sort((a, b) => a.section - b.section || a.place - b.place);
+    this.#itemsOf = summary;
     return this.#items;
   }
 
@@ -91,12 +110,15 @@ export class InboxView implements View {
     if (workspace.updatedMs === undefined)
       return notes(this.#scene, width, [workspace.problem ? 'Not loaded yet.' : 'Loading…'], false);
     const names = [...summary.unsearched.keys()].map((id) => placeName(id, client.labels));
+    const more = names.length > MOST_NAMED ? ` and ${grouped(names.length - MOST_NAMED)} more` : '';
     const texts = [
       isEmpty && !isCut && names.length === 0 && workspace.isSettled ? 'Nothing is unread.' : '',
       workspace.isSettled ? '' : 'Looking for what search cannot see…',
       whyIncomplete?.message ?? '',
       isCut ? 'More are unread. They load as you mark these read.' : '',
-      names.length > 0 ? `Maybe unread, as search cannot see into them: ${names.join(', ')}. n opens them.` : '',
+      names.length > 0
+        ? `Maybe unread, as search cannot see into them: ${names.slice(0, MOST_NAMED).join(', ')}${more}. n opens them.`
+        : '',
     ];
     return notes(this.#scene, width, texts, !isEmpty);
   }
@@ -108,11 +130,14 @@ export class InboxView implements View {
   }
 }
 
-/** One of the client's lists, a page at a time: what is waiting, or a search. */
+/** One of the client's lists, a page at a time: what is waiting, what is put off, or a search. */
 export class ResultsView implements View {
   readonly title: string;
   readonly isAtPresent = false;
+  readonly kind: Listed['kind'];
   readonly query: string | undefined;
+  /** Whether it is known to have changed since it was loaded. */
+  isStale = false;
   items: Item[] = [];
   updatedMs: number | undefined;
   readonly #scene: Scene;
@@ -120,10 +145,10 @@ export class ResultsView implements View {
   #findHits: HitFinder | undefined;
   #loading: AbortController | undefined;
 
-  /** With no query, it lists what is waiting. */
-  constructor(scene: Scene, title: string, query?: string) {
+  constructor(scene: Scene, title: string, { kind, query }: Listed) {
     this.#scene = scene;
     this.title = title;
+    this.kind = kind;
     this.query = query;
   }
 
@@ -142,16 +167,17 @@ export class ResultsView implements View {
     this.cancel();
     const loading = childOf(new AbortController().signal);
     this.#loading = loading;
+    this.isStale = false;
     try {
       const filters = { query: [this.query ?? ''] };
       const findHits = await hitFinder(client.termOf(filters));
       const pages: Pages<ShownMessage> =
-        this.query === undefined
-          ? client.waiting({ limit: Number.POSITIVE_INFINITY })
-          : client.search(filters, { limit: PAGE, pageToken, signal: loading.signal });
+        this.kind === 'search'
+          ? client.search(filters, { limit: PAGE, pageToken, signal: loading.signal })
+          : client[this.kind]({ limit: Number.POSITIVE_INFINITY });
       const { records, ...end } = await collect(pages);
       if (loading.signal.aborted) return false;
-      const messages = this.query === undefined ? records.flatMap(withUnanswered) : records;
+      const messages = this.kind === 'search' ? records : records.flatMap(withUnanswered);
       this.items = [...(pageToken ? this.items : []), ...messages.map((message) => ({ message }))];
       [this.#end, this.#findHits, this.updatedMs] = [end, findHits, pageToken ? this.updatedMs : now()];
       return true;
@@ -163,6 +189,10 @@ export class ResultsView implements View {
     }
   }
 
+  drop(isGone: (message: ShownMessage) => boolean): void {
+    this.items = this.items.filter(({ message }) => !isGone(message));
+  }
+
   cancel(): void {
     this.#loading?.abort(DONE);
   }
@@ -171,7 +201,7 @@ export class ResultsView implements View {
     const drawer = drawerOf(
       this.#scene,
       width,
-      { transcript: this.query === undefined ? 'waiting' : 'context' },
+      { transcript: this.kind === 'search' ? 'context' : 'waiting' },
       this.#findHits,
     );
     return drawListed(this.#scene, drawer, this.items, index);
@@ -180,12 +210,11 @@ export class ResultsView implements View {
   ending(width: number): string[] {
     const { next, omits = [], whyIncomplete } = this.#end;
     const isEmpty = this.items.length === 0;
-    const nothing = this.query === undefined ? 'Nothing is waiting on you.' : 'No messages found.';
     const texts =
       this.updatedMs === undefined
         ? [this.isLoading ? 'Loading…' : 'Not loaded. Ctrl-R tries again.']
         : [
-            isEmpty ? nothing : '',
+            isEmpty ? NOTHING[this.kind] : '',
             next ? 'More load as you scroll down.' : '',
             whyIncomplete?.message ?? '',
             ...omits.map((one) => OMITTED[one]),

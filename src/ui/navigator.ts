@@ -3,7 +3,7 @@ import type { Place } from '../model/links.ts';
 import type { ShownMessage } from '../model/records.ts';
 import { InboxView, ResultsView } from './list-views.ts';
 import { Pane } from './pane.ts';
-import { type Entry, keyOf, Sidebar } from './sidebar.ts';
+import { type Entry, keyOf, type ListEntry, Sidebar } from './sidebar.ts';
 import { TimelineView } from './timeline-view.ts';
 import type { Item, Scene } from './view.ts';
 
@@ -22,20 +22,23 @@ export class Navigator {
   thread: Pane<TimelineView> | undefined;
   /** Whether the place named at the start is still awaited. Until then, the inbox is not what the user means. */
   isOpening = false;
+  /** Whether the pane that has the keys fills the screen. */
+  isZoomed = false;
   /** What has been seen in the open conversation, its closed threads included. */
   #seenHere = new Set<string>();
   readonly #scene: Scene;
   readonly #lists = new Map<string, Pane>();
   /** The messages and conversations that `next` need not stop at again. */
   readonly #passed = new Set<string>();
-  #listKey: string;
+  /** Undefined for a search that was typed. */
+  #listEntry: Entry | undefined;
 
   constructor(scene: Scene, searches: ReadonlyMap<string, string>) {
     this.#scene = scene;
     this.sidebar = new Sidebar(scene, searches);
-    const home = this.sidebar.sections[0] as Entry;
+    const home = this.sidebar.sections[0] as ListEntry;
     this.list = this.#paneOf(home);
-    this.#listKey = keyOf(home);
+    this.#listEntry = home;
   }
 
   get main(): Pane {
@@ -63,17 +66,35 @@ export class Navigator {
     return new Set([...(this.conversation ? this.#seenHere : []), ...this.panes.flatMap(({ seen }) => [...seen])]);
   }
 
-  open(entry: Entry): void {
-    if (entry.kind === 'conversation') this.openPlace({ conversationId: entry.id });
-    else this.openList(this.#paneOf(entry), keyOf(entry));
+  /** Whether a message that arrives comes into sight by itself. */
+  isFollowing({ conversationId, threadId, threadedReply }: ShownMessage): boolean {
+    const pane = threadedReply ? this.thread : this.conversation;
+    const place = pane?.view.timeline.place;
+    const isHere = threadedReply ? place?.threadId === threadId : place?.conversationId === conversationId;
+    return Boolean(isHere && pane?.isWatched && pane.isFollowing);
   }
 
-  openList(pane: Pane, key = ''): void {
+  /** Waiting and Later are loaded again when they are open, but for one that is `current` already. */
+  noteTagsChanged(current?: ResultsView): void {
+    for (const pane of this.#lists.values()) {
+      const { view } = pane;
+      if (!(view instanceof ResultsView) || view.kind === 'search' || view === current) continue;
+      if (pane === this.list) view.reload();
+      else view.isStale = true;
+    }
+  }
+
+  open(entry: Entry): void {
+    if (entry.kind === 'conversation') this.openPlace({ conversationId: entry.id });
+    else this.openList(this.#paneOf(entry), entry);
+  }
+
+  openList(pane: Pane, entry?: Entry): void {
     this.#closeConversation();
-    [this.list, this.#listKey, this.focus] = [pane, key, 'main'];
+    [this.list, this.#listEntry, this.focus] = [pane, entry, 'main'];
     pane.seen.clear();
     if (pane.view instanceof InboxView) this.sort();
-    if (key) this.sidebar.select(key);
+    if (entry) this.sidebar.select(entry);
   }
 
   /** At its first unread message, or else at its end. */
@@ -113,8 +134,8 @@ export class Navigator {
     const home = this.sidebar.sections[0] as Entry;
     if (this.focus === 'sidebar') this.focus = 'main';
     else if (this.thread) this.#closeThread();
-    else if (this.conversation) this.openList(this.list, this.#listKey);
-    else if (this.#listKey !== keyOf(home)) this.open(home);
+    else if (this.conversation) this.openList(this.list, this.#listEntry);
+    else if (this.#listEntry !== home) this.open(home);
   }
 
   /** `wraps` goes round from the last pane to the first. */
@@ -149,20 +170,20 @@ export class Navigator {
     return true;
   }
 
-  /** Puts the inbox and the conversations in order again. */
+  /** Puts the inbox in order again. */
   sort(): void {
     if (this.list.view instanceof InboxView) this.list.view.sort();
-    this.sidebar.sort();
   }
 
-  #paneOf(entry: Entry & { name?: string; query?: string }): Pane {
+  #paneOf(entry: ListEntry): Pane {
     const scene = this.#scene;
     const view = (): InboxView | ResultsView =>
-      entry.kind === 'inbox' ? new InboxView(scene) : new ResultsView(scene, entry.name ?? '', entry.query);
+      entry.kind === 'inbox' ? new InboxView(scene) : new ResultsView(scene, entry.name, entry);
     const pane = this.#lists.get(keyOf(entry)) ?? new Pane(view());
     this.#lists.set(keyOf(entry), pane);
-    const isStale = scene.now() - (pane.view.updatedMs ?? 0) > LIST_FRESH_MS;
-    if (isStale && pane.view instanceof ResultsView && !pane.view.isLoading) pane.view.reload();
+    if (pane.view instanceof ResultsView && !pane.view.isLoading) {
+      if (pane.view.isStale || scene.now() - (pane.view.updatedMs ?? 0) > LIST_FRESH_MS) pane.view.reload();
+    }
     return pane;
   }
 
@@ -171,10 +192,10 @@ export class Navigator {
     this.#closeThread();
     if (this.conversation?.view.timeline.place.conversationId !== conversationId) {
       this.#closeConversation();
-      this.conversation = new Pane(new TimelineView(this.#scene, workspace.timelineOf({ conversationId })), true);
+      this.conversation = new Pane(new TimelineView(this.#scene, workspace.timelines.of({ conversationId })), true);
     }
     this.focus = 'main';
-    this.sidebar.select(conversationId);
+    this.sidebar.select({ kind: 'conversation', id: conversationId });
     this.#noteOpen();
     return this.conversation;
   }
@@ -183,12 +204,12 @@ export class Navigator {
   #openThread(conversationId: string, threadId: string, after?: Promise<void>, at?: ShownMessage): void {
     const { workspace, background } = this.#scene;
     this.#closeThread();
-    const timeline = workspace.timelineOf({ conversationId, threadId });
+    const timeline = workspace.timelines.of({ conversationId, threadId });
     const pane = new Pane(new TimelineView(this.#scene, timeline), true);
     if (at) pane.goTo(at, () => pane.view.firstUnread);
     [this.thread, this.focus] = [pane, 'thread'];
     this.#noteOpen();
-    background(timeline.reach(at, after && (() => after.then(() => workspace.fillThread(timeline)))));
+    background(timeline.reach(at, after && (() => after.then(() => workspace.timelines.fillThread(timeline)))));
   }
 
   #unfold({ message, replies = [] }: Item): void {

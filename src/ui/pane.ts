@@ -27,6 +27,8 @@ export class Pane<Shown extends View = View> {
   readonly seen = new Set<string>();
   /** The messages in the latest frame. */
   visible: ShownMessage[] = [];
+  /** Whether the latest frame had it, with nothing over it. */
+  isWatched = false;
   /** Counts the user's moves, to tell whether there has been one since. */
   moves = 0;
   /** Whether it keeps to the end as messages arrive. */
@@ -41,6 +43,8 @@ export class Pane<Shown extends View = View> {
   /** A message to go to once it is loaded. The end, for null. */
   #wanted: ShownMessage | null | undefined;
   #wantedTop: (() => Item | undefined) | undefined;
+  /** Items have come in above a cursor that was on the screen. */
+  #isPushedDown = false;
   #size = { width: 80, height: 24 };
 
   constructor(view: Shown, startsAtEnd = false) {
@@ -52,6 +56,10 @@ export class Pane<Shown extends View = View> {
   get selected(): Item | undefined {
     this.#sync();
     return this.#wanted ? { message: this.#wanted } : this.#items[this.#cursor];
+  }
+
+  get isFollowing(): boolean {
+    return this.#isFollowing;
   }
 
   get showsEnd(): boolean {
@@ -97,6 +105,16 @@ export class Pane<Shown extends View = View> {
     return this.#afterMoving(step);
   }
 
+  /** To the next item that `isNext` accepts, if there is one. */
+  moveOn(isNext: (message: ShownMessage) => boolean): void {
+    this.#sync();
+    const next = this.#items.findIndex(({ message }, at) => at > this.#cursor && isNext(message));
+    if (next < 0) return;
+    this.#cursor = next;
+    this.#reveal(next);
+    this.#afterMoving(1);
+  }
+
   page(step: 1 | -1): boolean {
     this.#sync();
     [this.#wanted, this.#isFollowing] = [undefined, false];
@@ -125,12 +143,14 @@ export class Pane<Shown extends View = View> {
     const isResized = width - GUTTER !== this.#size.width;
     const isShorter = height < this.#size.height;
     this.#size = { width: width - GUTTER, height };
+    this.isWatched = isWatched;
     if (isResized) this.#shownLines.clear();
     if (isResized || this.#drawn.size > MOST_DRAWN_KEPT) this.forgetDrawn();
     this.#sync(true);
     this.#scroll(0);
     if (this.#isFollowing) this.#keepToEnd(isResized || isShorter);
-    else if (isResized || isShorter) this.#reveal(this.#cursor);
+    else if (isResized || isShorter || this.#isPushedDown) this.#reveal(this.#cursor);
+    this.#isPushedDown = false;
 
     const lines: string[] = [];
     this.visible = [];
@@ -171,6 +191,8 @@ export class Pane<Shown extends View = View> {
     const { items } = this.view;
     if (items !== this.#items) {
       const old = this.#items;
+      const [cursor, wasAtStart] = [this.#cursor, this.#top.index === 0 && this.#top.line === 0];
+      const oldTop = this.#top.index;
       this.#items = items;
       this.#indexes = new Map();
       for (const [index, { message, replies = [] }] of items.entries())
@@ -178,7 +200,7 @@ export class Pane<Shown extends View = View> {
       // In place of one that is gone, the next that is left.
       const indexNow = (index: number): number => {
         const kept = old.slice(index).find(({ message }) => this.#indexes.has(message.messageId));
-        return this.#indexes.get(kept?.message.messageId ?? '') ?? 0;
+        return this.#indexes.get(kept?.message.messageId ?? '') ?? Math.max(0, Math.min(index, items.length - 1));
       };
       const top = indexNow(this.#top.index);
       const isSame = items[top]?.message.messageId === old[this.#top.index]?.message.messageId;
@@ -187,6 +209,8 @@ export class Pane<Shown extends View = View> {
       // What stands above a message can change with what is loaded before it.
       const shift = isSame && bodyAt !== undefined ? this.#block(top).bodyAt - bodyAt : 0;
       [this.#cursor, this.#top] = [indexNow(this.#cursor), { index: top, line: isSame ? this.#top.line + shift : 0 }];
+      if (this.view.hasNewsAtTop && wasAtStart) this.#top = { index: 0, line: 0 };
+      this.#isPushedDown ||= Boolean(this.view.hasNewsAtTop) && this.#cursor - this.#top.index > cursor - oldTop;
     }
 
     const wanted = this.#wanted === null ? items.length - 1 : this.#indexes.get(this.#wanted?.messageId ?? '');

@@ -1,11 +1,12 @@
 import { type Component, isKeyRelease, ProcessTerminal, setCapabilities, TuiAltScreen } from '@earendil-works/pi-tui';
 import { safeLine } from '../base/safe-text.ts';
+import { TITLE_STACK, titleOf } from '../output/notify/notice.ts';
 import { Keyboard, type Receiver } from './keyboard.ts';
 import { segmentInPieces } from './segmenters.ts';
 import { startWatchdog } from './watchdog.ts';
 
 /** Reports of focus, and the terminal's stack of titles. */
-const MODES = { on: '\x1b[?1004h\x1b[22;0t', off: '\x1b[?1004l\x1b[23;0t' };
+const MODES = { on: `\x1b[?1004h${TITLE_STACK.push}`, off: `\x1b[?1004l${TITLE_STACK.pop}` };
 /** Ends a frame, and undoes the library's modes: pastes, two keyboard protocols, wrapping, the screen and the cursor. */
 const LIBRARY_MODES_OFF = '\x1b[?2026l\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?7h\x1b[?1049l\x1b[?25h';
 const FOCUS: Record<string, boolean> = { '\x1b[I': true, '\x1b[O': false };
@@ -81,6 +82,11 @@ export class Screen {
     this.tui.setSuspendSignalHandler(() => this.suspend());
   }
 
+  /** False while another program has the terminal. */
+  get isOn(): boolean {
+    return this.#isOn;
+  }
+
   get rows(): number {
     return this.#terminal.rows;
   }
@@ -128,12 +134,13 @@ export class Screen {
   }
 
   setTitle(title: string): void {
-    if (this.#isOn && title !== this.#title) this.#terminal.setTitle(safeLine(title));
+    if (this.#isOn && title !== this.#title) this.#terminal.write(titleOf(title));
     this.#title = title;
   }
 
-  ring(): void {
-    if (this.#isOn) this.#terminal.write('\x07');
+  /** For the bell and the like. They draw nothing, so they go out even while an editor has the terminal. */
+  alert(sequence: string): void {
+    this.#terminal.write(sequence);
   }
 
   /** Through the terminal, which also works over SSH. Not every terminal allows it. */

@@ -50,7 +50,7 @@ export class SearchBox implements Field {
   #search(): void {
     const { workspace, background, status } = this.#scene;
     const query = this.#input.getValue().trim();
-    const view = new ResultsView(this.#scene, `Search: ${query}`, query);
+    const view = new ResultsView(this.#scene, `Search: ${query}`, { kind: 'search', query });
     const pane = new Pane(view);
     this.#latest?.cancel();
     this.#latest = view;

@@ -5,10 +5,12 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../base/time.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import type { Painter } from '../output/render/painter.ts';
 import { widthOf } from '../output/render/width.ts';
-import { spread } from './text.ts';
+import { fitted, spread } from './text.ts';
 
 /** A key that was typed ahead must not clear what nobody has had the time to read. */
 const LEAST_SHOWN_MS = { note: SECOND_MS, error: 4 * SECOND_MS };
+/** Long enough for someone who is typing to look up. With no key, a notification stays. */
+const ALERT_SHOWN_MS = 10 * SECOND_MS;
 const MOST_LINES = 4;
 const ROOMY = 100;
 
@@ -41,6 +43,7 @@ function problemText({ kind, message, fix }: AppError, isHeldBack: boolean): str
 export class Status {
   readonly #now: () => number;
   #latest: { text: string; kind: keyof typeof LEAST_SHOWN_MS; atMs: number } | undefined;
+  #alert: { text: string; atMs: number } | undefined;
 
   constructor(now: () => number) {
     this.#now = now;
@@ -48,6 +51,11 @@ export class Status {
 
   say(text: string): void {
     this.#latest = text ? { text, kind: 'note', atMs: this.#now() } : undefined;
+  }
+
+  /** A notification. It has a line of its own, so that nothing else that is said replaces it. */
+  alert(text: string): void {
+    this.#alert = { text, atMs: this.#now() };
   }
 
   fail(thrown: unknown): void {
@@ -61,6 +69,7 @@ export class Status {
   }
 
   noteKey(): void {
+    if (this.#alert && this.#now() - this.#alert.atMs >= ALERT_SHOWN_MS) this.#alert = undefined;
     if (this.#latest && this.#now() - this.#latest.atMs >= LEAST_SHOWN_MS[this.#latest.kind]) this.#latest = undefined;
   }
 
@@ -88,6 +97,9 @@ export class Status {
       .slice(0, MOST_LINES);
     const fits = lines.length === 1 && widthOf(lines[0] + right) <= width;
     const left = fits ? (lines.pop() ?? '') : painter.paint([span(` ${hints}`, 'faint')]);
-    return [...lines, spread(left, right, width)];
+    const alert = this.#alert
+      ? [fitted(painter.paint([span(' ● ', 'bad'), span(this.#alert.text, 'strong')]), width)]
+      : [];
+    return [...alert, ...lines, spread(left, right, width)];
   }
 }

@@ -40,6 +40,8 @@ export interface View {
   readonly updatedMs: number | undefined;
   /** Whether its end is where new messages come, in order of time. */
   readonly isAtPresent: boolean;
+  /** Whether what is new can come before its first item, and should then be seen. */
+  readonly hasNewsAtTop?: boolean;
   draw(index: number, width: number): Drawn;
   /** What stands after the last item, or alone if there is none. */
   ending(width: number): string[];

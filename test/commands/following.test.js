@@ -129,8 +129,8 @@ test('three watches for mentions cost little more than one', async (t) => {
 test('ui, a watch and one from cron share their requests, and each is on time', async (t) => {
   const world = busyDay(4, { hours: 3, burst: 1, count: 660, mentions: 0.02 });
   const { server, user, day } = await setUpDay(t, world, 10.5 * 3600);
-  // A third of the hours of a working day, so a third of the quota.
-  user.configure('[quota]\ndaily = 1667\n');
+  // A third of a working day, so a third of the quota, and some more for the first reading of 200 conversations.
+  user.configure('[quota]\ndaily = 2000\n');
   const [ui, ...watches] = await day.together(
     () => day.ui(180, (workspace) => workspace.noteKey()),
     () => day.watch(['--mentions-me', '--for', '3h']),
@@ -142,7 +142,7 @@ test('ui, a watch and one from cron share their requests, and each is on time', 
   );
   for (const { shown } of watches) assertEachOnce(shown, world.messages.filter(isMention));
   for (const { shown } of [ui, ...watches]) assertAtMost(delaysOf(shown).worst, 63, 'worst delay');
-  assertAtMost(server.requests.length, 1500, 'requests');
+  assertAtMost(server.requests.length, 1800, 'requests');
 });
 
 test('what the user does in ui never slows its polls', async (t) => {

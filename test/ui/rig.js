@@ -1,5 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { unlessMissing } from '../../src/base/private-files.ts';
+import { shellWord } from '../../src/base/text.ts';
 import { setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, space } from '../support/data.js';
 import { openTerminal } from '../support/emulator.js';
@@ -36,15 +38,31 @@ export const morning = () => ({
   ],
 });
 
-/** The client, open on its inbox. */
+const WITH_SKIPS = [process.execPath, fileURLToPath(new URL('with-skips.cjs', import.meta.url))]
+  .map(shellWord)
+  .join(' ');
+
+/** The client, open on its inbox. `skip` lets seconds pass at once, for it and the server, if it was opened with `skips`. */
 export async function openUi(
   t,
-  { contents = morning(), args = '', before, ready = /can you deploy/, rig, ...options } = {},
+  { contents = morning(), args = '', before, ready = /can you deploy/, rig, skips, ...options } = {},
 ) {
   const { server, user, world } = rig ?? (await setUp(t, { indexDelayMs: 0, ...contents }));
   world.readUpTo(new Date(Date.now() - 3_600_000).toISOString());
   await before?.({ server, user, world });
-  const screen = await openTerminal(t, user, `chatmcp ui ${args}`, options);
+  const skipped = () => Number(readFileSync(user.path('skipped'), 'utf8'));
+  if (skips) {
+    for (const name of ['skipped', 'skip-to']) writeFileSync(user.path(name), '0');
+    world.now = () => Date.now() + skipped();
+  }
+  const screen = await openTerminal(t, user, `${skips ? WITH_SKIPS : 'chatmcp'} ui ${args}`, options);
   await screen.until(ready);
-  return { server, user, world, screen };
+  async function skip(seconds) {
+    const goal = skipped() + seconds * 1000;
+    writeFileSync(user.path('skip-to'), String(goal));
+    await screen.until(() => skipped() >= goal, 600_000);
+  }
+  /** As `said`, by the clock that skips. */
+  const says = (where, id, text, fields) => said(where, id, -skipped() / 1000, text, fields);
+  return { server, user, world, screen, skip, says };
 }

@@ -145,7 +145,8 @@ for (const [way, code] of Object.entries(CRASHES)) {
     await screen.press('r', 'precious words');
     await screen.until(() => draftsOf(user).includes('precious words'));
     process.kill(screen.pid, 'SIGUSR2');
-    await screen.until(/draft.* in \/.*drafts/);
+    // A long path is wrapped.
+    await screen.until(() => /draft.* in \/.*drafts/.test(screen.lines.join('')));
     screen.write('\n');
     await screen.ended();
     assertRestored(screen);

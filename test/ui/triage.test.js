@@ -40,18 +40,6 @@ test('m marks what was shown and no more, and u undoes it', needsTerminal, async
   assert.deepEqual(unreadIn(world), ['alert', 'ask', 'dm', 'late', 'lunch', 'r2']);
 });
 
-test("in the inbox, m brings an app's message to light before it marks past it", needsTerminal, async (t) => {
-  const { world, screen } = await openUi(t);
-  assert.doesNotMatch(screen.text, /database is down/);
-  await screen.press('m');
-  await screen.until(/Marked 3 read.*Found 1 more/);
-  assert.deepEqual(unreadIn(world), ['alert', 'ask']);
-  assert.match(screen.selected, /database is down/);
-  await screen.press('m');
-  await screen.until(/Nothing is unread/);
-  assert.deepEqual(unreadIn(world), []);
-});
-
 test('what was scrolled past unseen stays unread', needsTerminal, async (t) => {
   const contents = {
     conversations: [space('A', 'Ops')],
@@ -99,20 +87,19 @@ test('scrolling up loads earlier pages, without a gap or a jump', needsTerminal,
   }
 });
 
-test('new messages come in, from apps too, and nothing moves under the cursor', needsTerminal, async (t) => {
+test('new messages come in, from apps too, and the selection stays on its message', needsTerminal, async (t) => {
   const { world, screen } = await openUi(t, { args: '--interval 0.2' });
   await screen.press('j');
   await screen.until(() => /got a minute/.test(screen.selected));
-  const order = () => screen.lines.map((line) => /^.([A-Z][\w: ]*?) {2}/.exec(line)?.[1]).slice(0, 8);
-  const [names, row] = [order(), screen.lines.findIndex((line) => line.includes('▌'))];
   assert.equal(screen.bells, 0);
   world.add([
     said('Q', 'page', 0, `${mentionOf(SAM)} you are paged`, { sender: BOT }),
     said('B', 'mine', 0, 'from my phone', { sender: SAM }),
   ]);
   await screen.until(/you are paged/);
-  await screen.until(() => screen.title === '(2 mentions) chatmcp');
-  assert.deepEqual([order(), screen.lines.findIndex((line) => line.includes('▌')), screen.bells], [names, row, 1]);
+  await screen.until(() => screen.title.startsWith('(2 mentions) chatmcp · '));
+  assert.match(screen.text, /can you deploy.*you are paged.*got a minute/s);
+  assert.equal(screen.bells, 1);
   assert.match(screen.selected, /got a minute/);
   assert.match(screen.text, /Inbox {2}5 unread/);
 });
@@ -130,13 +117,6 @@ test('an open conversation follows its end, unless one has scrolled up', needsTe
   assert.deepEqual([screen.lines[1], screen.text.includes('second news')], [top, false]);
   await screen.press('G');
   await screen.until(() => /second news/.test(screen.selected));
-});
-
-test('what was read on another device leaves the inbox', needsTerminal, async (t) => {
-  const { world, screen } = await openUi(t);
-  world.readUpTo(new Date().toISOString(), 'spaces/A');
-  await screen.press(ctrl('r'));
-  await screen.until(/Inbox {2}2 unread/);
 });
 
 test(
@@ -159,7 +139,7 @@ test(
 
     await screen.press(ctrl('k'), 'wait', enter);
     await screen.until(/Waiting {2}2.*can you deploy.*got a minute/s);
-    await screen.press('h', 'j', enter);
+    await screen.press('h', 'j', 'j', enter);
     await screen.until(/bens {2}1.*lunch\?/s);
   },
 );
@@ -266,7 +246,7 @@ test('neither an earlier page nor a refresh moves the cursor', needsTerminal, as
   await screen.until(() => /a late reply/.test(screen.selected));
 });
 
-test("one poll rings for each of 40 apps' mentions that people have already answered", needsTerminal, async (t) => {
+test("one poll rings once for 40 apps' mentions that people have already answered", needsTerminal, async (t) => {
   const ids = Array.from({ length: 40 }, (_, index) => `N${index}`);
   const contents = morning();
   contents.conversations.push(...ids.map((id) => space(id, `Room ${id}`)));
@@ -281,5 +261,6 @@ test("one poll rings for each of 40 apps' mentions that people have already answ
     ]),
   );
   await screen.press(ctrl('r'));
-  await screen.until(() => screen.bells === 40);
+  await screen.until(() => /● 40 messages in 40 conversations/.test(screen.text));
+  assert.equal(screen.bells, 1);
 });

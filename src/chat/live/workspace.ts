@@ -1,8 +1,7 @@
 import { AppError } from '../../base/errors.ts';
-import { fromMs, type Instant, MINUTE_MS } from '../../base/time.ts';
+import { fromMs, type Instant, latest } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
 import {
-  CHAT_TYPES,
   type Conversation,
   isDirectOrGroup,
   type Message,
@@ -10,35 +9,43 @@ import {
   timeOf,
   uniqueMessages,
 } from '../../model/records.ts';
-import { collect } from '../../paging/paginate.ts';
-import { SEARCH_PAGE, searchAll } from '../../service/search.ts';
 import { latestFirst } from '../../sync/activity.ts';
 import { Poller, type PollSettings } from '../../sync/poller.ts';
 import { Position } from '../../sync/position.ts';
 import { markIdOf } from '../../sync/read-state.ts';
 import type { ChatContext } from '../context.ts';
+import type { Tag, Tags } from '../marks/tags.ts';
 import { type MessageFilter, mentionFilter } from '../search/local-filter.ts';
 import { Feed } from '../watch/feed.ts';
+import { fromOthers } from '../watch/from-others.ts';
 import { noteDelay, noteInterval } from '../watch/quota-notes.ts';
+import { ChatNames } from './chat-names.ts';
+import { IgnoredMentions } from './ignored-mentions.ts';
 import { Marking } from './marking.ts';
-import { Timeline } from './timeline.ts';
+import { BadRule, defaultRule, type NotifyRule, typedRule } from './notify-rule.ts';
+import { RecentIds } from './recent-ids.ts';
+import type { Timeline } from './timeline.ts';
+import { Timelines } from './timelines.ts';
 import { Unread } from './unread.ts';
-
-/** Conversations that were looked at stay loaded, with their latest messages. */
-const KEPT = { timelines: 20, messages: 300 };
-/** The rows of conversations that a tall terminal shows. */
-const TALLEST_LIST = 50;
-const MOST_IDS_REMEMBERED = 50_000;
-/** Only search notices what was read on another device. It is asked this often, while someone is here to see it. */
-const UNREAD_FRESH_MS = 15 * MINUTE_MS;
-const AWAY_AFTER_MS = 3 * MINUTE_MS;
+import { Upkeep } from './upkeep.ts';
 
 export interface WorkspaceOptions {
   /** A fixed pace, which the quota does not change. */
   intervalMs?: number;
+  /** The query for notifications. By default mentions, direct messages and pinned conversations. */
+  when?: string;
   onChange(): void;
-  /** Someone else has just written. */
-  onArrival(message: ShownMessage, isMention: boolean): void;
+  /** Someone else has just written. Each message comes once. */
+  onArrival(message: ShownMessage, fitsRule: boolean): void;
+  /** The time has come for what was put off. */
+  onDue?(tags: Tag[]): void;
+}
+
+/** What polls work with, once everything has been loaded. */
+interface Following {
+  feed: Feed;
+  rule: NotifyRule;
+  ignoredMentions: IgnoredMentions;
 }
 
 /** The user's Chat as it is now, for a display that stays open: the conversations, what is unread, and what is open. */
@@ -51,33 +58,37 @@ export class Workspace {
   problem: AppError | undefined;
   readonly unread: Unread;
   readonly marking: Marking;
+  readonly timelines: Timelines;
+  readonly chatNames: ChatNames;
   readonly #chat: ChatContext;
   readonly #options: WorkspaceOptions;
   readonly #poller: Poller;
+  readonly #upkeep: Upkeep;
   readonly #mentionsAmong: MessageFilter;
-  readonly #timelines = new Map<string, Timeline>();
-  /** The messages since `#since` that have been taken note of. Several ways may each bring the same one. */
-  readonly #received = new Set<string>();
+  /** Several ways may each bring the same new message. It is made unread once, and announced once. */
+  readonly #received = new RecentIds();
+  readonly #announced = new RecentIds();
   readonly #answered = new Map<string, Instant>();
   readonly #startMs: number;
-  #open: Timeline[] = [];
-  #keyMs: number;
-  #feed: Feed | undefined;
+  #following: Following | undefined;
   #feedStart: Instant | undefined;
-  #unreadMs = Number.NEGATIVE_INFINITY;
+  /** The tags as they were when reminders were last given. */
+  #remindedOf: Tags | undefined;
 
   constructor(chat: ChatContext, options: WorkspaceOptions) {
     this.#chat = chat;
     this.#options = options;
     this.#startMs = chat.clock.now();
     this.#mentionsAmong = mentionFilter(chat);
-    this.unread = new Unread(chat);
+    this.unread = new Unread(chat, this.#mentionsAmong);
     this.marking = new Marking(chat, this.unread, (messages) => this.#addUnread(messages));
-    this.#keyMs = this.#startMs;
+    this.timelines = new Timelines(chat, (messages) => this.#receive(messages));
+    this.chatNames = new ChatNames(chat);
+    this.#upkeep = new Upkeep(chat, this.unread, this.marking);
     this.#poller = new Poller(chat, {
       intervalMs: options.intervalMs,
       isOnePlace: () => false,
-      onDelay: (delay) => noteDelay(chat, delay, this.#feed),
+      onDelay: (delay) => noteDelay(chat, delay, this.#following?.feed),
     });
   }
 
@@ -88,12 +99,21 @@ export class Workspace {
 
   /** Whether the requests that it starts with are over. */
   get isSettled(): boolean {
-    return this.isLive ? this.#feed !== undefined : this.updatedMs !== undefined;
+    return this.isLive ? this.#following !== undefined : this.updatedMs !== undefined;
   }
 
   /** How long until the next poll, if the quota holds it back. */
   get heldBackMs(): number | undefined {
     return this.#poller.delay?.waitMs;
+  }
+
+  /** The names that the account's own data is filed under. A bare token gains one when a message shows whose it is. */
+  get owners(): string[] {
+    return this.#chat.data.owners;
+  }
+
+  mayRead(conversationId: string): boolean {
+    return this.#chat.policy?.mayRead(conversationId) ?? true;
   }
 
   /** Loads everything, and then keeps it current until the client closes. */
@@ -104,58 +124,35 @@ export class Workspace {
     this.#options.onChange();
   }
 
-  /** Someone has typed, or come back to the terminal. */
-  noteKey(): void {
-    this.#keyMs = this.#chat.clock.now();
+  /** Someone has typed. If they are back from elsewhere, this begins to look for what they read there, and returns that work. */
+  noteKey(isBack = this.#upkeep.isAway): Promise<void> | undefined {
+    this.#upkeep.noteKey();
     this.#poller.noteNews();
+    return isBack && this.#following && !this.problem ? this.#upkeep.onReturn() : undefined;
   }
 
   /** Polls now, what is unread included. */
   refresh(): void {
-    this.#unreadMs = Number.NEGATIVE_INFINITY;
+    this.#upkeep.askForSurvey();
     this.#poller.ask();
-  }
-
-  /** It may not be loaded yet: `reach` sees to that. */
-  timelineOf({ conversationId, threadId }: Place): Timeline {
-    const kept = threadId ? undefined : this.#timelines.get(conversationId);
-    const timeline =
-      kept ?? new Timeline(this.#chat, { conversationId, threadId }, (messages) => this.#receive(messages));
-    if (threadId) this.fillThread(timeline);
-    return timeline;
-  }
-
-  /** A conversation that is loaded from a thread's first message on holds all of that thread. */
-  fillThread(thread: Timeline): void {
-    const { conversationId, threadId } = thread.place;
-    const conversation = this.#timelines.get(conversationId);
-    const held = conversation?.hasLater
-      ? []
-      : (conversation?.messages.filter((one) => one.threadId === threadId) ?? []);
-    if (held.some((message) => !message.threadedReply)) thread.fill(held);
   }
 
   /** These are on the screen: a conversation, and perhaps a thread of it. */
   setOpen(open: Timeline[]): void {
-    this.#open = open;
-    for (const timeline of open.filter(({ place }) => !place.threadId)) {
-      this.#timelines.delete(timeline.place.conversationId);
-      this.#timelines.set(timeline.place.conversationId, timeline);
-    }
-    for (const [id, timeline] of this.#timelines) {
-      if (this.#timelines.size > KEPT.timelines) this.#timelines.delete(id);
-      if (!open.includes(timeline)) timeline.trim(KEPT.messages);
-    }
+    this.timelines.setOpen(open, (id) => this.#isPolled(id));
   }
 
   /** For messages that the user has just sent. */
   notePosted(posted: ShownMessage[]): void {
-    for (const timeline of this.#allTimelines) timeline.add(posted);
-    this.#noteReceived(posted);
-    for (const message of posted) this.#answered.set(placeId(this.replyPlaceOf(message)), timeOf(message));
+    this.#chat.directory.book.noteMe(posted[0]?.sender?.userId);
+    this.timelines.add(posted);
+    this.#received.add(posted);
+    // A poll may have brought them before it was known whose they are.
+    this.unread.remove(posted);
+    this.#noteOwn(posted);
   }
 
-  /** Whether the user has written after this message, in its thread or chat, through this client. */
+  /** Whether the user has written after this message, in its thread or chat, since this client opened. */
   hasAnswered(message: ShownMessage): boolean {
     return (this.#answered.get(placeId(this.replyPlaceOf(message))) ?? 0n) > timeOf(message);
   }
@@ -169,14 +166,10 @@ export class Workspace {
   /** A message, and the loaded ones of others that follow it under the same read mark. */
   unreadFrom(message: ShownMessage): ShownMessage[] {
     const mark = markIdOf(message);
-    const later = this.#allTimelines.flatMap(({ messages }) =>
+    const later = this.timelines.all.flatMap(({ messages }) =>
       messages.filter((one) => markIdOf(one) === mark && timeOf(one) >= timeOf(message)),
     );
     return uniqueMessages([message, ...later]).filter((one) => !this.#isOwn(one));
-  }
-
-  get #allTimelines(): Timeline[] {
-    return [...new Set([...this.#timelines.values(), ...this.#open])];
   }
 
   /** When this client opened, by the server's clock. */
@@ -188,16 +181,25 @@ export class Workspace {
     return this.#chat.directory.book.isMe(sender);
   }
 
-  /** Ends only by throwing: when the client closes, or on a fault of our own. */
+  #isIgnored(conversationId: string): boolean {
+    return this.unread.settings.ignored.has(conversationId) && !this.#following?.rule.named.has(conversationId);
+  }
+
+  #isPolled(conversationId: string): boolean {
+    return !this.#isIgnored(conversationId) || this.timelines.isOpen(conversationId);
+  }
+
+  /** Ends only by throwing: when the client closes, on a rule that cannot be used, or on a fault of our own. */
   async #keepCurrent(): Promise<void> {
     noteInterval(this.#chat, this.#options.intervalMs);
-    this.noteKey();
+    this.#poller.noteNews();
     for await (const settings of this.#poller.polls()) {
       try {
-        await (this.#feed ? this.#poll(this.#feed, settings) : this.#load());
+        // What was put off comes back in an outage too.
+        await (this.#following ? this.#poll(this.#following, settings).finally(() => this.#remind()) : this.#load());
         this.problem = undefined;
       } catch (error) {
-        if (this.#chat.signal.aborted || !(error instanceof AppError)) throw error;
+        if (this.#chat.signal.aborted || !(error instanceof AppError) || error instanceof BadRule) throw error;
         this.problem = error;
         // Polling on after a refused approval would only ask again and again.
         if (error.kind === 'approval') this.#poller.hold();
@@ -209,6 +211,7 @@ export class Workspace {
   /** What search finds is shown at once, while the first reading of the week goes on. */
   async #load(): Promise<void> {
     const chat = this.#chat;
+    const { when } = this.#options;
     const listing = chat.directory.refresh(undefined).then(({ records }) => {
       this.conversations = latestFirst(records);
     });
@@ -216,73 +219,86 @@ export class Workspace {
       this.updatedMs = chat.clock.now();
       this.#options.onChange();
     };
-    this.#unreadMs = chat.clock.now();
-    await Promise.all([listing, this.unread.refresh(onSearched)]);
-    await this.#nameChats();
-    this.#feedStart = this.#since;
-    this.#feed = new Feed(chat, new Position(this.#since), {});
+    await Promise.all([listing, this.#upkeep.survey(onSearched)]);
+    await this.chatNames.findLatest(this.conversations);
+    const rule = when ? await typedRule(chat, when) : defaultRule(chat, this.unread.settings.pinned);
+    const start = this.#since;
+    const feed = new Feed(chat, new Position(start), { includes: (one) => this.#isPolled(one.conversationId) });
+    this.#feedStart = start;
+    this.#remindedOf = this.unread.tags;
+    this.#following = { feed, rule, ignoredMentions: new IgnoredMentions(chat, start) };
   }
 
-  /** One search names the chats that were active lately, where their member lists would take a request each. */
-  async #nameChats(): Promise<void> {
-    const { book, members } = this.#chat.directory;
-    const isBlank = ({ conversationId: id }: Conversation): boolean =>
-      members.isUnnamed(id) && !book.conversation(id).participants;
-    // For one chat, its member list is as cheap.
-    if (this.conversations.slice(0, TALLEST_LIST).filter(isBlank).length < 2) return;
-    const parameters = { conversationTypes: CHAT_TYPES };
-    book.noteMessages((await collect(searchAll(this.#chat, parameters, {}, { limit: SEARCH_PAGE }))).records);
-  }
-
-  async #poll(feed: Feed, settings: PollSettings): Promise<void> {
+  async #poll({ feed, rule, ignoredMentions }: Following, settings: PollSettings): Promise<void> {
     const { clock, directory } = this.#chat;
     for await (const { records } of feed.poll(settings)) {
-      const arrived = await this.#receive(records);
-      for (const timeline of this.#allTimelines) timeline.addArrived(arrived);
+      await this.#arrive(records, rule);
       feed.position.acknowledge(records);
-      this.#poller.noteNews();
     }
     this.#poller.noteListed(feed.listedMs);
     this.conversations = latestFirst(feed.conversations);
     this.updatedMs = clock.now();
-    await directory.save();
-    await Promise.all(this.#open.map((timeline) => timeline.notePolled()));
+    this.problem = undefined;
+    // Nothing below may keep a notification waiting.
+    this.#options.onChange();
 
-    const isAnyoneHere = clock.now() - this.#keyMs < AWAY_AFTER_MS;
-    if (isAnyoneHere && clock.now() - this.#unreadMs >= UNREAD_FRESH_MS) {
-      await this.unread.refresh();
-      this.#unreadMs = clock.now();
-    }
+    const ignored = this.conversations.filter(({ conversationId }) => this.#isIgnored(conversationId));
+    await ignoredMentions.poll(ignored, (mentions) => this.#arrive(mentions, rule));
+    await directory.save();
+    await Promise.all(this.timelines.open.map((timeline) => timeline.notePolled()));
+    await this.#upkeep.afterPoll();
+  }
+
+  #remind(): void {
+    const [before, tags] = [this.#remindedOf, this.unread.reloadTags()];
+    const due = tags.later.filter((tag) => tags.isDue(tag) && !before?.isDue(tag));
+    this.#remindedOf = tags;
+    if (due.length > 0) this.#options.onDue?.(due);
+  }
+
+  /** Whatever can fail comes first, since the next poll then brings the same messages again. */
+  async #arrive(messages: Message[], rule: NotifyRule): Promise<void> {
+    const named = await this.#receive(messages);
+    const isNews = (message: ShownMessage): boolean =>
+      !this.#announced.has(message) && (!this.#isIgnored(message.conversationId) || this.unread.isMention(message));
+    const news = named.filter((message) => isNews(message) && !this.#isOwn(message));
+    const matches = new Set(await rule.matching(news));
+    this.#announced.add(news);
+    for (const timeline of this.timelines.all) timeline.addArrived(named);
+    for (const message of news) this.#options.onArrival(message, matches.has(message));
+    if (news.length > 0) this.#poller.noteNews();
   }
 
   /** Takes note of messages however they came. Those that were sent since this client opened are unread. */
   async #receive(messages: Message[]): Promise<ShownMessage[]> {
     const named = await this.#chat.directory.addNames(messages);
     const since = this.#since;
-    const isNew = (message: Message): boolean => timeOf(message) >= since && !this.#received.has(message.messageId);
+    const isNew = (message: Message): boolean => timeOf(message) >= since && !this.#received.has(message);
     const arrived = this.isLive ? named.filter(isNew) : [];
-    const mentions = await this.#mentionsAmong(arrived.filter((message) => !this.#isOwn(message)));
+    const theirs = new Set(await fromOthers(this.#chat, arrived));
+    const mentions = await this.#mentionsAmong([...theirs]);
     // Another poll may have brought the same ones meanwhile.
-    const theirs = arrived.filter((message) => isNew(message) && !this.#isOwn(message));
-    this.#noteReceived(arrived);
-    this.unread.add(theirs, mentions);
-    for (const timeline of this.#allTimelines) timeline.add(named);
-    for (const message of theirs) this.#options.onArrival(message, mentions.includes(message));
+    this.unread.add(
+      arrived.filter((one) => theirs.has(one) && isNew(one)),
+      mentions,
+    );
+    this.#noteOwn(arrived.filter((one) => !theirs.has(one)));
+    this.#received.add(arrived);
+    this.timelines.add(named);
     return named;
   }
 
   async #addUnread(messages: Message[]): Promise<void> {
     const named = await this.#chat.directory.addNames(messages);
     this.unread.add(named, await this.#mentionsAmong(named.filter((message) => !this.unread.has(message))));
-    this.#noteReceived(named);
-    for (const timeline of this.#allTimelines) timeline.add(named);
+    this.#received.add(named);
+    this.timelines.add(named);
   }
 
-  #noteReceived(messages: Message[]): void {
-    for (const { messageId } of messages) this.#received.add(messageId);
-    for (const id of this.#received) {
-      if (this.#received.size <= MOST_IDS_REMEMBERED) break;
-      this.#received.delete(id);
+  #noteOwn(messages: ShownMessage[]): void {
+    for (const message of messages) {
+      const id = placeId(this.replyPlaceOf(message));
+      this.#answered.set(id, latest(timeOf(message), this.#answered.get(id)) as Instant);
     }
   }
 }

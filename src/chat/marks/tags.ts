@@ -71,6 +71,10 @@ export class Tags {
     return this.#covering(message).some((tag) => tag.kind === 'later' && !this.isDue(tag));
   }
 
+  isDone(message: Message): boolean {
+    return this.#covering(message).some(({ kind }) => kind === 'done');
+  }
+
   /** Whether it is off the waiting list for now. */
   isDealtWith(message: Message): boolean {
     return this.#covering(message).some((tag) => !this.isDue(tag));

@@ -1,19 +1,18 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { userFolder, writePrivateFile } from '../../base/private-files.ts';
+import { writePrivateFile } from '../../base/private-files.ts';
 import { suspendListeners } from '../../base/signals.ts';
 import { abortable } from '../../base/system.ts';
 import { shellWord } from '../../base/text.ts';
+import { draftsFolder } from '../../ui/draft-store.ts';
 import type { Run } from './run.ts';
 
 let kept = 0;
 
-export const draftsFolder = ({ system: { env } }: Run): string => join(userFolder('config', env), 'drafts');
-
 export function newDraftPath(run: Run): string {
   const stamp = new Date(run.system.clock.now()).toISOString().replace(/\D/g, '').slice(0, 14);
-  return join(draftsFolder(run), `${stamp}-${process.pid}-${++kept}.md`);
+  return join(draftsFolder(run.system.env), `${stamp}-${process.pid}-${++kept}.md`);
 }
 
 /** Writes a text to a private file that outlives the run, and returns its path. */
