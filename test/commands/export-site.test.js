@@ -16,7 +16,7 @@ process.env.TZ = 'UTC';
 const DAY = 86_400;
 const HTML = ['--format', 'html'];
 /** Eight of these fill a page. */
-const LONG = { plaintextBody: 'long '.repeat(6000) };
+const LONG = { fieldOfTheFuture: 'x'.repeat(30_000) };
 const WORLD = () => ({
   conversations: [space('A', 'Ops'), space('B', 'Dev'), direct('D')],
   messages: [

@@ -74,6 +74,9 @@ function hostileWorld() {
   return { conversations: [space('H', HOSTILE.join('')), direct('HD')], messages: [...generated, ...whole, oddId] };
 }
 
+/** A few of these fill a page, and so the site has many files for the search to merge. */
+const LARGE = { plaintextBody: 'pad', fieldOfTheFuture: 'x'.repeat(28_000) };
+
 function world() {
   const hostile = hostileWorld();
   const texts = {
@@ -89,7 +92,7 @@ function world() {
   return {
     conversations: [space('A', 'Ops'), space('B', 'Équipe'), space('T', 'Texts'), ...hostile.conversations],
     messages: [
-      ...history(1, 400, ['A', 'B']).map((one, at) => (at % 10 ? one : { ...one, plaintextBody: 'pad '.repeat(7000) })),
+      ...history(1, 300, ['A', 'B']).map((one, at) => (at % 5 ? one : { ...one, ...LARGE })),
       ...Object.entries(texts).map(([id, plaintextBody], at) => message('T', id, at, { plaintextBody, sender: SAM })),
       message('T', 'late', 500, { replyTo: 'accents', sender: BEN, attachments: [{ filename: 'Résumé.pdf' }] }),
       message('T', 'alert', 600, { sender: BOT }),
