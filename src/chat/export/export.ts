@@ -117,7 +117,10 @@ async function keepSite(
   if (hasSite !== writer.manifest.hasSite) await writer.saveManifest({ hasSite });
   if (!hasSite) return undefined;
   const { writeSite } = await import('./site.ts');
-  await writeSite(chat, writer, (await reader.messages()).senders(), openSiteWriter);
+  const senders = (await reader.messages()).senders();
+  // The site reads the files itself, and can use the index's memory.
+  reader.close();
+  await writeSite(chat, writer, senders, openSiteWriter);
   return join(site, FRONT_PAGE);
 }
 
