@@ -16,7 +16,15 @@ import {
   type ToolDescription,
 } from '../model/records.ts';
 import { messagesIn, type Thread } from '../model/threads.ts';
-import { bothOmits, type Omission, type Page, type Pages, type ToolCall, type ToolResult } from '../model/tools.ts';
+import {
+  bothOmits,
+  type Identity,
+  type Omission,
+  type Page,
+  type Pages,
+  type ToolCall,
+  type ToolResult,
+} from '../model/tools.ts';
 import type { ListOptions } from '../paging/listing.ts';
 import { LongTokens } from '../paging/long-tokens.ts';
 import { paginate } from '../paging/paginate.ts';
@@ -42,7 +50,7 @@ import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
 import type { MarkResult } from './marks/marks.ts';
 import type { Undone } from './marks/move-back.ts';
 import type { Tag } from './marks/tags.ts';
-import { findLabels } from './names/people.ts';
+import { findLabels, findMe } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
 import { type ReadOptions, read } from './read.ts';
@@ -116,6 +124,13 @@ export class Client {
     },
     saveHandles: () => this.#chat.handles.save(),
   };
+
+  /** Whose messages these are, as far as that can be told. For a bare token, it may take a request. */
+  async account(): Promise<Identity> {
+    const { source, identity, directory } = this.#chat;
+    if (source.isLive) await findMe(this.#chat, 'bestEffort').catch(() => {});
+    return { ...identity, ...directory.book.me };
+  }
 
   get requestsMade(): number {
     return this.#chat.budget.used;

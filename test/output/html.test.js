@@ -44,7 +44,7 @@ test('the head says whose it is, when it was made, of what, and what it leaves o
   const { 'Time zone': zone, ...head } = factsOf(html.slice(0, html.indexOf('<main>')));
   assert.match(zone, /^Asia\/(Kolkata|Calcutta)$/);
   assert.deepEqual(head, {
-    Account: 'Not known',
+    Account: SAM.email,
     Made: '2026-03-02 21:16 UTC+5:30',
     Source: 'Google Chat',
     Place: 'Ops Room spaces/A',
@@ -110,6 +110,7 @@ test('from a backup, it gives the age and the gaps, and shows edits and removals
   await backUp('--refresh');
   clock.ms += 48 * HOUR_MS;
   const html = await page('messages', '--archive', user.path('out'));
+  assert.equal(factsOf(html).Account, SAM.email);
   assert.equal(factsOf(html).Source, 'A backup of Google Chat, as of 2026-03-02 21:16 UTC+5:30');
   assert.match(factsOf(html)['Leaves out'], /not asked to hold.*since the backup was last/);
   assert.match(textOf(html), /Removed\ntext m2\(no longer in Chat\)[\s\S]*Edited\nreworded\(edited;.*text m1/);

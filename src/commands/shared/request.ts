@@ -53,7 +53,7 @@ export async function requestOf(command: Command, client: Client, nowMs: number)
   const placePart = partsOf('and', term).find(wheresOf) ?? allOf([]);
   return {
     subject: flags.unanswered ? 'Unanswered threads' : (HTML_SUBJECTS[name] as string),
-    account: {},
+    account: await client.account(),
     places: await Promise.all((wheresOf(placePart) ?? []).map((where) => describePlace(client, where))),
     period: await periodOf(name, flags, term, nowMs),
     query: without(term, [placePart, ...required(term, 'after', 'before')]),
