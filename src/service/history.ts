@@ -6,7 +6,7 @@ import { isMessage } from '../model/record-shapes.ts';
 import { type Message, oldestFirst, timeOf } from '../model/records.ts';
 import type { TypedRange } from '../model/time-input.ts';
 import type { CallOptions, Page } from '../model/tools.ts';
-import { EVERYTHING, type Listing, type PageRequest } from '../paging/listing.ts';
+import type { Listing, PageRequest } from '../paging/listing.ts';
 import { collect, paginate } from '../paging/paginate.ts';
 import { endingAt } from './bounds.ts';
 import type { ToolContext } from './context.ts';
@@ -57,6 +57,20 @@ export async function listMessages(
   return newestFirst(page, !token && !page.next && page.records.length < size);
 }
 
+/** One page, asked for again if it ends in a doubtful way and is not `isSettled` by what it holds. */
+export function surePage(
+  context: ToolContext,
+  place: Place,
+  request: PageRequest,
+  isSettled: (page: Page<Message>) => boolean,
+  purpose?: CallOptions['purpose'],
+): Promise<Page<Message>> {
+  // One message alone would not show the order.
+  const size = Math.max(request.size, 2);
+  const ask = (): Promise<Page<Message>> => listMessages(context, place, { ...request, size }, purpose);
+  return withSureEnd(ask, { size, expectsRecords: true }, isSettled);
+}
+
 /** Whether a page of a history holds a message from before `since`, which proves that none since is still to come. */
 export function reachesBefore({ records }: Page<Message>, since: Instant | undefined): boolean {
   return since !== undefined && records.some((message) => message.createTime && timeOf(message) < since);
@@ -74,11 +88,8 @@ export function historyListing(
 ): Listing<Message> {
   return {
     async fetch(request) {
-      // One message alone would not show the order.
-      const size = Math.max(request.size, 2);
       const isOver = (page: Page<Message>): boolean => reachesBefore(page, request.range.since);
-      const ask = (): Promise<Page<Message>> => listMessages(context, place, { ...request, size }, purpose);
-      const page = await withSureEnd(ask, { size, expectsRecords: true }, isOver);
+      const page = await surePage(context, place, request, isOver, purpose);
       return { ...page, records: within(request.range, page.records), next: isOver(page) ? undefined : page.next };
     },
     largestPage: HISTORY_PAGE,
@@ -87,10 +98,6 @@ export function historyListing(
     range,
     ...MESSAGE_FACTS,
   };
-}
-
-export function wholeHistory(context: ToolContext, place: Place, range: TypedRange): Promise<Page<Message>> {
-  return collect(paginate(context, historyListing(context, place, range), EVERYTHING));
 }
 
 /** No tool fetches one message, so its thread is read. A conversation without threads may hold it under none. */

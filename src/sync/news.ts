@@ -4,6 +4,7 @@ import { type Message, oldestFirst, timeOf } from '../model/records.ts';
 import type { Page, Pages } from '../model/tools.ts';
 import { mergeByTime } from '../paging/merge.ts';
 import { reachesBefore, within } from '../service/history.ts';
+import { withSureEnd } from '../service/page.ts';
 import type { Progress } from './position.ts';
 import type { ChangeSource } from './source.ts';
 
@@ -30,9 +31,9 @@ export async function newsIn(
   const period = { since: progress.from, until };
   progress.readAt = source.now();
 
-  let page = await source.latest(place, until);
   // Where there may be messages, an empty reply has to come twice.
-  if (isBlank(page) && !progress.isEmpty) page = await source.latest(place, until);
+  const whenEmpty = { size: Number.POSITIVE_INFINITY, expectsRecords: !progress.isEmpty };
+  const page = await withSureEnd(() => source.latest(place, until), whenEmpty);
   progress.isEmpty = isBlank(page) && until === undefined;
   const newest = page.records[0] && timeOf(page.records[0]);
 

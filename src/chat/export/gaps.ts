@@ -7,8 +7,15 @@ import type { Page, WhyIncomplete } from '../../model/tools.ts';
 import type { PageRequest, Position } from '../../paging/listing.ts';
 import { inWindows } from '../../paging/windows.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { HISTORY_PAGE, historyListing, listMessages, reachesBefore, timesOf, within } from '../../service/history.ts';
-import { withSureEnd } from '../../service/page.ts';
+import {
+  HISTORY_PAGE,
+  historyListing,
+  listMessages,
+  reachesBefore,
+  surePage,
+  timesOf,
+  within,
+} from '../../service/history.ts';
 import { widest } from './scope.ts';
 
 /** As for any doubtful reply, the service gets one more chance. */
@@ -89,11 +96,8 @@ export class GapReader {
       return oldest !== undefined && oldest + 1n === range.until;
     };
 
-    // One message alone would not show the order.
-    const size = Math.max(request.size, 2);
-    const ask = (): Promise<Page<Message>> =>
-      listMessages(this.#context, { conversationId: this.#conversationId }, { ...request, size });
-    const page = await withSureEnd(ask, { size, expectsRecords: true }, (first) => !claimsBeginning(first));
+    const place = { conversationId: this.#conversationId };
+    const page = await surePage(this.#context, place, request, (first) => !claimsBeginning(first));
     const records = within(range, page.records);
     const oldest = oldestOf(page);
     if (oldest !== undefined) this.#oldestListed = earliest(oldest, this.#oldestListed);

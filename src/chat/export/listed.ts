@@ -4,8 +4,7 @@ import type { Page } from '../../model/tools.ts';
 import { Chain } from '../../paging/chain.ts';
 import type { Listing } from '../../paging/listing.ts';
 import type { ToolContext } from '../../service/context.ts';
-import { HISTORY_PAGE, historyListing, listMessages, timesOf } from '../../service/history.ts';
-import { withSureEnd } from '../../service/page.ts';
+import { HISTORY_PAGE, historyListing, surePage, timesOf } from '../../service/history.ts';
 import { activityOf, isListAhead } from '../../sync/activity.ts';
 
 // What the service lists proves something. What it leaves out, a token or a whole reply, proves nothing.
@@ -20,12 +19,7 @@ export async function listFrom(
   const place = { conversationId };
   const listing: Listing<Message> = {
     ...historyListing(context, place, { until }),
-    fetch: (request) =>
-      withSureEnd(
-        () => listMessages(context, place, request),
-        { size, expectsRecords: true },
-        ({ records }) => isEnough(records),
-      ),
+    fetch: (request) => surePage(context, place, request, ({ records }) => isEnough(records)),
   };
   const chain = new Chain(listing, {});
   const records: Message[] = [];

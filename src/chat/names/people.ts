@@ -3,7 +3,9 @@ import { usageError } from '../../base/errors.ts';
 import { isEmail } from '../../base/text.ts';
 import { entryNamed } from '../../model/names.ts';
 import { EVERYONE, isOneOf, ME, mentionedIn } from '../../model/people.ts';
+import type { Message } from '../../model/records.ts';
 import type { CallOptions, Identity } from '../../model/tools.ts';
+import type { Listing } from '../../paging/listing.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
 import { searchListing } from '../../service/search.ts';
 import type { ChatContext } from '../context.ts';
@@ -83,13 +85,18 @@ export async function findIds(chat: ChatContext, people: string[]): Promise<void
   }
 }
 
+export const ownMessages = (chat: ChatContext, purpose: CallOptions['purpose']): Listing<Message> =>
+  searchListing(chat, { sender: ME }, {}, purpose);
+
 /** The sender of the user's own messages is the one sure sign of their ID in Chat. */
-export async function askWhoIAm(chat: ChatContext, purpose: CallOptions['purpose'] = 'lookup'): Promise<void> {
+export async function askWhoIAm(
+  chat: ChatContext,
+  purpose: CallOptions['purpose'] = 'lookup',
+  search = ownMessages(chat, purpose),
+): Promise<void> {
   const { book } = chat.directory;
   // One message would do, but a full page that ends the list is asked for twice.
-  const own = await collect(
-    paginate(chat, searchListing(chat, { sender: ME }, {}, purpose), { limit: 1, pageSize: 20 }),
-  );
+  const own = await collect(paginate(chat, search, { limit: 1, pageSize: 20 }));
   book.noteMessages(own.records);
   book.noteMe(own.records[0]?.sender?.userId);
 }

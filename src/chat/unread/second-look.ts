@@ -2,7 +2,7 @@ import type { Message } from '../../model/records.ts';
 import type { Listing } from '../../paging/listing.ts';
 import { withSureEnd } from '../../service/page.ts';
 import type { ChatContext } from '../context.ts';
-import { findMe } from '../names/people.ts';
+import { askWhoIAm, ownMessages } from '../names/people.ts';
 
 // A search that finds nothing is usually believed. Marking would lose messages by a wrong one, so it asks again.
 
@@ -13,6 +13,6 @@ export function withSecondLook(search: Listing<Message>): Listing<Message> {
 
 /** It takes no request once the user is known. */
 export async function findMeWithSecondLook(chat: ChatContext): Promise<void> {
-  await findMe(chat);
-  await findMe(chat);
+  const { userId, email } = chat.directory.book.me;
+  if (!userId && !email) await askWhoIAm(chat, 'lookup', withSecondLook(ownMessages(chat, 'lookup')));
 }
