@@ -1,10 +1,10 @@
 import { groupBy } from '../base/collections.ts';
-import { contains, formatInstant, loadRange, parseInstant, type Range } from '../base/time.ts';
-import { type Message, timeOf } from '../model/records.ts';
+import { formatInstant, loadRange, parseInstant, type Range } from '../base/time.ts';
+import type { Message } from '../model/records.ts';
 import { conversationAsOf } from './as-of.ts';
 import { type ConversationState, type Copy, pathsOf, spans } from './format.ts';
 import { MessageFile, StoredLine } from './message-file.ts';
-import { revised } from './revise.ts';
+import { revised, unlisted } from './revise.ts';
 import type { ExportWriter } from './writer.ts';
 
 // A draft holds what a refresh has read, in the order read. A message that changed meanwhile is in it again.
@@ -13,7 +13,7 @@ import type { ExportWriter } from './writer.ts';
 function* merged(
   writer: ExportWriter,
   { conversationId, name }: ConversationState,
-  judged?: Range,
+  covered?: Range,
 ): Generator<Message> {
   const asOf = conversationAsOf(writer, conversationId);
   const draft = new MessageFile(pathsOf(writer.folder, name).draft);
@@ -28,8 +28,7 @@ function* merged(
     for (const held of writer.messagesIn(name, 'copy')) {
       const listed = unmerged.get(held.messageId);
       unmerged.delete(held.messageId);
-      if (listed) yield withChanges(held, listed);
-      else yield judged && contains(judged, timeOf(held)) ? { ...held, removed: true } : held;
+      yield listed ? withChanges(held, listed) : unlisted(held, covered);
     }
     for (const [first, ...later] of unmerged.values()) if (first) yield withChanges(first.line.load(), later);
   } finally {

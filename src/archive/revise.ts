@@ -30,6 +30,11 @@ export function revised(held: Message, listed: Message, asOf: Instant | undefine
   return { ...message, previous: [...(held.previous ?? []), { plaintextBody: held.plaintextBody ?? '', seenAt }] };
 }
 
+/** A held message that a read did not list. It is gone if that read showed its `covered` period whole. */
+export function unlisted(held: Message, covered: Range | undefined): Message {
+  return covered && contains(covered, timeOf(held)) ? { ...held, removed: true } : held;
+}
+
 /** A held message after a read that `listed` these, and that showed the `covered` period to hold no others. */
 export function judged(
   held: Message,
@@ -38,6 +43,5 @@ export function judged(
   asOf: Instant | undefined,
 ): Message {
   const now = listed.get(held.messageId);
-  if (now) return revised(held, now, asOf);
-  return covered && contains(covered, timeOf(held)) ? { ...held, removed: true } : held;
+  return now ? revised(held, now, asOf) : unlisted(held, covered);
 }

@@ -224,10 +224,16 @@ export class ExportWriter implements Contents {
     return totals();
   }
 
-  /** Cuts off what a dead run wrote to a draft but never recorded. False if the draft is not as it was recorded. */
-  reopenDraft(name: string, { bytes, count }: Copy): boolean {
+  /** Cuts off what a dead run wrote to a draft but never recorded. */
+  trimDraft(name: string, bytes: number): void {
     const { draft } = this.pathsToWrite(name);
     if (MessageFile.sizeOf(draft) > bytes) truncateSync(draft, bytes);
+  }
+
+  /** Trims an earlier run's draft, and reads all of it. False if it is not as it was recorded. */
+  reopenDraft(name: string, { bytes, count }: Copy): boolean {
+    const { draft } = this.pathsToWrite(name);
+    this.trimDraft(name, bytes);
     return MessageFile.tallyOf(draft).count === count && MessageFile.sizeOf(draft) === bytes;
   }
 

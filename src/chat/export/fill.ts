@@ -61,7 +61,7 @@ export async function fill(run: ExportRun, conversationId: string): Promise<WhyI
   if (!state) return undefined;
   if (state.draft) {
     // A run that died may have left a file under this name.
-    writer.reopenDraft(state.name, state.draft);
+    writer.trimDraft(state.name, state.draft.bytes);
     const heldBack = await readGaps(run, conversationId, 'draft');
     if (heldBack) return heldBack;
     await finishDraft(writer, writer.stateOf(conversationId));
