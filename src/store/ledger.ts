@@ -94,12 +94,12 @@ export class Ledger {
   }
 
   get used(): number {
-    return this.#counted('request', this.#clock.now()).length;
+    return this.#count('request');
   }
 
   /** How many of the requests were put down to quick polls. */
   get quickUsed(): number {
-    return this.#counted('quick', this.#clock.now()).length;
+    return this.#count('quick');
   }
 
   /** How many requests were ever noted through this object. */
@@ -188,14 +188,24 @@ export class Ledger {
     return day;
   }
 
-  /** The entries that count now, oldest first. */
-  #counted(kind: Kind, nowMs: number): Entry[] {
+  /** Of each day's entries, the stretch that counts now. */
+  #spans(kind: Kind, nowMs: number): { entries: Entry[]; start: number; end: number }[] {
     const [afterMs, untilMs] = [nowMs - DAY_MS, nowMs + CLOCK_SLACK_MS];
-    let counted: Entry[] = [];
+    const spans = [];
     for (let number = dayAt(afterMs); number <= dayAt(untilMs); number++) {
       const entries = this.#currentDay(number)[kind];
-      counted = counted.concat(entries.slice(countUpTo(entries, afterMs), countUpTo(entries, untilMs)));
+      spans.push({ entries, start: countUpTo(entries, afterMs), end: countUpTo(entries, untilMs) });
     }
-    return counted;
+    return spans;
+  }
+
+  /** It is asked at every request of a bulk fetch, so it copies nothing. */
+  #count(kind: Kind): number {
+    return this.#spans(kind, this.#clock.now()).reduce((sum, { start, end }) => sum + end - start, 0);
+  }
+
+  /** The entries that count now, oldest first. */
+  #counted(kind: Kind, nowMs: number): Entry[] {
+    return this.#spans(kind, nowMs).flatMap(({ entries, start, end }) => entries.slice(start, end));
   }
 }
