@@ -150,7 +150,8 @@ export function isDirectOrGroup(type: EnumValue | undefined): boolean {
 }
 
 export function inboxSectionOf(isMention: boolean | undefined, type: EnumValue | undefined): InboxEntry['section'] {
-  return isMention ? 'mentions' : isDirectOrGroup(type) ? 'direct' : 'spaces';
+  if (isMention) return 'mentions';
+  return isDirectOrGroup(type) ? 'direct' : 'spaces';
 }
 
 /** A membership's shape is not documented, so its user is looked for under each likely name. */

@@ -15,10 +15,11 @@ export function jsonPrinter({
   let isEmpty = true;
   // The service keeps groups in a list of their own, and so does the document.
   const groups: object[] = [];
+  const isGroup = (record: object): boolean => key === 'memberships' && 'isGroup' in record;
   return {
     rows(all) {
-      const records =
-        key === 'memberships' ? all.filter((record) => !('isGroup' in record && groups.push(pick(record)))) : all;
+      for (const group of all.filter(isGroup)) groups.push(pick(group));
+      const records = all.filter((record) => !isGroup(record));
       if (records.length === 0) return '';
       const text = records.map((record) => safeJson(pick(record), indent)).join(',\n');
       const before = isEmpty ? opening : ',';

@@ -34,10 +34,8 @@ export async function resultPrinter(
   }
   if (format === 'jsonl') return jsonLinesPrinter({ fields });
   const picked = fieldPicker(fields)(value);
-  const shown = isForPeople(format)
-    ? isPainted
-      ? text
-      : safeText(text)
-    : safeJson(key ? { [key]: picked, ...beside } : picked, terminal.isTTY ? 2 : undefined);
+  const json = (): string => safeJson(key ? { [key]: picked, ...beside } : picked, terminal.isTTY ? 2 : undefined);
+  const forPeople = (): string => (isPainted ? text : safeText(text));
+  const shown = isForPeople(format) ? forPeople() : json();
   return { rows: () => shown && `${shown}\n`, end: () => '' };
 }

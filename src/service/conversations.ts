@@ -8,7 +8,7 @@ import { collect, paginate } from '../paging/paginate.ts';
 import type { ToolContext } from './context.ts';
 import { pageOf, withSureEnd } from './page.ts';
 
-export const LARGEST_CONVERSATION_PAGE = 1000;
+const LARGEST_CONVERSATION_PAGE = 1000;
 
 export interface ConversationFilter {
   query?: string;

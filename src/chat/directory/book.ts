@@ -1,7 +1,7 @@
 import { CACHE_LIFETIME_MS } from '../../base/cache.ts';
 import { type Range, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
-import { isOneOf } from '../../model/people.ts';
+import { isOneOf, mentionsAny } from '../../model/people.ts';
 import { type Conversation, isDirect, type Labels, type Message, timeOf, type User } from '../../model/records.ts';
 import type { Identity, Page } from '../../model/tools.ts';
 
@@ -73,8 +73,12 @@ export class NameBook {
   }
 
   isMe(user: User | undefined): boolean {
-    const { userId = '', email = '' } = this.me;
-    return isOneOf([userId, email])(user);
+    return isOneOf(this.#myAliases)(user);
+  }
+
+  /** Going by what is known of the user so far. A mention of everyone counts. */
+  mentionsMe(message: Message): boolean {
+    return mentionsAny(this.#myAliases)(message);
   }
 
   /** Forgets everything once the oldest entry has been kept for as long as is allowed. */
@@ -219,6 +223,11 @@ export class NameBook {
     return others.flatMap((userId) =>
       [this.#people.get(userId)?.displayName ?? [], this.#people.get(userId)?.email ?? []].flat(),
     );
+  }
+
+  get #myAliases(): string[] {
+    const { userId = '', email = '' } = this.me;
+    return [userId, email];
   }
 
   /** The user, whose own name is left out of a conversation's. */

@@ -2,7 +2,6 @@ import { groupBy } from '../../base/collections.ts';
 import { childOf } from '../../base/system.ts';
 import { compareInstants, contains, earliest, fromMs, type Instant, toMs } from '../../base/time.ts';
 import { type Place, placeId } from '../../model/links.ts';
-import { mentionsAny } from '../../model/people.ts';
 import { isDirectOrGroup, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import { STORE_DELAY } from '../../service/history.ts';
 import { isIdleSince } from '../../sync/activity.ts';
@@ -51,10 +50,8 @@ interface Plan extends Mark {
 }
 
 function isForMe({ directory: { book } }: ChatContext, { conversationId }: Place, messages: Message[]): boolean {
-  const { userId = '', email = '' } = book.me;
-  return (
-    isDirectOrGroup(book.conversation(conversationId).conversationType) || messages.some(mentionsAny([userId, email]))
-  );
+  const { conversationType } = book.conversation(conversationId);
+  return isDirectOrGroup(conversationType) || messages.some((message) => book.mentionsMe(message));
 }
 
 /** A mark can move only over the unbroken run of shown messages that a backlog begins with. */

@@ -2,7 +2,6 @@ import { groupBy } from '../../base/collections.ts';
 import { asError, usageError } from '../../base/errors.ts';
 import { conversationOf } from '../../model/links.ts';
 import { outlineOf } from '../../model/message-facts.ts';
-import { mentionsAny } from '../../model/people.ts';
 import { type Conversation, isDirectOrGroup, type Keep, type Message, timeOf } from '../../model/records.ts';
 import { STORE_DELAY } from '../../service/history.ts';
 import { FactStore } from '../../store/facts.ts';
@@ -90,9 +89,7 @@ export async function markAllRead(chat: ChatContext, options: MarkAllOptions): P
   return FactStore.during(chat, async (store) => {
     const survey = await surveyed(chat, store, { places: [], types, settings });
     if (!survey.hasSearched) throw shortfallOf(survey, 'Nothing was marked, as it is not known what is unread.');
-    const { userId = '', email = '' } = chat.directory.book.me;
-    const mentionsMe = mentionsAny([userId, email]);
-    await survey.widen((message) => mentionsMe(outlineOf(message)));
+    await survey.widen((message) => chat.directory.book.mentionsMe(outlineOf(message)));
     if (keep.length > 0) return markAllBut(chat, survey, options);
 
     const listed = records.filter(

@@ -3,7 +3,7 @@ import { type AppError, messageOf } from '../../base/errors.ts';
 import { fold } from '../../base/text.ts';
 import { MINUTE_MS } from '../../base/time.ts';
 import { withoutHash } from '../../model/names.ts';
-import { CONVERSATION_TYPES, type Conversation, isDirectOrGroup, placeName } from '../../model/records.ts';
+import { CONVERSATION_TYPES, type Conversation, isDirect, isDirectOrGroup, placeName } from '../../model/records.ts';
 import { latestFirst } from '../../sync/activity.ts';
 import type { ChatContext } from '../context.ts';
 import type { NameBook } from '../directory/book.ts';
@@ -94,11 +94,12 @@ function calledExactly(chat: ChatContext, text: string, conversations: Candidate
   const asTyped = exactMatches(text, conversations);
   const exact = asTyped.length > 0 ? asTyped : exactMatches(withoutHash(text), conversations);
   const people = peopleCalled(chat, text);
-  const isDirect = ({ id }: Candidate): boolean => book.conversation(id).conversationType === CONVERSATION_TYPES.dm;
+  const others = exact.filter(({ id }) => !isDirect(book.conversation(id)));
+  const hasDirect = others.length < exact.length;
   // A direct message with an app is no rival to a space of that name.
-  if (people.length === 0 && !exact.every(isDirect)) return exact.filter((one) => !isDirect(one));
-  if (people.length > 1) return [...exact.filter((one) => !isDirect(one)), ...people];
-  return exact.some(isDirect) ? exact : [...exact, ...withAddress(people)];
+  if (people.length === 0 && others.length > 0) return others;
+  if (people.length > 1) return [...others, ...people];
+  return hasDirect ? exact : [...exact, ...withAddress(people)];
 }
 
 /** A read may guess: a space's exact name, or else a person's or a label, or else a part of a name. */

@@ -38,7 +38,7 @@ export interface Block {
   note?: string;
 }
 
-export function nameText(name: string): string {
+function nameText(name: string): string {
   const text = safeLine(name);
   return /["#%:;|()]|[：；（）]|^\s|\s$/.test(text) ? JSON.stringify(text) : text;
 }
@@ -59,7 +59,7 @@ function dayText(date: Date | undefined): string {
   return date ? fullTime(date).replace(/ \S+ (\S+)$/, ' ($1)') : 'no date';
 }
 
-export function messageWording(message: ShownMessage, labels: Labels): Wording {
+function messageWording(message: ShownMessage, labels: Labels): Wording {
   const date = dateOf(message.createTime);
   const [name = '', kind = ''] = senderSpans(message, labels).map(({ text }) => text);
   const handle = labels.handle(message);
