@@ -2,9 +2,7 @@ import type { Command } from 'commander';
 import { startNow } from '../../base/collections.ts';
 import { AppError, hasKind, usageError, type Warning } from '../../base/errors.ts';
 import type { System } from '../../base/system.ts';
-import { count } from '../../base/text.ts';
-import { readingOf } from '../../model/query/reading.ts';
-import { type Omission, type Page, type Pages, SEARCH_OMITS } from '../../model/tools.ts';
+import type { Page, Pages } from '../../model/tools.ts';
 import { choosePrinter } from '../../output/choose-printer.ts';
 import type { Diagnostics } from '../../output/diagnostics.ts';
 import { FIELD_NAMES, WAITING_FIELDS } from '../../output/field-names.ts';
@@ -12,36 +10,22 @@ import { unknownFieldsNote } from '../../output/fields.ts';
 import type { Jq } from '../../output/jq.ts';
 import { type Printed, printList } from '../../output/print-list.ts';
 import {
-  FORMATS,
   type Format,
   isForPeople,
-  LEAST_MAX_CHARS,
   type Printer,
   type Request,
   type Setting,
   USUAL_MAX_CHARS,
-  type View,
 } from '../../output/printer.ts';
-import { fullTime } from '../../output/render/dates.ts';
 import { type Result, resultPrinter } from '../../output/result.ts';
 import { isAppending, type Sink, streamSink } from '../../output/sink.ts';
 import { describeTerminal, type Terminal } from '../../output/terminal.ts';
-import { NOUNS, omissionNote } from '../../output/words.ts';
+import { chooseFormat } from './choose-format.ts';
 import type { GlobalFlags, ListFlags } from './flags.ts';
 import { checkFitForHtml } from './html.ts';
+import { type ListView, reportList } from './list-report.ts';
 
-export interface ListView
-  extends Pick<View, 'key' | 'labels' | 'transcript' | 'flat' | 'full' | 'query' | 'seeMore' | 'inbox'> {
-  format?: Format;
-  /** What an empty list is called, if not "No messages found". */
-  nothing?: string;
-  /** Says nothing of an empty list. */
-  isQuiet?: boolean;
-  /** For output that never ends, or that has to have reached the screen when the command goes on. */
-  neverPage?: boolean;
-  /** Each record has to be written as it comes, so none is cut. */
-  isStream?: boolean;
-}
+export type { ListView };
 
 /** All that a run writes to stdout. Lists, single results and plain text take the same way out. */
 export class Output {
@@ -76,15 +60,7 @@ export class Output {
   }
 
   format(inPipe: Format = 'json'): Format {
-    const format = this.#chosenFormat(inPipe);
-    const { maxChars } = this.#flags;
-    if (maxChars && format !== 'compact')
-      throw usageError(`--max-chars cannot cut ${format}.`, 'Use --format compact, or lower --limit.');
-    if (maxChars && maxChars < LEAST_MAX_CHARS)
-      throw usageError(
-        `--max-chars ${maxChars} leaves no room.`,
-        `Give ${LEAST_MAX_CHARS} or more, or 0 for no limit.`,
-      );
+    const format = chooseFormat(this.#flags, this.#system, inPipe);
     if (format === 'html' && this.#command) checkFitForHtml(this.#command, this.#flags);
     return this.#fitForJq(format);
   }
@@ -95,26 +71,6 @@ export class Output {
       '--jq gets each record of JSON Lines by itself, so it cannot use `input` or `inputs`.',
       'With --json and a list that ends, it gets them all, as in: .messages | length',
     );
-  }
-
-  #chosenFormat(inPipe: Format): Format {
-    const { format, json, jq, maxChars } = this.#flags;
-    if (jq && format && format !== 'json' && format !== 'jsonl')
-      throw usageError(
-        `--jq filters JSON, and cannot be used with --format ${format}.`,
-        'Leave --format out, or use @csv or @tsv in the expression.',
-      );
-    if (json && format && format !== 'json')
-      throw usageError(`--json and --format ${format} disagree.`, 'Give one of them.');
-    if (json || format) return format ?? 'json';
-    const variable = this.#system.env.CHATMCP_FORMAT?.trim().toLowerCase();
-    if (jq && (variable === 'json' || variable === 'jsonl')) return variable;
-    if (jq) return inPipe === 'jsonl' ? 'jsonl' : 'json';
-    if (maxChars !== undefined) return 'compact';
-    if (!variable) return this.#system.stdout.isTTY ? 'table' : inPipe;
-    const known = FORMATS.find((name) => name === variable);
-    if (!known) throw usageError(`CHATMCP_FORMAT "${variable}" is not a format.`, `Use one of ${FORMATS.join(', ')}.`);
-    return known;
   }
 
   /** A bad expression, or HTML where it makes no sense, comes to light here, before anything is done. */
@@ -221,40 +177,14 @@ export class Output {
   }
 
   /** Says on stderr whatever keeps a list from being whole, and throws if that is a failure. */
-  reportList(
-    view: ListView,
-    { count: shown, next, whyIncomplete, omits, asOf, failure }: Printed,
-    flags: ListFlags,
-  ): void {
-    const { format = this.format() } = view;
-    const say = (text: string): void => this.#diagnostics.say(text);
-    const noun = NOUNS[view.key];
-    // The last line of the compact format says all this. A plain count has no such line.
-    const isSaid = format === 'compact' && !(flags.count && !flags.countBy);
-    const goOn = next && !isForPeople(format) && format !== 'json' ? ` To continue: --page-token ${next}` : '';
-    if (failure && (shown > 0 || next)) say(`The output is incomplete: it stops after ${count(shown, noun)}.${goOn}`);
-    if (failure && whyIncomplete) say(whyIncomplete.message);
-    if (failure) throw failure;
-
-    if (next && flags.limit === undefined && !isSaid)
-      say(`There are more ${noun}s than these. Raise --limit, or use --all.${goOn}`);
-    if (whyIncomplete instanceof AppError)
-      throw new AppError(whyIncomplete.kind, `The output is incomplete. ${whyIncomplete.message}`, whyIncomplete.fix);
-    if (whyIncomplete) this.#warn(whyIncomplete);
-
-    // A program reads `omits`, and a count in a pipe may go to a status bar. A backup's gaps are told even so.
-    const isForPerson = isForPeople(format) && (this.terminal.isTTY || !flags.count);
-    const omitted = this.#noteOn(view, omits ?? []);
-    const age = asOf && (isForPerson || omits?.includes('later')) ? `As of ${fullTime(new Date(asOf))}.` : '';
-    const note = [age, omitted].filter(Boolean).join(' ');
-    const nothing = [view.nothing ?? `No ${noun}s found.`, note].filter(Boolean).join(' ');
-    const reading = shown === 0 && view.query && !view.nothing && !view.isQuiet && readingOf(view.query);
-    if (reading) say(reading);
-    if (shown === 0 && flags.failEmpty) throw new AppError('notFound', nothing, '');
-    if (isSaid) return;
-    const saysNothingWasFound = shown === 0 && isForPeople(format) && !whyIncomplete && !view.isQuiet;
-    if (saysNothingWasFound) say(nothing);
-    else if (note && (isForPerson || this.#flags.archive)) this.#sayDimly(note);
+  reportList(view: ListView, printed: Printed, flags: ListFlags): void {
+    reportList(view, printed, flags, {
+      format: view.format ?? this.format(),
+      isTTY: this.terminal.isTTY,
+      isFromExport: Boolean(this.#flags.archive),
+      say: (text) => this.#diagnostics.say(text),
+      sayDimly: (text) => this.#sayDimly(text),
+    });
   }
 
   /** A list that fails before it begins prints nothing, and reports the failure itself. */
@@ -263,12 +193,6 @@ export class Output {
       () => this.#command && this.describeRequest?.(this.#command),
       () => undefined,
     );
-  }
-
-  #noteOn({ inbox, seeMore }: ListView, omits: Omission[]): string {
-    // An inbox itself lists the conversations that search cannot see into.
-    const untold = inbox ? omits.filter((omission) => !SEARCH_OMITS.includes(omission)) : omits;
-    return omissionNote(untold, seeMore);
   }
 
   #sayDimly(text: string): void {
