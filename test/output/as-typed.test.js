@@ -36,6 +36,7 @@ const TYPED = [
     'x=`id`',
   ],
   ...['a\tb', '/**\n * Doc.\n */', '~~~~~^', '***a* _*b*__', '***.***.1.2', '[a]: https://example.com', '### a ###'],
+  ...['curl https://example.com/~me|jq .', 'see!https://example.com/?q=a*|b&amp;c', 'a\n\n```'],
 ];
 
 const MEANT = {

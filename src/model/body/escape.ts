@@ -15,22 +15,31 @@ function escapedMarks(text: string): string {
   return text.replace(MARK, (found, mark) => (mark ? `\\${mark}` : found));
 }
 
+/** A backslash might become a part of an address, so one that has marks is kept whole in angle brackets. */
+function wholeAddress(piece: Piece): string {
+  const { source } = piece;
+  if (!source.includes('|')) return `<${source}>`;
+  // `<address|words>` is Chat's earlier form of a link.
+  return `[${escapedPieces([piece], true)}](<${source.replace(/[\\&]/g, '\\$&')}>)`;
+}
+
 function escapedPieces(pieces: Piece[], isLabel = false): string {
   // Brackets mean something only before a target or a definition, and so `[INFO] started` needs no backslash.
   const mayBeLink = isLabel || pieces.some(({ kind, source }) => kind === 'text' && /\][(:]/.test(source));
   const escaped = (text: string): string =>
     mayBeLink ? escapedMarks(text).replace(/[[\]]/g, '\\$&') : escapedMarks(text);
 
-  function written(piece: Piece, next: Piece | undefined): string {
+  function written(piece: Piece): string {
     const { kind, source } = piece;
     if (kind === 'link') return withLabel(piece, escapedPieces(piece.label, true));
-    if (kind === 'text') return next?.kind === 'link' ? escaped(source).replace(/!$/, '\\!') : escaped(source);
-    if (kind !== 'address') return source;
-    if (isLabel) return escaped(source);
-    // A backslash might become a part of the address. Angle brackets keep it whole.
-    return escaped(source) === source && !source.includes('](') ? source : `<${source}>`;
+    if (kind === 'text' || (kind === 'address' && isLabel)) return escaped(source);
+    const hasMarks = kind === 'address' && (escaped(source) !== source || source.includes(']('));
+    return hasMarks ? wholeAddress(piece) : source;
   }
-  return pieces.map((piece, index) => written(piece, pieces[index + 1])).join('');
+  const parts = pieces.map(written);
+  // An exclamation mark would make the link after it an image.
+  const isBeforeLink = (index: number): boolean => pieces[index]?.kind === 'text' && parts[index + 1]?.[0] === '[';
+  return parts.map((part, index) => (isBeforeLink(index) ? part.replace(/!$/, '\\!') : part)).join('');
 }
 
 /** Markdown runs a paragraph's lines together. Two trailing spaces keep them apart, and are harmless if it does not. */
@@ -45,10 +54,11 @@ function paragraphLines(lines: SourceLine[]): string[] {
 
 const asTyped = ({ lead, text }: SourceLine): string => lead + text;
 
-/** Markdown would hide code that begins right after the fence. */
+/** Markdown would hide code that begins right after the fence, and a fence that nothing follows. */
 function fenceLines({ lines, margin, marks, info }: Fence): string[] {
-  if (!info || isLanguage(info)) return lines.map(asTyped);
   const [{ lead, indent }, ...rest] = lines;
+  if (!info && rest.length === 0) return [lead + margin + escapedMarks(marks)];
+  if (!info || isLanguage(info)) return lines.map(asTyped);
   return [lead + margin + marks, indent + margin + info, ...rest.map(asTyped)];
 }
 
