@@ -1,4 +1,5 @@
 import { usageError } from '../../base/errors.ts';
+import { blocksOf } from '../../model/body/blocks.ts';
 import { linesAsText, parseBody } from '../../model/body/body.ts';
 import type { Span } from '../../model/body/rich-text.ts';
 import { conversationIdOf } from '../../model/links.ts';
@@ -10,7 +11,6 @@ import { isSamePerson } from '../names/same-person.ts';
 /** A word with no mark in it that a search might take for syntax, or that Google might store escaped. */
 const PLAIN_WORD = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}./-]{0,49}$/u;
 const MARKS_AT_ENDS = /^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}]+$/gu;
-const CODE_BLOCK = /(^```[^`\n]*\n[\s\S]*?^```+$)/m;
 /** With the longest words, that is half of the 1,000 characters that a search takes. */
 const MOST_KEYWORDS = 10;
 
@@ -34,8 +34,16 @@ function readingOf(markdown: string): string {
 
 /** Google may wrap a line just before a word such as `>` or `1.`, which then reads as the start of a block. */
 function withoutWrapping(markdown: string): string {
-  const pieces = markdown.split(CODE_BLOCK);
-  return pieces.map((piece, index) => (index % 2 ? piece : piece.replace(/\\?\n/g, ' ').trim())).join('\n');
+  const pieces: string[] = [];
+  let prose = '';
+  for (const block of blocksOf(markdown)) {
+    const source = block.lines.map(({ lead, text }) => `${lead}${text}\n`).join('');
+    if (block.kind === 'fence' && block.isClosed && !block.lines[0].lead) {
+      pieces.push(prose.trim(), source);
+      prose = '';
+    } else prose += source.replace(/\\?\n/g, ' ');
+  }
+  return [...pieces, prose.trim()].join('\n');
 }
 
 /** Two texts are the same if they agree in either. */
