@@ -1,5 +1,5 @@
 import { fromMs, HOUR_MS, MINUTE_MS, toMs } from '../base/time.ts';
-import { chatUrl, conversationIdOf } from './links.ts';
+import { chatUrl, conversationOf } from './links.ts';
 import { isOneOf, sendersOf } from './people.ts';
 import { isDirectOrGroup, type Labels, type Message, type ShownMessage, timeOf, type User } from './records.ts';
 
@@ -51,7 +51,7 @@ export function groupThreads<T extends Message>(
   const threads: ThreadMessages<T>[] = [];
   const open = new Map<string, ThreadMessages<T>>();
   for (const message of messages) {
-    const conversationId = conversationIdOf(message.messageId);
+    const conversationId = conversationOf(message);
     const isByTime = isThreadedByTime(conversationId, labels);
     const key = isByTime ? conversationId : threadKey(message);
     const thread = open.get(key);

@@ -1,7 +1,7 @@
 import { hasKind } from '../base/errors.ts';
 import { type JsonObject, withoutEmpty } from '../base/json.ts';
 import { compareInstants, type Range } from '../base/time.ts';
-import { conversationIdOf } from '../model/links.ts';
+import { conversationOf } from '../model/links.ts';
 import { isMessage } from '../model/record-shapes.ts';
 import { type Message, timeOf } from '../model/records.ts';
 import type { TypedRange } from '../model/time-input.ts';
@@ -101,7 +101,7 @@ export function listingAmong(
 ): Listing<Message> {
   const times = messages.map(timeOf).sort(compareInstants);
   const range = { since: times[0] ?? 0n, until: (times.at(-1) ?? 0n) + 1n };
-  const ids = [...new Set(messages.map((message) => conversationIdOf(message.messageId)))];
+  const ids = [...new Set(messages.map(conversationOf))];
   return searchListing(
     context,
     { ...parameters, conversationId: ids.length === 1 ? ids[0] : undefined },

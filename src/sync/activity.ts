@@ -1,5 +1,5 @@
 import { compareInstants, fromMs, type Instant, MINUTE_MS, parseInstant, type Range } from '../base/time.ts';
-import { conversationIdOf } from '../model/links.ts';
+import { conversationOf } from '../model/links.ts';
 import type { Conversation, Message } from '../model/records.ts';
 import type { Pages } from '../model/tools.ts';
 import { STORE_DELAY } from '../service/history.ts';
@@ -53,7 +53,7 @@ export async function searchIdle(
   const found = new Set<string>();
   let pages = 0;
   for await (const { records, next } of search) {
-    for (const message of records.filter(isNew)) found.add(conversationIdOf(message.messageId));
+    for (const message of records.filter(isNew)) found.add(conversationOf(message));
     pages++;
     const unsettled = idle.filter(({ conversationId }) => !found.has(conversationId));
     if (next && pages > unsettled.length) return new Set([...found, ...idle.map((one) => one.conversationId)]);

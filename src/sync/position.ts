@@ -1,6 +1,6 @@
 import type { AppError } from '../base/errors.ts';
 import { earliest, fromMs, type Instant, latest, MINUTE_MS } from '../base/time.ts';
-import { conversationIdOf } from '../model/links.ts';
+import { conversationOf } from '../model/links.ts';
 import { type Message, timeOf } from '../model/records.ts';
 
 /**
@@ -91,7 +91,7 @@ export class Position {
   acknowledge(messages: Message[]): void {
     const reached = new Map<Progress, Instant>();
     for (const message of messages) {
-      const progress = this.progressIn(conversationIdOf(message.messageId));
+      const progress = this.progressIn(conversationOf(message));
       progress.seen.set(message.messageId, message.createTime ? timeOf(message) : NO_TIME);
       reached.set(progress, timeOf(message));
     }

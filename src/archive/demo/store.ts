@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/json.ts';
 import type { Clock } from '../../base/system.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationIdOf, conversationOf } from '../../model/links.ts';
 import type { Message } from '../../model/records.ts';
 import { KNOWN_TOOLS } from '../../model/tools.ts';
 import { Scan } from '../scan.ts';
@@ -37,8 +37,8 @@ function schemaOf(paths: string[][]): JsonObject {
 export function openDemo(clock: Pick<Clock, 'now'>): ArchiveStore {
   const played = playScenes(clock.now());
   const messagesIn = (conversationId: string): Message[] =>
-    played.map(({ message }) => message).filter(({ messageId }) => conversationIdOf(messageId) === conversationId);
-  const ids = [...new Set(played.map(({ message }) => conversationIdOf(message.messageId)))];
+    played.map(({ message }) => message).filter((one) => conversationOf(one) === conversationId);
+  const ids = [...new Set(played.map(({ message }) => conversationOf(message)))];
   const scan = new Scan(ids, (id) => messagesIn(id).map((message) => [message, () => ({ load: () => message })]));
   const rooms = new Map(Object.values(ROOMS).map((room) => [room.conversationId, room]));
   const isMuted = (conversationId: unknown): boolean => conversationId === ROOMS.vendors.conversationId;

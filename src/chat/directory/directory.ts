@@ -1,6 +1,6 @@
 import { asError, messageOf } from '../../base/errors.ts';
 import { DAY_MS, fromMs, SECOND_MS } from '../../base/time.ts';
-import { chatUrl, conversationIdOf } from '../../model/links.ts';
+import { chatUrl, conversationOf } from '../../model/links.ts';
 import { type Conversation, type Message, type ShownMessage, timeOf } from '../../model/records.ts';
 import type { CallOptions, Identity, Page, Pages } from '../../model/tools.ts';
 import type { Listing } from '../../paging/listing.ts';
@@ -119,7 +119,7 @@ export class Directory {
   /** Adds chatmcp's own fields, looking the conversations up if any is new. */
   async addNames(messages: Message[]): Promise<ShownMessage[]> {
     const { book } = this;
-    const unknown = messages.filter((message) => !book.knows(conversationIdOf(message.messageId)));
+    const unknown = messages.filter((message) => !book.knows(conversationOf(message)));
     if (unknown.length > 0 || (messages.length > 0 && !this.isFresh)) await this.#learn(unknown);
     book.noteMessages(messages);
     return this.withKnownNames(messages);
@@ -127,7 +127,7 @@ export class Directory {
 
   withKnownNames(messages: Message[]): ShownMessage[] {
     return messages.map((message) => {
-      const conversationId = conversationIdOf(message.messageId);
+      const conversationId = conversationOf(message);
       const { displayName, conversationType } = this.book.conversation(conversationId);
       const url = chatUrl(message.messageId, conversationType);
       return Object.assign({}, message, { conversationId, url }, displayName && { conversationName: displayName });
@@ -152,7 +152,7 @@ export class Directory {
     const isOutdated = unknown.some((message) => timeOf(message) >= listedAt);
     try {
       await this.refresh('bestEffort', isOutdated ? 0 : RETRY_AFTER_MS);
-      this.book.noteUnlisted(unknown.map((message) => conversationIdOf(message.messageId)));
+      this.book.noteUnlisted(unknown.map(conversationOf));
       this.#hasWarned = false;
     } catch (error) {
       const { signal, notify } = this.#context;

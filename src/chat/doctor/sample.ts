@@ -1,7 +1,7 @@
 import { uniqueBy } from '../../base/collections.ts';
 import { type JsonObject, withoutEmpty } from '../../base/json.ts';
 import { earliest, fromMs, type Instant, isNewestFirst, latest, type Range } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { isMessage } from '../../model/record-shapes.ts';
 import {
   type Conversation,
@@ -129,7 +129,7 @@ export class Sample {
   /** Where the tests are likeliest to find their cases, and then the most recently active. */
   #chosen(searched: Message[]): Conversation[] {
     const { conversations } = this;
-    const latestFound = new Map(oldestFirst(searched).map((one) => [conversationIdOf(one.messageId), one]));
+    const latestFound = new Map(oldestFirst(searched).map((one) => [conversationOf(one), one]));
     const foundIn = ({ conversationId }: Conversation): Message | undefined => latestFound.get(conversationId);
     const spaces = conversations.filter(({ conversationType }) => !isDirectOrGroup(conversationType));
     const endsUnseen = (one: Conversation): boolean =>

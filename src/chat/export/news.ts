@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Archive } from '../../archive/archive.ts';
 import { type Instant, latest, parseInstant } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { allOf } from '../../model/query/term.ts';
 import { type Conversation, type Message, oldestFirst, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
@@ -27,7 +27,7 @@ async function positionOf(run: ExportRun, held: Archive, conversations: Conversa
   }
   // The search will find these again.
   for (const message of await heldSince(held, allOf([]), position.checkedAt - INDEX_DELAY))
-    position.conversations.get(conversationIdOf(message.messageId))?.seen.set(message.messageId, timeOf(message));
+    position.conversations.get(conversationOf(message))?.seen.set(message.messageId, timeOf(message));
   return position;
 }
 

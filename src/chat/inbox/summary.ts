@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { compareInstants } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import {
   type InboxSummary,
   type Labels,
@@ -27,7 +27,7 @@ export interface Counted {
 
 /** One for each conversation, the most recent first. */
 function unsearchedEntries(messages: Message[], labels: Pick<Labels, 'conversation'>): UnsearchedEntry[] {
-  const groups = [...groupBy(oldestFirst(messages), ({ messageId }) => conversationIdOf(messageId))];
+  const groups = [...groupBy(oldestFirst(messages), conversationOf)];
   return groups
     .map(([conversationId, some]) => ({ conversationId, count: some.length, last: some.at(-1) as Message }))
     .sort((a, b) => compareInstants(timeOf(b.last), timeOf(a.last)))
@@ -44,7 +44,7 @@ export function summaryOf(
   labels: Pick<Labels, 'conversation'>,
 ): InboxSummary {
   const most = hasLimit ? MOST_ENTRIES : Number.POSITIVE_INFINITY;
-  const onPage = new Set(page.map(({ messageId }) => conversationIdOf(messageId)));
+  const onPage = new Set(page.map(conversationOf));
   const { entries } = list;
   const conversations = entries.filter(({ conversationId }, at) => at < most || onPage.has(conversationId));
   const unsearched = unsearchedEntries(others, labels);

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { compareInstants } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import {
   type InboxEntry,
   inboxSectionOf,
@@ -30,7 +30,7 @@ export class UnreadList {
   constructor(book: NameBook, messages: Message[], rules: ListRules) {
     this.#book = book;
     this.#rules = rules;
-    const groups = [...groupBy(oldestFirst(messages), (message) => conversationIdOf(message.messageId))];
+    const groups = [...groupBy(oldestFirst(messages), conversationOf)];
     const ranked = groups.map(([id, some]) => ({
       group: [id, some] as [string, Message[]],
       rank: SECTIONS.indexOf(this.#sectionOf(id, some)) - (rules.pinned.has(id) ? SECTIONS.length : 0),
@@ -67,7 +67,7 @@ export class UnreadList {
     const kept = new Set(unmarkable.filter(this.#rules.isMention).slice(0, Math.floor(limit / 2)));
     const last = new Set(unmarkable.filter((message) => !kept.has(message)));
     const sections = groupBy(all, (message) =>
-      last.has(message) ? 'last' : this.#sectionOf(conversationIdOf(message.messageId), [message]),
+      last.has(message) ? 'last' : this.#sectionOf(conversationOf(message), [message]),
     );
     return [...SECTIONS, 'last' as const].flatMap((section): Message[] => sections.get(section) ?? []);
   }
@@ -90,7 +90,7 @@ export class UnreadList {
   }
 
   remove(messages: Message[]): void {
-    for (const [id, some] of groupBy(messages, (message) => conversationIdOf(message.messageId))) {
+    for (const [id, some] of groupBy(messages, conversationOf)) {
       const gone = new Set(some.map(({ messageId }) => messageId));
       const left = this.in(id).filter(({ messageId }) => !gone.has(messageId));
       if (left.length > 0) this.#groups.set(id, left);

@@ -1,5 +1,5 @@
 import { asError } from '../../base/errors.ts';
-import { conversationIdOf, type Place, placeId } from '../../model/links.ts';
+import { conversationOf, type Place, placeId } from '../../model/links.ts';
 import { type Message, oldestFirst } from '../../model/records.ts';
 import type { Page, Pages } from '../../model/tools.ts';
 import { collectPartial } from '../../paging/paginate.ts';
@@ -37,7 +37,7 @@ export async function* withContext(
   async function stretchOf(hit: Message): Promise<Message[]> {
     if (count === 0) return [hit];
     const threadId = (hit.threadedReply && hit.threadId) || undefined;
-    const place = { conversationId: conversationIdOf(hit.messageId), threadId };
+    const place = { conversationId: conversationOf(hit), threadId };
     const key = placeId(place);
     const neighbours = neighbourhoods.get(key) ?? chat.source.neighbours(chat, place, count);
     neighbourhoods.set(key, neighbours);

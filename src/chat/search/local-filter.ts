@@ -1,6 +1,6 @@
 import { hasKind } from '../../base/errors.ts';
 import { HOUR_MS } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { isOneOf, ME, mentionedIn, mentionsAny } from '../../model/people.ts';
 import { matcher, scopeOf } from '../../model/query/match.ts';
 import { type Leaf, leavesOf, type Term, uses, type Verdict } from '../../model/query/term.ts';
@@ -132,7 +132,7 @@ export function messageFilter(chat: ChatContext, term: Term, findUnread?: Messag
       learn: (open: Message[], ids: string[]) => Promise<unknown>,
     ): Promise<void> {
       const open = uses(term, ...kinds) ? messages.filter((message) => verdicts.get(message) === undefined) : [];
-      if (open.length > 0) await learn(open, [...new Set(open.map(({ messageId }) => conversationIdOf(messageId)))]);
+      if (open.length > 0) await learn(open, [...new Set(open.map(conversationOf))]);
       for (const message of open) verdicts.set(message, matches(message));
     }
     const pick = (kind: keyof typeof pickers): Promise<void> =>

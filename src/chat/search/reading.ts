@@ -1,4 +1,4 @@
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { placedTerm, type Query } from '../../model/query/query.ts';
 import { describe, narrowed, required } from '../../model/query/term.ts';
 import { type Conversation, isDirectOrGroup, type Message } from '../../model/records.ts';
@@ -50,7 +50,7 @@ export async function* readMatches(
   const idle = inScope.filter((conversation) => isIdleSince(conversation, since));
   const idleIds = new Set(idle.map((conversation) => conversation.conversationId));
   const search = searchAll(chat, {}, { since, until: query.range.until }, PAGE_BY_PAGE);
-  const woken = await searchIdle(search, idle, (message) => idleIds.has(conversationIdOf(message.messageId)));
+  const woken = await searchIdle(search, idle, (message) => idleIds.has(conversationOf(message)));
   // If one reply has moved nothing, any space may hold another that search cannot see.
   const mayHoldReplies = (one: Conversation): boolean =>
     woken.has(one.conversationId) || (woken.size > 0 && !isDirectOrGroup(one.conversationType));

@@ -2,7 +2,7 @@ import { usageError } from '../../base/errors.ts';
 import { blocksOf } from '../../model/body/blocks.ts';
 import { linesAsText, parseBody } from '../../model/body/body.ts';
 import type { Span } from '../../model/body/rich-text.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { mentionedIn } from '../../model/people.ts';
 import type { Message } from '../../model/records.ts';
 import type { ChatContext } from '../context.ts';
@@ -87,7 +87,7 @@ export class SoughtText {
     if (meant.length !== found.length) return false;
     for (const [index, person] of meant.entries()) {
       const other = found[index] as string;
-      const isSame = await isSamePerson(chat, conversationIdOf(message.messageId), [person, other]);
+      const isSame = await isSamePerson(chat, conversationOf(message), [person, other]);
       if (isSame === false) return false;
       if (isSame === undefined) {
         throw usageError(

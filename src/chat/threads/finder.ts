@@ -1,5 +1,5 @@
 import { compareInstants, type Instant } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import { groupThreads, isThreadedByTime, THREAD_GAP, type ThreadMessages, threadKey } from '../../model/threads.ts';
 import { idDigest } from '../../paging/token.ts';
@@ -23,8 +23,6 @@ export function latestFirst<T extends Timed>(threads: T[]): T[] {
   const byKey = (a: T, b: T): number => (threadKey(a.messages[0]) < threadKey(b.messages[0]) ? -1 : 1);
   return threads.sort((a, b) => compareInstants(b.time, a.time) || byKey(a, b));
 }
-
-const conversationOf = ([{ messageId }]: ThreadMessages): string => conversationIdOf(messageId);
 
 /** Turns hits, which come the latest first, into whole threads, each once. */
 export class ThreadFinder {
@@ -76,7 +74,7 @@ export class ThreadFinder {
     const found = this.#foundWith(messages).then(
       (thread) => thread ?? (isWhole ? { messages } : readThread(this.#chat, messages)),
     );
-    this.#lastFound.set(conversationOf(messages), found);
+    this.#lastFound.set(conversationOf(messages[0]), found);
     return found;
   }
 
@@ -96,7 +94,7 @@ export class ThreadFinder {
   /** Unlike a name, a conversation's type cannot be done without. */
   async #learnTypes(messages: Message[]): Promise<void> {
     const { directory } = this.#chat;
-    const conversationIds = messages.map(({ messageId }) => conversationIdOf(messageId));
+    const conversationIds = messages.map(conversationOf);
     if (conversationIds.every((id) => directory.book.knows(id))) return;
     await directory.refresh('lookup');
     directory.book.noteUnlisted(conversationIds);
@@ -114,12 +112,12 @@ export class ThreadFinder {
   }
 
   #isByTime(thread: ThreadMessages): boolean {
-    return isThreadedByTime(conversationOf(thread), this.#chat.directory.book);
+    return isThreadedByTime(conversationOf(thread[0]), this.#chat.directory.book);
   }
 
   /** The last thread that was found in their conversation, if it holds these messages. */
   async #foundWith(messages: ThreadMessages): Promise<WholeThread | undefined> {
-    const thread = await this.#lastFound.get(conversationOf(messages));
+    const thread = await this.#lastFound.get(conversationOf(messages[0]));
     return thread && timeOf(thread.messages[0]) <= timeOf(messages[0]) ? thread : undefined;
   }
 }

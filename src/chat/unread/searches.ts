@@ -1,5 +1,5 @@
 import { earliest, type Instant, latest, MILLISECOND, type Range } from '../../base/time.ts';
-import { conversationIdOf, type Place } from '../../model/links.ts';
+import { conversationOf, type Place } from '../../model/links.ts';
 import { type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { type Listing, PAGE_BY_PAGE } from '../../paging/listing.ts';
@@ -9,7 +9,7 @@ import type { ChatContext } from '../context.ts';
 
 export function isWithin(places: Place[], message: Message): boolean {
   const isIn = ({ conversationId, threadId }: Place): boolean =>
-    threadId ? message.threadId === threadId : conversationIdOf(message.messageId) === conversationId;
+    threadId ? message.threadId === threadId : conversationOf(message) === conversationId;
   return places.length === 0 || places.some(isIn);
 }
 

@@ -1,5 +1,5 @@
 import { DAY_MS, fromMs, type Range } from '../../base/time.ts';
-import { conversationIdOf, type Place } from '../../model/links.ts';
+import { conversationOf, type Place } from '../../model/links.ts';
 import { outlineOf } from '../../model/message-facts.ts';
 import { isOneOf, ME } from '../../model/people.ts';
 import { CONVERSATION_TYPES, type Message, uniqueMessages } from '../../model/records.ts';
@@ -53,7 +53,7 @@ export async function surveyExchanges(
     search({ mentionsMe: true }, { since }),
     search(inSpaces, { since: since - EARLIER.span, until: since }, EARLIER.messages),
   ]);
-  const isAllRead = mentions.records.every((message) => recent.isWhole(conversationIdOf(message.messageId)));
+  const isAllRead = mentions.records.every((message) => recent.isWhole(conversationOf(message)));
   const answers = isAllRead || places.length > 0 ? { records: [] } : await search({ sender: ME }, { since });
   const mine = [...earlier.records, ...answers.records, ...recentPosts(chat).filter((one) => isWithin(places, one))];
   book.noteMe(mine[0]?.sender?.userId);

@@ -1,6 +1,6 @@
 import { toAppError } from '../../base/errors.ts';
 import { compareInstants } from '../../base/time.ts';
-import { conversationIdOf } from '../../model/links.ts';
+import { conversationOf } from '../../model/links.ts';
 import { allOf } from '../../model/query/term.ts';
 import { type Message, REASONS, type ShownMessage, timeOf, uniqueMessages } from '../../model/records.ts';
 import { parseTime } from '../../model/time-input.ts';
@@ -53,7 +53,7 @@ export function putOff(tag: Tag, theirs: Message[] = []): Waiting {
 /** By reason, with pinned conversations first, and then the latest first. */
 function inOrder(records: Waiting[], pinned: ReadonlySet<string>): Waiting[] {
   const rank = ({ reason = 'later', message }: Waiting): number =>
-    2 * REASONS.indexOf(reason) + Number(!pinned.has(conversationIdOf(message.messageId)));
+    2 * REASONS.indexOf(reason) + Number(!pinned.has(conversationOf(message)));
   return records.sort((a, b) => rank(a) - rank(b) || compareInstants(timeOf(b.message), timeOf(a.message)));
 }
 
@@ -89,7 +89,7 @@ async function waitingPage(chat: ChatContext, store: FactStore, options: Waiting
   const { exchangesWithout, omits, whyIncomplete } = await surveyExchanges(chat, store, recent, { places, settings });
 
   function isWanted({ message }: Waiting): boolean {
-    const { conversationType } = chat.directory.book.conversation(conversationIdOf(message.messageId));
+    const { conversationType } = chat.directory.book.conversation(conversationOf(message));
     return isWithin(places, message) && (types.length === 0 || types.includes(String(conversationType)));
   }
 
