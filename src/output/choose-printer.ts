@@ -88,7 +88,9 @@ function columnsOf({ key, format, transcript, isFromExport }: View): string[] {
   const readable = (column: string): string => (format === 'csv' && READABLE_COLUMNS[column]) || column;
   return [
     ...COLUMNS[key].map(readable),
-    ...(transcript === 'context' ? ['hit'] : transcript === 'waiting' ? ['reason'] : []),
+    ...(transcript === 'context' ? ['hit'] : []),
+    ...(transcript === 'waiting' ? ['reason'] : []),
+    ...(transcript === 'waiting' && format === 'csv' ? ['unansweredText'] : []),
     ...(isFromExport && format === 'csv' && key === 'messages' ? ['previousText', 'removed'] : []),
   ];
 }

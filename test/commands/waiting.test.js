@@ -223,3 +223,14 @@ test('in any week, and whichever way the guesses turn out, it gives what the def
       assert.deepEqual(reasons(await waiting(user, '--all')).sort(), expected(week).sort(), `seed ${seed}, ${run} run`);
   }
 });
+
+test('CSV has all that is unanswered after the reason, and TSV keeps its columns', async (t) => {
+  const messages = ['Free?', 'It is **urgent**'].map((plaintextBody, at) =>
+    message('D', `m${at}`, at - 99, { plaintextBody }),
+  );
+  const { user } = await setUp(t, { ...WORLD, messages: [message('A', 'hello', -9000, mine), ...messages] });
+  const { stdout } = await waiting(user, '--format', 'csv');
+  assert.match(stdout, /^[^\n]*,reason,unansweredText\n/);
+  assert.ok(stdout.endsWith(',direct,"Free?\n\nIt is urgent"\n'), stdout);
+  assert.match((await waiting(user, '--format', 'tsv')).stdout, /\tdirect\n$/);
+});
