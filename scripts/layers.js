@@ -9,7 +9,7 @@ const LAYERS = [
   ['ui', 'server'],
   ['output'],
   ['chat/client.ts'],
-  ['chat/doctor'],
+  ['chat/doctor', 'chat/presenter.ts'],
   ['chat/backend.ts'],
   ['chat/live', 'chat/read.ts', 'chat/sources', 'chat/waiting', 'chat/export', 'chat/lists.ts', 'chat/count.ts'],
   ['chat/ask'],

@@ -8,25 +8,14 @@ import { placesNamedBy, type Term, uses } from '../model/query/term.ts';
 import {
   CONVERSATION_TYPES,
   type Conversation,
-  isDirectOrGroup,
-  isWithheld,
   type Labels,
   type Message,
   type ShownMessage,
   type ToolDescription,
 } from '../model/records.ts';
 import { messagesIn, type Thread } from '../model/threads.ts';
-import {
-  bothOmits,
-  type Identity,
-  type Omission,
-  type Page,
-  type Pages,
-  type ToolCall,
-  type ToolResult,
-} from '../model/tools.ts';
+import type { Identity, Page, Pages, ToolCall, ToolResult } from '../model/tools.ts';
 import type { ListOptions } from '../paging/listing.ts';
-import { LongTokens } from '../paging/long-tokens.ts';
 import { paginate } from '../paging/paginate.ts';
 import { findTool, toolListing } from '../service/catalogue.ts';
 import { findMessage, HISTORY_PAGE } from '../service/history.ts';
@@ -50,9 +39,10 @@ import type { Workspace, WorkspaceOptions } from './live/workspace.ts';
 import type { MarkResult } from './marks/marks.ts';
 import type { Undone } from './marks/move-back.ts';
 import type { Tag } from './marks/tags.ts';
-import { findLabels, findMe } from './names/people.ts';
+import { findMe } from './names/people.ts';
 import { resolvePlace } from './names/places.ts';
 import { type NotificationSettings, notificationSettings } from './notifications.ts';
+import { Presenter, type ShowOptions } from './presenter.ts';
 import { type ReadOptions, read } from './read.ts';
 import { searchMessages } from './search/search.ts';
 import type { Posted } from './send/post.ts';
@@ -66,28 +56,27 @@ import type { WaitingOptions } from './waiting/waiting.ts';
 import type { CursorFile } from './watch/cursor-file.ts';
 import type { WatchOptions } from './watch/follow.ts';
 
-export interface ShowOptions extends ListOptions {
-  /** Also finds the names of people, where a record has only their ID or a conversation has no name. */
-  labels?: boolean;
-  /** Also finds the first message of each reply's thread. Either can cost a request for each conversation or thread. */
-  threadStarts?: boolean;
-}
+export type { ShowOptions };
 
 /**
  * Everything that can be done in Chat. Places, people and times are given as a person would type them. A client may
  * stay open for days. The larger operations load on first use, so that a search does not wait for them.
  */
 export class Client {
+  /** The names behind the IDs in results so far. */
+  readonly labels: Labels;
   readonly #chat: ChatContext;
   readonly #backend: Backend;
   readonly #stop: AbortController;
   readonly #threadStarts: ThreadStarts;
-  readonly #triedLabels = new Set<string>();
+  readonly #presenter: Presenter;
   readonly #cursors: CursorFile[] = [];
 
   private constructor(chat: ChatContext, backend: Backend, stop: AbortController) {
     this.#threadStarts = new ThreadStarts(chat);
     this.#chat = { ...chat, tools: this.#threadStarts.notingIn(chat.tools) };
+    this.#presenter = new Presenter(this.#chat, this.#threadStarts);
+    this.labels = this.#presenter.labels;
     this.#backend = backend;
     this.#stop = stop;
   }
@@ -113,18 +102,6 @@ export class Client {
     await this.#backend.close();
   }
 
-  /** The names behind the IDs in results so far. */
-  readonly labels: Labels = {
-    conversation: (conversationId) => this.#chat.directory.book.conversation(conversationId),
-    person: (userId) => this.#chat.directory.book.person(userId),
-    threadStart: (threadId) => this.#threadStarts.get(threadId),
-    handle: ({ messageId, threadId }) => {
-      const { conversationType } = this.labels.conversation(conversationIdOf(messageId));
-      return this.#chat.handles.give(messageId, isDirectOrGroup(conversationType) ? undefined : threadId);
-    },
-    saveHandles: () => this.#chat.handles.save(),
-  };
-
   /** Whose messages these are, as far as that can be told. For a bare token, it may take a request. */
   async account(): Promise<Identity> {
     const { source, identity, directory } = this.#chat;
@@ -146,25 +123,25 @@ export class Client {
   }
 
   search(filters: Filters, options: ShowOptions & SearchOptions): AsyncIterable<Page<ShownMessage>> {
-    return this.#messages(options, (resumed) => this.#search(filters, resumed), this.#isWide(filters));
+    return this.#presenter.messages(options, (resumed) => this.#search(filters, resumed), this.#isWide(filters));
   }
 
   /** The latest messages of a place, oldest first. The token goes on to earlier ones. */
   read(where: string, options: ShowOptions & ReadOptions): AsyncIterable<Page<ShownMessage>> {
     // The rest of a full page costs no further request, and often holds the first message of a thread.
     const { pageSize = options.threadStarts ? HISTORY_PAGE : undefined } = options;
-    return this.#messages({ ...options, pageSize }, (resumed) => read(this.#chat, where, resumed));
+    return this.#presenter.messages({ ...options, pageSize }, (resumed) => read(this.#chat, where, resumed));
   }
 
   /** The threads in which a message matches, the most recently active first. */
   async *threads(filters: Filters, options: ShowOptions & ThreadOptions): AsyncIterable<Page<Thread>> {
     const { findThreads } = await import('./threads/threads.ts');
     const list = (resumed: ThreadOptions): Pages<Thread> => findThreads(this.#chat, filters, resumed);
-    yield* this.#list(options, list, this.#isWide(filters), messagesIn);
+    yield* this.#presenter.list(options, list, this.#isWide(filters), messagesIn);
   }
 
   conversations(filter: ConversationSearch, options: ShowOptions): AsyncIterable<Page<Conversation>> {
-    return this.#list(options, (resumed) => findConversations(this.#chat, filter, resumed), true);
+    return this.#presenter.list(options, (resumed) => findConversations(this.#chat, filter, resumed), true);
   }
 
   members(where: string, options: ListOptions): AsyncIterable<Page<JsonObject>> {
@@ -174,18 +151,7 @@ export class Client {
   /** `pages` give it as a list, which ends in the failure if there was one. */
   async inbox(options: ShowOptions & InboxOptions): Promise<Inbox & { pages: Pages<ShownMessage> }> {
     const { loadInbox } = await import('./inbox/inbox.ts');
-    const tokens = new LongTokens(this.#chat.cache);
-    this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
-    const inbox = await loadInbox(this.#chat, { ...options, pageToken: tokens.expand(options.pageToken) });
-    const { summary, failure } = inbox;
-    if (!options.counting) await this.#lookUp([...inbox.shown.records, ...summary.conversations], options);
-    const omits = this.#omitsOf(inbox.shown, options.wheres.length === 0);
-    const shown = { ...inbox.shown, omits, next: await tokens.shorten(inbox.shown.next) };
-    function* pages(): Generator<Page<ShownMessage>> {
-      yield shown;
-      if (failure) throw failure;
-    }
-    return { ...inbox, shown, pages: pages() };
+    return this.#presenter.inbox(options, (resumed) => loadInbox(this.#chat, resumed));
   }
 
   /** Counts one of this client's lists. It should have been asked for with the same `counting`. */
@@ -197,14 +163,14 @@ export class Client {
   async *waiting(options: ShowOptions & WaitingOptions): AsyncIterable<Page<ShownMessage>> {
     const { waiting } = await import('./waiting/waiting.ts');
     this.#threadStarts.isWanted = true;
-    yield* this.#messages(options, (resumed) => waiting(this.#chat, resumed), true);
+    yield* this.#presenter.messages(options, (resumed) => waiting(this.#chat, resumed), true);
   }
 
   /** What has been put off. */
   async *later(options: ShowOptions): AsyncIterable<Page<ShownMessage>> {
     const { laterList } = await import('./waiting/triage.ts');
     this.#threadStarts.isWanted = true;
-    yield* this.#messages(options, (resumed) => laterList(this.#chat, resumed), true);
+    yield* this.#presenter.messages(options, (resumed) => laterList(this.#chat, resumed), true);
   }
 
   /** `done` or `later`, or the undoing of either. Returns the tags that it gave or took back. */
@@ -226,7 +192,7 @@ export class Client {
   /** A page counts as dealt with, and the cursor moves past it, when the next one is asked for. */
   async *watch(filters: Filters, options: ShowOptions & WatchOptions): AsyncIterable<Page<ShownMessage>> {
     const { watch } = await import('./watch/watch.ts');
-    yield* this.#messages(options, () => watch(this.#chat, filters, options), this.#isWide(filters));
+    yield* this.#presenter.messages(options, () => watch(this.#chat, filters, options), this.#isWide(filters));
   }
 
   /** Those of these that the user did not write. */
@@ -250,22 +216,8 @@ export class Client {
   }
 
   /** Looks up what `labels` lacks for these, with at most so many requests. True if it asked for anything. */
-  async findLabels(messages: ShownMessage[], conversationIds: string[], most: number): Promise<boolean> {
-    const { members } = this.#chat.directory;
-    const replies = messages
-      .filter((message) => message.threadedReply && !this.#threadStarts.has(message.threadId))
-      .slice(0, most);
-    const ids = conversationIds
-      .filter((id) => members.isUnnamed(id) && !this.#triedLabels.has(id))
-      .slice(0, most - replies.length);
-    for (const id of ids) this.#triedLabels.add(id);
-    const used = this.requestsMade;
-    await Promise.all([
-      this.#threadStarts.findFor(replies),
-      this.#chat.source.learnPeople(this.#chat, ids),
-      most > ids.length + replies.length && members.findFor(messages),
-    ]);
-    return ids.length + replies.length > 0 || this.requestsMade > used;
+  findLabels(messages: ShownMessage[], conversationIds: string[], most: number): Promise<boolean> {
+    return this.#presenter.findLabels(messages, conversationIds, most);
   }
 
   /** The file is this client's alone until it closes. */
@@ -351,46 +303,5 @@ export class Client {
   /** Whether a search reaches beyond the places that it names. */
   #isWide(filters: Filters): boolean {
     return Boolean(this.#chat.policy) && !placesNamedBy(this.termOf(filters));
-  }
-
-  /** To say whether the policy dropped anything would reveal what it hides, so a search across conversations always says so. */
-  #omitsOf({ records, omits }: Page<object>, isWide: boolean): Omission[] | undefined {
-    const isLimited = (isWide && this.#chat.policy?.rules.read) || records.some(isWithheld);
-    return isLimited ? bothOmits(omits, ['policy']) : omits;
-  }
-
-  async #lookUp(records: { conversationId: string }[], { labels, threadStarts }: ShowOptions): Promise<void> {
-    await Promise.all([
-      labels && findLabels(this.#chat, records),
-      threadStarts && this.#threadStarts.findFor(records.filter((record) => 'messageId' in record) as ShownMessage[]),
-    ]);
-  }
-
-  #messages<Options extends ShowOptions>(
-    options: Options,
-    list: (options: Options) => Pages<Message>,
-    isWide = false,
-  ): AsyncIterable<Page<ShownMessage>> {
-    if (options.counting) return this.#list(options, list as (options: Options) => Pages<ShownMessage>, isWide);
-    return this.#list(options, (resumed) => this.#chat.directory.named(list(resumed)), isWide);
-  }
-
-  async *#list<T extends { conversationId: string }, Options extends ShowOptions>(
-    options: Options,
-    list: (options: Options) => Pages<T>,
-    isWide: boolean,
-    partsOf: (record: T) => { conversationId: string }[] = (record) => [record],
-  ): AsyncGenerator<Page<T>> {
-    const { directory, cache } = this.#chat;
-    const tokens = new LongTokens(cache);
-    this.#threadStarts.isWanted ||= Boolean(options.threadStarts);
-    for await (const page of list({ ...options, pageToken: tokens.expand(options.pageToken) })) {
-      const records = page.records.flatMap(partsOf);
-      if (!options.counting) await this.#lookUp(records, options);
-      const next = options.counting ? page.next : await tokens.shorten(page.next);
-      yield { ...page, omits: this.#omitsOf({ ...page, records }, isWide), next };
-      // A watch may never end, so its names are saved whenever it has nothing to show.
-      if (page.records.length === 0) await directory.save();
-    }
   }
 }
