@@ -5,6 +5,7 @@ import { assertFails, fakeClock, filesIn, needsTerminal, setUp } from '../suppor
 import { direct, idsOf, message, series, shortIds, space } from '../support/data.js';
 import { CLIENT, setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply, startServer, TOKEN } from '../support/server.js';
+import { World } from '../support/world/world.js';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
@@ -130,10 +131,11 @@ test('a bulk fetch stops at nine tenths, and can be continued', async (t) => {
 });
 
 test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing else is refused', async (t) => {
-  const { server, user } = await setUp(t, {
-    conversations: Array.from({ length: 60 }, (_, at) => space(`S${at}`, `Space ${at}`)),
-    messages: Array.from({ length: 60 }, (_, at) => series(`S${at}`, 2)).flat(),
+  const spaces = (length, each) => ({
+    conversations: Array.from({ length }, (_, at) => space(`S${at}`, `Space ${at}`)),
+    messages: Array.from({ length }, (_, at) => series(`S${at}`, each)).flat(),
   });
+  const { server, user } = await setUp(t, spaces(60, 2));
   user.configure('[quota]\ndaily = 10\n[searches]\nrecent = "after:2026-01-01"');
   const small = ['--page-size', '1'];
   for (const args of [
@@ -155,6 +157,8 @@ test('past nine tenths, each kind of bulk fetch gets 50 requests, and nothing el
     ['export', user.path('other'), '--max-requests', '500'],
     ['mark', 'read', '--all'],
   ]) {
+    // A request marks ten conversations.
+    if (args[0] === 'mark') server.world = new World(spaces(510, 1));
     server.reset();
     assert.equal((await user.inProcess(args)).code, 0, args.join(' '));
     assert.ok(server.requests.length > 50, args.join(' '));
