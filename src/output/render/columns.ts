@@ -19,8 +19,10 @@ export interface Column<T> {
 const text = (value: string | undefined, ...styles: Style[]): Line[] => [line(span(value ?? '', ...styles))];
 
 function conversationColumns({ labels, nowMs, format }: View): Column<Conversation>[] {
-  const when = (date: Date | undefined): string =>
-    !date ? '' : format === 'table' ? `${shortDay(date, nowMs)} ${clockTime(date)}` : fullTime(date);
+  function when(date: Date | undefined): string {
+    if (!date) return '';
+    return format === 'table' ? `${shortDay(date, nowMs)} ${clockTime(date)}` : fullTime(date);
+  }
   return [
     {
       title: 'Name',
@@ -80,5 +82,6 @@ export function columnsFor(view: View): Column<never>[] | undefined {
     });
   }
   if (view.key === 'conversations') return conversationColumns(view);
-  return view.key === 'memberships' ? MEMBER_COLUMNS : view.key === 'tools' ? TOOL_COLUMNS : undefined;
+  if (view.key === 'memberships') return MEMBER_COLUMNS;
+  return view.key === 'tools' ? TOOL_COLUMNS : undefined;
 }

@@ -58,12 +58,10 @@ function fitWidths<T>(columns: Column<T>[], rows: Line[][][], total: number): nu
 function drawRows(rows: Painted[][][], widths: number[], isSpaced: boolean): string {
   const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 0, compact: true };
   const table = new Table({ chars: CHARS, colWidths: widths, style });
-  const wide: Painted[] = [];
-  for (const row of rows) {
-    const cellText = (cell: Painted[]): string =>
-      cell.map((one) => (one.excess > 0 && wide.push(one) ? WIDE_LINE : one.text)).join('\n');
-    table.push(row.map((cell) => (isSpaced ? '\n' : '') + cellText(cell)));
-  }
+  const isWide = ({ excess }: Painted): boolean => excess > 0;
+  const wide = rows.flat(2).filter(isWide);
+  const cellText = (cell: Painted[]): string => cell.map((one) => (isWide(one) ? WIDE_LINE : one.text)).join('\n');
+  for (const row of rows) table.push(row.map((cell) => (isSpaced ? '\n' : '') + cellText(cell)));
 
   const lastColumn = widths.slice(0, -1).reduce((sum, width) => sum + width + GAP, 0);
   let taken = 0;

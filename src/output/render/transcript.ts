@@ -46,14 +46,13 @@ export function transcriptParts(view: View, painter: Painter, hasMarks: boolean)
     ];
   }
 
+  const markOf = ({ hit, mentionsMe }: ShownMessage): string =>
+    hit || mentionsMe ? `${painter.paint([span(shapes.hit, 'mention')])} ` : '  ';
+
   function messageLines(message: ShownMessage, { isReply, thread, isOffDay }: Placement): string[] {
     const date = dateOf(message.createTime);
     const day = isOffDay && date && shortDay(date, nowMs);
-    const mark = !hasMarks
-      ? ''
-      : message.hit || message.mentionsMe
-        ? `${painter.paint([span(shapes.hit, 'mention')])} `
-        : '  ';
+    const mark = hasMarks ? markOf(message) : '';
     const bar = (shape: string): string => (isReply ? `${hang}${painter.paint([span(shape, 'faint')])} ` : '');
     const room = width - widthOf(mark + bar(shapes.threadStart));
     const header: Line = line(
