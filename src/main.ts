@@ -24,7 +24,7 @@ import { addQuota } from './commands/quota.ts';
 import { addRead } from './commands/read.ts';
 import { addSend } from './commands/send.ts';
 import { addGlobalFlags } from './commands/shared/flags.ts';
-import { HELP_LAYOUT, withExamples } from './commands/shared/help.ts';
+import { helpLayout, withExamples } from './commands/shared/help.ts';
 import { Run } from './commands/shared/run.ts';
 import { addSkill } from './commands/skill.ts';
 import { addThreads } from './commands/threads.ts';
@@ -51,6 +51,9 @@ const EXIT_CODES: Record<ErrorKind, number> = {
 /** As a shell reports a process that the signal has ended. */
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
+/** This file and the bundle both lie one folder below the package's own. */
+const PACKAGE_FOLDER = `${import.meta.dirname}/..`;
+
 const COMMANDS = new Map(
   Object.entries({
     messages: addMessages,
@@ -71,8 +74,7 @@ const COMMANDS = new Map(
     notifications: addNotifications,
     export: addExport,
     mcp: addMcp,
-    // This file and the bundle both lie one folder below the package's own.
-    skill: (program: Command, run: Run) => addSkill(program, run, `${import.meta.dirname}/..`),
+    skill: (program: Command, run: Run) => addSkill(program, run, PACKAGE_FOLDER),
     tools: addTools,
     call: addCall,
     auth: addAuth,
@@ -92,7 +94,7 @@ function defineProgram(program: Command, run: Run, firstWord: string, writeOut: 
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError(HELP_HINT)
-    .configureHelp(HELP_LAYOUT)
+    .configureHelp(helpLayout(PACKAGE_FOLDER))
     .configureOutput({
       writeOut,
       writeErr: (text) => run.diagnostics.say(text.replace(/^error:/, 'chatmcp:').replace(/\n$/, '')),

@@ -51,7 +51,7 @@ export function addCall(program: Command, run: Run): void {
     .command('call')
     .summary('call an MCP tool directly')
     .description(
-      'Call an MCP tool directly, and print its result unchanged. A tool that chatmcp does not know is treated as a write, so --read-only refuses it.',
+      'Call an MCP tool directly, and print its result unchanged, with no further pages. A result that is only text is printed as {"content": […]}. A tool that chatmcp does not know is treated as a write, so --read-only refuses it, and it is not retried if it may have run.',
     )
     .argument('<tool>', 'the name of the tool, as `chatmcp tools` lists it')
     .argument('[json]', 'the arguments, as a JSON object; if omitted, they are read from a pipe')

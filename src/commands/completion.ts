@@ -12,7 +12,9 @@ export function addCompletion(program: Command, run: Run): void {
     'chatmcp completion fish > chatmcp.fish',
   )
     .summary('print a shell completion script')
-    .description('Print a script that sets up tab completion in your shell.')
+    .description(
+      'Print a script that sets up tab completion in your shell. Load it from ~/.bashrc, from ~/.zshrc after compinit, or from config.fish. Tab then completes commands, flags, aliases, saved searches, and the names, addresses and handles that chatmcp has seen. It never uses the network.',
+    )
     .addArgument(shell())
     .action((name: Shell) => run.output.text(SCRIPTS[name]));
 

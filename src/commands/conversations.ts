@@ -29,7 +29,9 @@ export function addConversations(program: Command, run: Run): void {
   const command = program
     .command('conversations')
     .summary('list or find spaces, group chats and direct messages')
-    .description('List or find spaces, group chats and direct messages, most recently active first.')
+    .description(
+      'List or find spaces, group chats and direct messages, most recently active first. A chat with no name is named after its people, which takes one request and is cached. A search for words looks up at most 100 such chats in a run, and says if more are left.',
+    )
     .argument('[words...]', "part of a conversation's name, or the name of someone in it", repeated)
     .option('--query <text>', 'match only the names of conversations, not of the people in them', once)
     .option(

@@ -13,7 +13,9 @@ export function addMembers(program: Command, run: Run): void {
   const command = program
     .command('members')
     .summary('list the members of a conversation')
-    .description('List the members of a conversation.')
+    .description(
+      "List the members of a conversation, and its Google Groups where the service gives them. Exits 4 if the space's owners hide its members.",
+    )
     .argument('<where...>', 'the conversation')
     .action((words: string[], flags: ListFlags) => members(run, words.join(' '), flags));
   withExamples(

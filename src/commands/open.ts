@@ -16,7 +16,9 @@ async function open(run: Run, where: string): Promise<void> {
 export function addOpen(program: Command, run: Run): void {
   withExamples(program.command('open'), 'chatmcp open "Release Train"', 'chatmcp open ana@example.com')
     .summary('open a conversation or message in the browser')
-    .description('Open a conversation, thread or message in the browser, and print its link.')
+    .description(
+      'Open a conversation, thread or message in the browser, and print its link. In the demo, or with no browser, only print it.',
+    )
     .argument('<where...>', 'the conversation, thread or message to open')
     .action((words: string[]) => open(run, words.join(' ')));
 }

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertFails, helpPages, setUp } from '../support/cli.js';
+import { assertFails, helpPages, ROOT, setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, message, SAM, shortIds, space } from '../support/data.js';
 import { simulatedClock } from '../support/simulation.js';
 
@@ -33,6 +35,27 @@ test("the program's flags mean the same before, inside and after a command", asy
   const pages = [await user.inProcess(['help', 'read']), await user.inProcess(['read', '--help'])];
   assert.equal(pages[0].stdout, pages[1].stdout);
   assert.match(pages[0].stdout, /Options:[\s\S]*--since[\s\S]*Global Options:\n {2}--format/);
+});
+
+test("a command's help has only the global flags that matter to it, and ends with its page of the manual", async (t) => {
+  const { user } = await setUp(t);
+  const shown = {};
+  for (const [path, help] of await helpPages(user)) {
+    const name = path.join(' ');
+    shown[name] = help.split('\nGlobal Options:\n')[1]?.match(/(?<=^ {2})--[\w-]+/gm);
+    assert.equal(help.includes('--concurrency'), name === '', name);
+    assert.ok(existsSync(/\nLearn more:\n.*--help.*\n {2}The manual: (.*\.md)\n$/.exec(help)[1]), name);
+  }
+  assert.deepEqual(shown.messages, ['--format', '--fields', '--jq', '--archive']);
+  assert.deepEqual([shown.send, shown['mark read'], shown.done], [['--dry-run'], ['--dry-run'], undefined]);
+});
+
+test('the main help ends with the exit codes of the manual, and the variables', async (t) => {
+  const { user } = await setUp(t);
+  const [, codes, variables] = (await user.inProcess(['--help'])).stdout.split(/^(?:Exit codes|Environment.*):$/m);
+  const manual = readFileSync(join(ROOT, 'docs', 'scripting.md'), 'utf8');
+  assert.deepEqual(new Set(codes.match(/(?<=^ {2})\d+/gm)), new Set(manual.match(/(?<=^\| )\d+(?= +\| [ `])/gm)));
+  assert.match(variables, /^ {2}CHATMCP_TOKEN +an access token/m);
 });
 
 test('each help page explains the placeholders that it uses', async (t) => {
