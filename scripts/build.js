@@ -4,6 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { build, transform } from 'esbuild';
 import { SEARCH_SCRIPT } from '../src/output/html/search-script.js';
 
+// Bundles the program into CommonJS chunks that load on demand. Source maps are read only for a --verbose stack.
+// Packages that exist only inside the bundle are development dependencies, with their notices in THIRD-PARTY-LICENSES.txt.
+// pi-tui says that it needs Node 22. The parts that we bundle run on Node 20, and the tests check that.
+
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 

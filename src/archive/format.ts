@@ -3,7 +3,8 @@ import { digest, foldAccents } from '../base/text.ts';
 import { loadRange, type StoredRange } from '../base/time.ts';
 import { SITE_FOLDER } from '../model/site.ts';
 
-// docs/export.md describes these files. Whatever a release wrote, every later one has to open.
+// docs/export.md lists these files, and the types below give their fields. Whatever a release wrote, every later one
+// has to open.
 
 export const FORMAT = 1;
 export const MANIFEST = 'export.json';

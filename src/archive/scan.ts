@@ -4,6 +4,8 @@ import { describe } from '../model/query/term.ts';
 import { type Message, timeOf, type User } from '../model/records.ts';
 import type { Found, Lookup, MessageSource, Ref } from './store.ts';
 
+// For the demo, and for a folder whose index cannot be used. A property test checks that it agrees with the index.
+
 const BATCH = 500;
 const SCANS_KEPT = 16;
 

@@ -2,7 +2,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { AppError, errorCode, messageOf } from './errors.ts';
 
-// What the two versions of HTTP have in common.
+// What the two versions of HTTP have in common. HTTPS uses one HTTP/2 connection, which is replaced after a time-out, a
+// GOAWAY or a quiet spell. HTTP/1.1 is for loopback, for a proxy, and for a server without HTTP/2.
 
 const CERTIFICATE_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL|ERR_TLS/;
 const CHECK_NETWORK = 'Check the network, HTTPS_PROXY and the address, then run it again.';

@@ -5,6 +5,8 @@ import Agent from 'undici/lib/dispatcher/agent.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import type { HttpRequest, HttpResponse, Transport } from './http.ts';
 
+// undici is pinned in package.json, because we import its inner files.
+
 /** The caller's own deadline covers the whole exchange. */
 const OPTIONS = { allowH2: false, headersTimeout: 0, bodyTimeout: 0 };
 

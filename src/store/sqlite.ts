@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { AppError, errorCode } from '../base/errors.ts';
 import { PRIVATE_FILE } from '../base/private-files.ts';
 
+// The add-on is pinned in package.json to its last version that runs on Node 20.
+
 /** The part of `node:sqlite` that we use. The add-on has the same interface, but may not be there to take types from. */
 export interface Database {
   exec(sql: string): void;

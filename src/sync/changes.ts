@@ -19,6 +19,11 @@ import { merged, type News, newsIn, untilError } from './news.ts';
 import { type Failure, OVERLAP, type Position, type Progress } from './position.ts';
 import type { ChangeSource, ConversationList } from './source.ts';
 
+// What is new, for watch, ui, export and the inbox. One poll lists the conversations, reads each one whose last activity
+// has changed back to its `from`, and hands over the messages whose IDs are new, oldest first. A conversation is read
+// again at the next poll if its activity was very recent, or if no message accounts for it yet. A single place is read
+// at every poll, with no list. The caller acknowledges each page, so a run that dies may repeat messages, and skips none.
+
 /** How often to look for messages that moved nothing. That takes 144 requests a day, a tenth of what the lists take. */
 const CHECK_EVERY = fromMs(10 * MINUTE_MS);
 /**

@@ -4,6 +4,8 @@ import { SLOTS } from './database.ts';
 import type { Known } from './expression.ts';
 import { TOKENS } from './pieces.ts';
 
+// SQLite counts the rows that are sure to match, so that only the other candidates have to be read.
+
 const QUARTER_HOUR_IDS = (QUARTER_HOUR_MS / 1000) * SLOTS;
 
 export interface Rows {

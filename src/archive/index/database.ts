@@ -5,6 +5,10 @@ import { VERSION } from '../../base/version.ts';
 import { type Database, openDatabase, requireSqlite } from '../../store/sqlite.ts';
 import { MessageFile, stampOf, type Tally } from '../message-file.ts';
 
+// A backup's index: an FTS5 table of tokens, and a table that says where each message's line is. It only proposes
+// candidates. Each is read from its file, checked against its checksum, and given to the matcher.
+// Positions of words are not stored. That keeps it small, but a rare phrase of common words has many candidates.
+
 /** Raise the number when the tables, the tokens or the reading of a body change. Any other index is built anew. */
 const LAYOUT = `4 ${VERSION}`;
 /** How long a search waits for a run that is writing the index, before it reads the files instead. */

@@ -5,6 +5,10 @@ import { FLAG_TESTS } from '../../model/query/match.ts';
 import type { Message } from '../../model/records.ts';
 import { gramsOf, isWord, piecesOf, TOKENS, tokensOfRun } from './pieces.ts';
 
+// Tokens are whole words, and a part of a word is looked up in the vocabulary. Trigrams would make several times as many
+// entries, and cannot find one or two letters. Scripts without spaces have no words to list, so they give characters and
+// pairs. A word that is only in markup is a token too, since a search with marks in it looks at the text as typed.
+
 /** Stands for the name in a mention that has none. The name may become known, or change, after the message is indexed. */
 const SOME_NAME = '\ue000';
 const NAME_RUNS_ON = /\ue000[^\0-/:-@[-`{-\x7f]/;

@@ -9,6 +9,9 @@ import { staleFiles } from './stale.ts';
 import { tokensOf } from './tokens.ts';
 import { Vocabulary } from './vocabulary.ts';
 
+// A changed file is noticed by its size and time. If its old part has the same checksum, only the new part is added.
+// Otherwise its lines are matched to the rows by checksum, so that an edit re-indexes one message.
+
 /** FTS5 is fast only while IDs rise, so this much is gathered and sorted before it is added. */
 const BATCH_BYTES = 8 * 1024 * 1024;
 const LINES_AT_A_TIME = 2000;

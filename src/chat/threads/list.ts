@@ -7,6 +7,9 @@ import { type Candidate, latestFirst, ThreadFinder, type Timed } from './finder.
 import { type Batch, matchesOf, takesEveryMessage } from './matches.ts';
 import { type Start, tokenFrom } from './token.ts';
 
+// Matches come in batches, the latest first, and the finder groups them. The list stops at the first thread too many. Its
+// page token holds that thread's time, and digests of the threads that may match again.
+
 /** Enough to keep every lane busy, and few to waste if one of them fails. */
 const READ_AT_A_TIME = 100;
 

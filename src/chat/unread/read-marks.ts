@@ -31,7 +31,8 @@ export interface ReadMarksOptions {
 /**
  * Gathers what `readState` needs to know of the read marks. Only search can tell, and a message that it does not call
  * unread may just be one that it cannot see. So a mark has passed a message only if search finds it, and afterwards
- * does not call it unread, or if chatmcp itself has set the mark.
+ * does not call it unread, or if chatmcp itself has set the mark. In the other order, a message that was indexed
+ * between the two searches would pass for read. A stored proof is dropped when search shows that the mark has gone back.
  */
 export class ReadMarks {
   readonly #chat: ChatContext;

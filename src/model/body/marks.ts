@@ -14,6 +14,7 @@ import type { Style } from './rich-text.ts';
 //   tag        Chat's own, such as <chat-user>
 //
 // blocks.ts and inline.ts find them by the tests below. body.ts shows all the rest, and escape.ts escapes all the rest.
+// No Markdown parser is used: the rule is narrower than Markdown, and a parser forgets how a text was typed.
 
 export const EMPHASIS: Record<string, Style[]> = {
   '*': ['emphasis'],

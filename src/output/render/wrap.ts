@@ -1,6 +1,8 @@
 import { type Span, span } from '../../model/body/rich-text.ts';
 import { charactersOf, widthOf } from './width.ts';
 
+// Our own code and not a library, because it has to carry styles and links across lines in linear time.
+
 /** A web or e-mail address, which could not be clicked or copied if it were broken. */
 export const ADDRESS = /:\/\/\S|\w\.[a-z]{2,24}\/|\w@[\w-]{1,63}\.\w/i;
 
