@@ -190,9 +190,12 @@ for (const name of chunks.keys()) {
 }
 writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
 
-// undici holds llhttp in compiled form, without its notice.
-const llhttp = `llhttp, inside undici (MIT)\n\n${readFileSync(join(root, 'scripts', 'llhttp-license.txt'), 'utf8')}`;
+// These packages hold a copy of another, without the text of its licence.
+const inner = Object.entries({ llhttp: 'undici', 'content-type': '@modelcontextprotocol/server' }).map(
+  ([name, outer]) =>
+    `${name}, inside ${outer} (MIT)\n\n${readFileSync(join(root, 'scripts', `${name}-license.txt`), 'utf8')}`,
+);
 writeFileSync(
   join(dist, 'THIRD-PARTY-LICENSES.txt'),
-  [...licencesOf(Object.keys(metafile.inputs)), llhttp].join(`\n${'-'.repeat(80)}\n`),
+  [...licencesOf(Object.keys(metafile.inputs)), ...inner].join(`\n${'-'.repeat(80)}\n`),
 );
