@@ -45,7 +45,7 @@ const program = [process.execPath, join(ROOT, 'test/support/with-clock.cjs')].ma
 const env = { SPEED: 1, FROM_MS: Date.UTC(2027, 0, 5, 9), AT_MS: Date.now() };
 const screen = await openTerminal({ after() {} }, user, `${program} --demo ui`, { ...SIZE, env });
 await screen.until(/Alerts +\?/);
-await screen.press('n', 'n');
+await screen.press('n', 'n', 'n');
 await screen.until(() => /production deploy/.test(screen.selected));
 await screen.press(KEYS.enter, 'r', 'On it. The canary starts at 10:00.');
 await screen.until(/starts at 10:00\./);

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parseJson } from '../base/json.ts';
 import { namesIn, readIfPresent, userFolder } from '../base/private-files.ts';
 import { boolean, dictionary, list, oneOf, record, text } from '../base/shape.ts';
@@ -43,8 +43,10 @@ export function draftsOf(env: Env, owners: string[]): { stem: string; label: Dra
   });
 }
 
+/** With any half-written copy that a kill has left. */
 export function deleteDraft(stem: string): void {
-  for (const ending of ['.md', '.json']) rmSync(stem + ending, { force: true });
+  const names = namesIn(dirname(stem)).filter((name) => name.startsWith(`${basename(stem)}.`));
+  for (const name of names) rmSync(join(dirname(stem), name), { force: true });
 }
 
 export function deleteDrafts(env: Env, owners: string[] | 'all'): void {

@@ -28,19 +28,17 @@ export interface Parts {
   ageMs: number | undefined;
 }
 
-function hintsFor({ scene, navigator, composer, searchBox }: Parts): string {
-  if (composer.draft) return '';
-  if (searchBox.isOpen) return 'words, "a phrase", OR, from: in: after: has:link';
+function hintsFor({ scene, navigator, composer, searchBox }: Parts): string[] {
+  if (composer.draft) return [];
+  if (searchBox.isOpen) return ['words, "a phrase", OR, from: in: after: has:link'];
   const { view } = navigator.main;
-  const first = [
-    '? keys',
-    ...(navigator.isZoomed ? ['z all panes'] : []),
-    ...(composer.unsent.length > 0 ? ['e draft'] : []),
-  ];
-  if (!scene.workspace.isLive) return [...first, '/ search · Enter open · q quit'].join(' · ');
-  if (view instanceof ResultsView && view.kind !== 'search')
-    return [...first, 'r reply · d done · s later · u undo · q quit'].join(' · ');
-  return [...first, 'n next · r reply · m read · s later · A read all · / search · q quit'].join(' · ');
+  const hints = ['? keys'];
+  if (navigator.isZoomed) hints.push('z all panes');
+  if (composer.unsent.length > 0) hints.push('e draft');
+  if (!scene.workspace.isLive) hints.push('/ search', 'Enter open');
+  else if (view instanceof ResultsView && view.kind !== 'search') hints.push('r reply', 'd done', 's later', 'u undo');
+  else hints.push('n next', 'r reply', 'm mark read', 's later', 'A mark all', '/ search');
+  return [...hints, 'q quit'];
 }
 
 function bottomOf(parts: Parts, width: number): string[] {

@@ -51,11 +51,12 @@ export class Marker {
 
   markAll(): void {
     const { marking, unread } = this.#scene.workspace;
-    this.#mark(marking.markAll(), ({ messages: { length } }) => {
+    function describe({ messages: { length } }: Marked): string {
       const left = unread.summary.inOrder.length;
       const done = length > 0 ? `Marked ${grouped(length)} read; u undoes it.` : 'Nothing was marked.';
       return left > 0 ? `${done} Kept ${grouped(left)}: mentions, direct messages and what follows them.` : done;
-    });
+    }
+    this.#mark(marking.markAll(), describe, { skipsSeen: false });
   }
 
   /** Undoes the latest step. If that is old and was in another pane, marks unread from the selected read message instead. */
@@ -77,13 +78,13 @@ export class Marker {
     if (error) throw error;
   }
 
-  #mark(marking: Promise<Marked>, describe: (marked: Marked) => string): void {
+  #mark(marking: Promise<Marked>, describe: (marked: Marked) => string, { skipsSeen = true } = {}): void {
     const { status, workspace } = this.#scene;
     const pane = this.#navigator.main;
     const { moves } = pane;
     const finish = (marked: Marked): Undo | undefined => {
       const { messages, setAside, error } = marked;
-      if (pane.moves === moves) this.#moveOnIn(pane, ({ messageId }) => !pane.seen.has(messageId));
+      if (pane.moves === moves) this.#moveOnIn(pane, ({ messageId }) => !skipsSeen || !pane.seen.has(messageId));
       if (workspace.unread.isCut && workspace.unread.summary.inOrder.length < RUNNING_OUT) workspace.refresh();
       if (error) status.fail(error);
       else status.say(describe(marked));

@@ -24,6 +24,8 @@ export class Navigator {
   isOpening = false;
   /** Whether the pane that has the keys fills the screen. */
   isZoomed = false;
+  /** The message of the latest notification, until `next` has gone to it. */
+  announced: ShownMessage | undefined;
   /** What has been seen in the open conversation, its closed threads included. */
   #seenHere = new Set<string>();
   readonly #scene: Scene;
@@ -145,10 +147,18 @@ export class Navigator {
     this.focus = order[wraps ? (at + order.length) % order.length : at] ?? this.focus;
   }
 
-  /** Goes to the first unread message that has not been shown in its conversation. It stops at every mention. */
+  /** Goes to the first unread message that has not been shown in its conversation. It stops at every mention, and first at what was just announced. */
   next(): boolean {
     const { summary } = this.#scene.workspace.unread;
     const { unsearched } = summary;
+    const { announced } = this;
+    this.announced = undefined;
+    if (announced) this.#scene.status.dropAlert();
+    if (announced && this.#scene.workspace.unread.mayHave(announced)) {
+      this.#passed.add(announced.messageId);
+      this.openMessage(announced);
+      return true;
+    }
     const selected = this.active.selected?.message;
     if (this.conversation && selected && this.#scene.workspace.unread.has(selected) && this.active.readOn())
       return true;

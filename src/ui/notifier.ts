@@ -71,20 +71,22 @@ export class Notifier {
   flush(): void {
     const { client, workspace, now } = this.#scene;
     const notice = noticeOf(
-      this.#storms.takeDue(now(), (message) => workspace.unread.has(message)),
+      this.#storms.takeDue(now(), (message) => workspace.unread.mayHave(message)),
       client.labels,
     );
-    if (notice) this.#show(notice);
+    if (!notice) return;
+    this.#navigator.announced = notice.message;
+    this.#show(notice, 'n opens it');
   }
 
   noteDue(tags: Tag[]): void {
     const names = new Set(tags.map(({ id }) => placeName(conversationIdOf(id), this.#scene.client.labels)));
-    this.#show({ headline: `Back from Later: ${[...names].join(', ')}`, text: '' });
+    this.#show({ headline: `Back from Later: ${[...names].join(', ')}`, text: '' }, 'See Waiting');
   }
 
-  #show(notice: Notice): void {
+  #show(notice: Notice, hint: string): void {
     this.#headline = notice.headline;
-    this.#scene.status.alert(lineOf(notice));
+    this.#scene.status.alert(lineOf(notice), hint);
     this.#screen.alert(alertOf(notice, this.#env));
   }
 

@@ -5,7 +5,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../base/time.ts';
 import { line, span } from '../model/body/rich-text.ts';
 import type { Painter } from '../output/render/painter.ts';
 import { widthOf } from '../output/render/width.ts';
-import { fitted, spread } from './text.ts';
+import { spread } from './text.ts';
 
 /** A key that was typed ahead must not clear what nobody has had the time to read. */
 const LEAST_SHOWN_MS = { note: SECOND_MS, error: 4 * SECOND_MS };
@@ -15,7 +15,8 @@ const MOST_LINES = 4;
 const ROOMY = 100;
 
 export interface Facts {
-  hints: string;
+  /** Those that do not fit are left off the end. */
+  hints: string[];
   /** Why what is shown may be out of date. */
   problem?: AppError;
   /** Says that the data is not live. */
@@ -43,7 +44,7 @@ function problemText({ kind, message, fix }: AppError, isHeldBack: boolean): str
 export class Status {
   readonly #now: () => number;
   #latest: { text: string; kind: keyof typeof LEAST_SHOWN_MS; atMs: number } | undefined;
-  #alert: { text: string; atMs: number } | undefined;
+  #alert: { text: string; hint: string; atMs: number } | undefined;
 
   constructor(now: () => number) {
     this.#now = now;
@@ -54,8 +55,12 @@ export class Status {
   }
 
   /** A notification. It has a line of its own, so that nothing else that is said replaces it. */
-  alert(text: string): void {
-    this.#alert = { text, atMs: this.#now() };
+  alert(text: string, hint: string): void {
+    this.#alert = { text, hint, atMs: this.#now() };
+  }
+
+  dropAlert(): void {
+    this.#alert = undefined;
   }
 
   fail(thrown: unknown): void {
@@ -96,10 +101,16 @@ export class Status {
       )
       .slice(0, MOST_LINES);
     const fits = lines.length === 1 && widthOf(lines[0] + right) <= width;
-    const left = fits ? (lines.pop() ?? '') : painter.paint([span(` ${hints}`, 'faint')]);
-    const alert = this.#alert
-      ? [fitted(painter.paint([span(' ● ', 'bad'), span(this.#alert.text, 'strong')]), width)]
-      : [];
-    return [...alert, ...lines, spread(left, right, width)];
+    const hinted = (most: number): string => ` ${hints.slice(0, most).join(' · ')}`;
+    const fitting = hints.filter((_, at) => at === 0 || widthOf(hinted(at + 1) + right) <= width);
+    const left = fits ? (lines.pop() ?? '') : painter.paint([span(hinted(fitting.length), 'faint')]);
+    return [...this.#alertLines(painter, width), ...lines, spread(left, right, width)];
+  }
+
+  #alertLines(painter: Painter, width: number): string[] {
+    if (!this.#alert) return [];
+    const { text, hint } = this.#alert;
+    const left = painter.paint([span(' ● ', 'bad'), span(text, 'strong')]);
+    return [spread(left, painter.paint([span(`  ${hint} `, 'faint')]), width)];
   }
 }

@@ -51,7 +51,7 @@ async function starting(server, user) {
     const screen = await openTerminal(unending, user, 'chatmcp ui', SIZE);
     await screen.until(/Inbox {2}\d+ unread/);
     const shown = server.requests.length;
-    await sleep(3000);
+    for (let made = 0; made < server.requests.length; await sleep(3000)) made = server.requests.length;
     const [, unread] = /Inbox {2}(\d+)/.exec(screen.text);
     rows.push([
       `An inbox of ${unread}, with ${cache}`,
@@ -119,6 +119,7 @@ function day(habit, burst) {
     const now = () => Math.round(fromMs + (Date.now() - atMs) * SPEED);
     server.world = Object.assign(workday(burst), { now });
     server.world.readUpTo(at(0));
+    user.configure('[notify]\nwhen = "is:mention"\nexec = "echo >> ../../paged"');
     const env = { SPEED, FROM_MS: fromMs, AT_MS: atMs, PEAK_FILE: user.path('peak') };
     const screen = await openTerminal(
       unending,
@@ -137,7 +138,8 @@ function day(habit, burst) {
       (one) => one.sender !== SAM && one.plaintextBody.includes(SAM.userId),
     );
     const peak = Number(readFileSync(user.path('peak'), 'utf8')) / 1024;
-    return [habit, burst > 1 ? 'exchanges' : 'scattered', peak.toFixed(0), `${screen.bells} of ${mentions.length}`];
+    const paged = readFileSync(user.path('paged'), 'utf8').length;
+    return [habit, burst > 1 ? 'exchanges' : 'scattered', peak.toFixed(0), `${paged} of ${mentions.length}`];
   });
 }
 
@@ -149,5 +151,9 @@ export async function ui() {
   printTable(`\`ui\` at 160 by 45 (seed ${SEED})`, ['', 'Measured'], rows);
   const days = [];
   for (const burst of [5, 1]) days.push(...(await Promise.all(Object.keys(HABITS).map((habit) => day(habit, burst)))));
-  printTable('Eight hours of `ui`, with 2,000 messages', ['The user', 'Messages', 'Peak MiB', 'Mentions rung'], days);
+  printTable(
+    'Eight hours of `ui`, with 2,000 messages',
+    ['The user', 'Messages', 'Peak MiB', '`exec` runs for mentions'],
+    days,
+  );
 }

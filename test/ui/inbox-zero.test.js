@@ -240,3 +240,17 @@ test('O offers web links, Y copies text or code, and z gives a wide log the scre
   await screen.until(/Waiting.*Copied 1 line/s);
   assert.equal(copied(), '@Sam Rivera can you deploy?');
 });
+
+test('with a token that does not say whose it is, what the user sends is not news', needsTerminal, async (t) => {
+  const contents = {
+    conversations: [direct('D'), space('Q', 'Quiet')],
+    messages: [said('D', 'dm', 900, 'got a minute?')],
+  };
+  const { world, screen } = await openUi(t, { contents, args: '--interval 0.1', ready: /got a minute/ });
+  world.quirks.indexDelayMs = 60_000;
+  await screen.press('r', 'sure', enter, back);
+  await screen.until(/You replied/);
+  world.add([said('D', 'phone', 0, 'from my phone', { sender: SAM }), said('Q', 'news', 0, 'real news')]);
+  await screen.until(/real news/);
+  assert.deepEqual([countOn(screen), screen.bells], [2, 0]);
+});

@@ -42,6 +42,8 @@ test('a direct message notifies in every way, and its row rises from off the scr
 
   world.add(said('P', 'fire', 0, 'disk full', { sender: BOT }));
   await screen.until(/● .* in Pager: disk full/);
+  await screen.press('n');
+  await screen.until(() => /disk full/.test(screen.selected));
   await screen.press('U');
   await screen.until(() => !/Room/.test(screen.text) && screen.title === '(1 mention) chatmcp');
   assert.match(screen.text, /only unread.*\n Pager +1/);
@@ -161,6 +163,13 @@ test('an ignored space is not read, though a mention there still notifies', need
     [screen.bells, server.calls('list_messages').filter((one) => one.conversationId === 'spaces/B')],
     [1, []],
   );
+});
+
+test('a rule that names an ignored space has it read, and notifies of it', needsTerminal, async (t) => {
+  const before = configured('[inbox]\nignore = ["Dev"]\n[notify]\nwhen = "in:Dev critical"');
+  const { world, screen } = await openUi(t, { before, args: '--interval 0.1' });
+  world.add([said('D', 'more', 0, 'critical?'), said('B', 'fire', 0, 'critical: disk', { sender: BOT })]);
+  await screen.until(/● Pipeline in Dev: critical: disk/);
 });
 
 test('watch --notify notifies of what others wrote, in the way of each terminal', needsTerminal, async (t) => {

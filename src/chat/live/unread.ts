@@ -88,6 +88,11 @@ export class Unread {
     return this.#items.has(messageId) || this.#others.has(messageId);
   }
 
+  /** As `has`, but for one in an ignored conversation, which is not held, there is no telling. */
+  mayHave(message: Message): boolean {
+    return this.has(message) || this.#isIgnored(message);
+  }
+
   isMention({ messageId }: Message): boolean {
     return this.#mentions.has(messageId);
   }

@@ -25,7 +25,7 @@ function shortened(text: string, most: number): string {
 }
 
 /** One for them all. It quotes the latest that a person wrote, which a storm of alerts would otherwise hide. */
-export function noticeOf(messages: ShownMessage[], labels: Labels): Notice | undefined {
+export function noticeOf(messages: ShownMessage[], labels: Labels): (Notice & { message: ShownMessage }) | undefined {
   const message = messages.findLast(({ sender }) => sender?.userType !== 'APP') ?? messages.at(-1);
   if (!message) return undefined;
   const { conversationId, plaintextBody } = message;
@@ -34,6 +34,7 @@ export function noticeOf(messages: ShownMessage[], labels: Labels): Notice | und
   const { size: places } = new Set(messages.map((one) => one.conversationId));
   const amount = `${count(messages.length, 'message')}${places > 1 ? ` in ${count(places, 'conversation')}` : ''}`;
   return {
+    message,
     headline: `${messages.length > 1 ? `${amount} · ` : ''}${who}${where}`,
     text: bodyText(plaintextBody, labels.person) || fileNamesOf(message).join(', '),
   };
