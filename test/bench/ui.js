@@ -45,8 +45,8 @@ async function starting(server, user) {
   const rows = [
     ['The first frame', `${times.frame.toFixed(0)} ms, ${ratio(times.frame, times.empty)} an empty script`],
   ];
-  for (const cache of ['an empty cache', 'names cached']) {
-    if (cache !== 'names cached') rmSync(user.path('cache'), { recursive: true, force: true });
+  for (const cache of ['an empty cache', 'names and facts cached']) {
+    if (cache === 'an empty cache') rmSync(user.path('cache'), { recursive: true, force: true });
     server.reset();
     const screen = await openTerminal(unending, user, 'chatmcp ui', SIZE);
     await screen.until(/Inbox {2}\d+ unread/);

@@ -89,6 +89,13 @@ test('a Monday of 600 unread in 150 conversations takes under 60 keys and 400 re
   await screen.until(/● .*DB down/);
 });
 
+test('the inbox shows what search finds while the first reading of the week goes on', needsTerminal, async (t) => {
+  const before = ({ server }) => server.fail('list_messages', () => new Promise(() => {}));
+  const { screen } = await openUi(t, { contents: monday(1), before, ready: /Inbox {2}\d{3} unread/ });
+  await screen.press('G');
+  await screen.until(/Looking for what search cannot see/);
+});
+
 test('m in the inbox lowers the count by what was shown, and marks past nothing unseen', needsTerminal, async (t) => {
   const { world, screen } = await openUi(t);
   await screen.until(/Inbox {2}4 unread/);

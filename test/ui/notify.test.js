@@ -24,6 +24,7 @@ test('a direct message notifies in every way, and its row rises from off the scr
     ...ids.map((id) => said(id, 'old', 7000, 'old')),
     said('E', 'old', 90_000, 'old', { sender: BEN }),
   );
+  contents.members['spaces/E'] = [{ member: SAM }, { member: BEN }];
   const before = configured('[inbox]\npinned = ["Pager"]');
   const { world, screen } = await openUi(t, { contents, before, args: '--interval 0.1', columns: 80, rows: 24 });
   await screen.press('h', 'G', 'k', KEYS.enter);
@@ -46,7 +47,7 @@ test('a direct message notifies in every way, and its row rises from off the scr
   await screen.until(() => /disk full/.test(screen.selected));
   await screen.press('U');
   await screen.until(() => !/Room/.test(screen.text) && screen.title === '(1 mention) chatmcp');
-  assert.match(screen.text, /only unread.*\n Pager +1/);
+  assert.match(screen.text, /only unread.*\n┆Pager +1/);
 });
 
 test('a storm gives a few notifications, and a colleague still gets through', needsTerminal, async (t) => {

@@ -42,10 +42,12 @@ const WITH_SKIPS = [process.execPath, fileURLToPath(new URL('with-skips.cjs', im
   .map(shellWord)
   .join(' ');
 
+const LOADED = /^(?!.*Looking for what search).*can you deploy/s;
+
 /** The client, open on its inbox. `skip` lets seconds pass at once, for it and the server, if it was opened with `skips`. */
 export async function openUi(
   t,
-  { contents = morning(), args = '', before, ready = /can you deploy/, rig, skips, ...options } = {},
+  { contents = morning(), args = '', before, ready = LOADED, rig, skips, ...options } = {},
 ) {
   const { server, user, world } = rig ?? (await setUp(t, { indexDelayMs: 0, ...contents }));
   world.readUpTo(new Date(Date.now() - 3_600_000).toISOString());

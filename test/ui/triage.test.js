@@ -14,7 +14,7 @@ test('n goes through the unread, mentions first, and looking marks nothing', nee
   const { server, screen } = await openUi(t);
   assert.match(screen.text, /Inbox +@ 4.*Waiting.*Ops +@ 2/s);
   await screen.press('n');
-  await screen.until(/── new ─+ *\n.*▌.*\n.*can you deploy/);
+  await screen.until(/── new ─+ *\n.*\n.*database is down.*\n.*▌.*\n.*can you deploy/);
   assert.match(screen.text, /the rollout plan *\n.*▸ 2 replies, 1 unread/);
   assert.doesNotMatch(screen.text, /looks fine/);
   for (const next of [/got a minute/, /one more thought/, /lunch/]) {

@@ -150,6 +150,8 @@ export class Survey {
       );
     const covered = places.filter((place) => this.covers(place.conversationId));
     const found = this.#searchFirst().then(onSearched);
+    // Someone is waiting to see those, and their later pages would queue behind hundreds of reads.
+    if (onSearched) await found;
     const reading = catchUp(chat, this.#store, this.recent, {
       places: places.length > 0 ? covered : undefined,
       pinned: settings.pinned,
