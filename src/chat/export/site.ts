@@ -22,6 +22,10 @@ import type { ChatContext } from '../context.ts';
 import { NameBook } from '../directory/book.ts';
 import { basisOf, filesOf, searchFilesOf, writersOf } from './site-pages.ts';
 
+// For each conversation whose file has changed, the table of its lines is updated, the pages are planned from that table
+// alone, and only those that differ are written. Every file that shows words of a message also holds its anchor, and
+// --prune deletes those files first, so a run that dies leaves nothing behind.
+
 interface SiteRun {
   chat: ChatContext;
   writer: ExportWriter;

@@ -1,7 +1,8 @@
 import type { Message } from '../../../model/records.ts';
 import { RECEIVER, type SearchData, type SearchedPlace, type Sender } from '../search-data.ts';
 
-// Reads the site's search files.
+// Reads the site's search files. They are scripts, because a page on the disk cannot fetch data. Each belongs to one
+// conversation, so that no change reaches the files of another.
 
 /** A browser takes longer to start loading a file than to run it, so several are under way. */
 const AHEAD = 8;
