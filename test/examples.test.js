@@ -12,8 +12,10 @@ import { openTerminal } from './support/emulator.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 
 async function setUpDemo(t) {
-  const rig = await setUpOAuth(t, demoWorld(Date.now()));
+  const demo = demoWorld(Date.now());
+  const rig = await setUpOAuth(t, demo);
   const { server, user, world, oauth } = rig;
+  oauth.person = demo.owner;
   world.readUpTo(new Date(Date.now() - 2 * 86_400_000).toISOString());
 
   // Someone answers every question, and a browser agrees to every sign-in.
