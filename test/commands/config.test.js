@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertFails, setUp } from '../support/cli.js';
+import { assertFails, ROOT, setUp } from '../support/cli.js';
 import { BEN, BOT, direct, message, shortIds, space } from '../support/data.js';
 
 const WORLD = {
@@ -136,4 +137,15 @@ test('config shows what is in force, however the file was saved', async (t) => {
       /read +spaces\/A\n +write +anywhere/,
     );
   }
+});
+
+test('a config file of 0.2.0 means what it did', async (t) => {
+  const { user } = await setUp(t);
+  const env = { CHATMCP_CONFIG: join(ROOT, 'test/fixtures/config-0.2.0.toml') };
+  const { messages } = (await user.ok(['--demo', 'messages', 'search:mine', '--in', 'inc'], { env })).json;
+  assert.deepEqual(
+    messages.map(({ sender }) => sender.email),
+    ['olga@example.com'],
+  );
+  assertFails(await user.run(['--demo', 'send', 'spaces/AAAArelease', 'hi'], { env }), 5);
 });

@@ -1,9 +1,10 @@
 // `done` and `later`, and clearing the rest.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { assertFails, filesIn, setUp } from '../support/cli.js';
+import { assertFails, filesIn, ROOT, setUp } from '../support/cli.js';
 import { BEN, BOT, direct, message, SAM, series, shortIds, space } from '../support/data.js';
 import { busyWeek, DAY, HOUR, MENTION, setUpMonday } from '../support/monday.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
@@ -409,4 +410,13 @@ test('a marking that is refused leaves the one before it to be undone', async (t
   assertFails(await run('mark', 'read', 'Dev'), 4);
   await json('mark', 'undo');
   assert.deepEqual(unread(world), before);
+});
+
+test('tags and a journal in format 1 open whole', async (t) => {
+  const { user, json, listed } = await setUpTriage(t);
+  cpSync(join(ROOT, 'test/fixtures/data-format-1'), user.path('.local', 'share', 'chatmcp'), { recursive: true });
+  assert.deepEqual([await listed('waiting'), await listed('later')], [['ask', 'page'], ['thanks']]);
+  assert.deepEqual(await listed('inbox', '--in', 'Alerts'), []);
+  assert.deepEqual((await json('mark', 'undo')).marked, ['spaces/L']);
+  assert.deepEqual(await listed('inbox', '--in', 'Alerts'), ['alert']);
 });

@@ -158,8 +158,11 @@ export class NameBook {
     return found.length === 1 ? found[0]?.conversationId : undefined;
   }
 
-  noteMe(userId: string | undefined): void {
-    if (userId) this.#update(this.#contents, { myUserId: userId });
+  /** With their address, if that is given: the user's own data is filed under it. */
+  noteMe(me: User | undefined): void {
+    if (!me?.userId) return;
+    this.#update(this.#contents, { myUserId: me.userId });
+    if (me.email) this.notePerson(me);
   }
 
   noteMessages(messages: Message[]): void {
@@ -189,7 +192,7 @@ export class NameBook {
       this.#update(person, { displayName: displayName || person.displayName, email: email || person.email });
     }
     if (userType === 'APP') this.#update(person, { isApp: true });
-    if (this.#identity.email && email?.toLowerCase() === this.#identity.email) this.noteMe(userId);
+    if (this.#identity.email && email?.toLowerCase() === this.#identity.email) this.noteMe({ userId });
 
     const known = this.#conversations.get(conversationId ?? '');
     const userIds = known?.userIds ?? [];

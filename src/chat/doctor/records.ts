@@ -94,7 +94,7 @@ export const MY_ID: Assumption = {
     const { identity, directory } = sample.chat;
     const { records } = await sample.firstReply('search_messages', { searchParameters: { sender: ME } }, 1);
     const userId = records[0]?.sender?.userId;
-    directory.book.noteMe(userId);
+    directory.book.noteMe(records[0]?.sender);
     if (!userId || !identity.userId) return undefined;
     return finding(
       userId === identity.userId,

@@ -144,7 +144,7 @@ export class Workspace {
 
   /** For messages that the user has just sent. */
   notePosted(posted: ShownMessage[]): void {
-    this.#chat.directory.book.noteMe(posted[0]?.sender?.userId);
+    this.#chat.directory.book.noteMe(posted[0]?.sender);
     this.timelines.add(posted);
     this.#received.add(posted);
     // A poll may have brought them before it was known whose they are.

@@ -98,7 +98,7 @@ export async function askWhoIAm(
   // One message would do, but a full page that ends the list is asked for twice.
   const own = await collect(paginate(chat, search, { limit: 1, pageSize: 20 }));
   book.noteMessages(own.records);
-  book.noteMe(own.records[0]?.sender?.userId);
+  book.noteMe(own.records[0]?.sender);
 }
 
 /** A bare token does not say whose it is. */
@@ -119,7 +119,7 @@ export async function findMeByMentions(chat: ChatContext): Promise<void> {
   const common = [...new Set(lists[0])].filter(
     (id) => id.startsWith('users/') && lists.every((ids) => ids.includes(id)),
   );
-  if (common.length === 1) chat.directory.book.noteMe(common[0]);
+  if (common.length === 1) chat.directory.book.noteMe({ userId: common[0] });
 }
 
 /** Finds the names that records lack for display. A conversation's label leaves the user out, so they may be needed too. */

@@ -128,7 +128,7 @@ export class Look {
   addOwn(messages: Message[]): void {
     const { book } = this.#chat.directory;
     book.noteMessages(messages);
-    book.noteMe(messages[0]?.sender?.userId);
+    book.noteMe(messages[0]?.sender);
     this.#found.push(...messages.filter((message) => this.#liesHere(message)));
   }
 

@@ -51,7 +51,7 @@ export function callToPost(conversationId: string, messageText: string, threadId
 export async function post(chat: ChatContext, call: ToolCall): Promise<ShownMessage> {
   const { message } = (await chat.tools.call(call)).data;
   if (!isMessage(message)) throw mayHaveHappened(call, unreadable('it does not name the new message'), false);
-  chat.directory.book.noteMe(message.sender?.userId);
+  chat.directory.book.noteMe(message.sender);
   await notePost(chat, message);
   // No look-up here: nothing may delay or fail the report of a message that is already posted.
   return chat.directory.withKnownNames([message])[0] as ShownMessage;

@@ -56,7 +56,7 @@ export async function surveyExchanges(
   const isAllRead = mentions.records.every((message) => recent.isWhole(conversationOf(message)));
   const answers = isAllRead || places.length > 0 ? { records: [] } : await search({ sender: ME }, { since });
   const mine = [...earlier.records, ...answers.records, ...recentPosts(chat).filter((one) => isWithin(places, one))];
-  book.noteMe(mine[0]?.sender?.userId);
+  book.noteMe(mine[0]?.sender);
   await findMeByMentions(chat);
   recent.note(mentions.records);
 

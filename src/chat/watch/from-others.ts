@@ -9,7 +9,7 @@ export async function fromOthers(chat: ChatContext, messages: Message[]): Promis
   const { book } = chat.directory;
   const postedHere = new Set(recentPosts(chat).map(({ messageId }) => messageId));
   book.noteMessages(messages);
-  book.noteMe(messages.find(({ messageId }) => postedHere.has(messageId))?.sender?.userId);
+  book.noteMe(messages.find(({ messageId }) => postedHere.has(messageId))?.sender);
   await findMe(chat);
   return messages.filter(({ messageId, sender }) => !postedHere.has(messageId) && !book.isMe(sender));
 }
