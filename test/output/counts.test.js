@@ -33,7 +33,7 @@ test('--count counts all of every list, live and offline', async (t) => {
     assert.equal((await count('messages', '--since', at(59.5), '--until', at(180.5), ...source)).count, 3);
     assert.equal((await count('messages', 'nowhere', ...source)).count, 0);
   }
-  assert.deepEqual(await count('inbox'), { count: 34, complete: true, omits: ['apps', 'muted'] });
+  assert.deepEqual(await count('inbox'), { count: 34, complete: true });
   assert.deepEqual([(await count('members', 'spaces/A')).count, (await count('tools')).count], [2, 9]);
   assert.equal((await count('watch', '--once', '--since', '2026-01-01')).count, 34);
   assertFails(await user.run(['watch', '--count']), 2, /needs a watch that ends/);

@@ -57,7 +57,7 @@ async function surveyFor(chat: ChatContext, store: FactStore, options: InboxOpti
     await finishEarlierMarking(chat);
   }
   const scope = { places, types, since, most, pageSize, settings, isForMarking: toMark, findsMentions: true };
-  const survey = new Survey(chat, store, scope);
+  const survey = new Survey(chat, store, { ...scope, isForCounting: Boolean(options.counting) });
   await survey.run();
   if (places.length > 0 && survey.hasSearched && !survey.isCut) await survey.readBack().catch(survey.noteFailure);
   return survey;

@@ -36,7 +36,11 @@ export interface SurveyScope {
   findsMentions?: boolean;
   /** Keeps what search finds in the conversations that are ignored. They are still not read. */
   searchesIgnored?: boolean;
+  /** Lets go of the text of what search finds. */
+  isForCounting?: boolean;
 }
+
+const withoutText = ({ plaintextBody: _, quotedMessageMetadata: __, ...rest }: Message): Message => rest;
 
 /**
  * What is not known to be read, for every view of it: what search calls unread, and what reading the period shows
@@ -218,13 +222,14 @@ export class Survey {
   }
 
   async #search(places: Place[], parameters: SearchParameters): Promise<PartialPage<Message>> {
-    const { types, most, pageSize, isForMarking } = this.#scope;
+    const { types, most, pageSize, isForMarking, isForCounting } = this.#scope;
     const all = within(
       places,
       searchListing(this.#chat, { isUnread: true, conversationTypes: types, ...parameters }, {}),
     );
     const keep = async (found: Message[]): Promise<Message[]> => {
-      const messages = (await all.keep?.(found)) ?? found;
+      const inPlaces = (await all.keep?.(found)) ?? found;
+      const messages = isForCounting ? inPlaces.map(withoutText) : inPlaces;
       for (const { messageId } of parameters.mentionsMe ? messages : []) this.#mentions.add(messageId);
       return this.#counted(messages, Boolean(parameters.mentionsMe) || places.length > 0);
     };
