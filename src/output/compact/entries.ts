@@ -1,5 +1,6 @@
 import { safeLine, safeText } from '../../base/safe-text.ts';
 import { linesAsText } from '../../model/body/body.ts';
+import type { Line, Span } from '../../model/body/rich-text.ts';
 import { type Labels, placeName, type ShownMessage } from '../../model/records.ts';
 import { clockTime, dateOf, fullTime } from '../render/dates.ts';
 import { contentLines, senderSpans } from '../render/message.ts';
@@ -59,6 +60,12 @@ function dayText(date: Date | undefined): string {
   return date ? fullTime(date).replace(/ \S+ (\S+)$/, ' ($1)') : 'no date';
 }
 
+/** Other emphasis can go, but words that were struck out would pass for what was meant. */
+function withStrikes(line: Line): Line {
+  const marked = (span: Span): Span => (span.styles?.includes('struck') ? { ...span, text: `~~${span.text}~~` } : span);
+  return { ...line, spans: line.spans.map(marked) };
+}
+
 function messageWording(message: ShownMessage, labels: Labels): Wording {
   const date = dateOf(message.createTime);
   const [name = '', kind = ''] = senderSpans(message, labels).map(({ text }) => text);
@@ -66,7 +73,7 @@ function messageWording(message: ShownMessage, labels: Labels): Wording {
   return {
     header: `${placeText(message.conversationId, labels)}, ${dayText(date)}`,
     lead: `${handle} ${date ? clockTime(date) : '--:--'} ${nameText(name)}${kind}: `,
-    lines: safeText(linesAsText(contentLines(message, labels))).split('\n'),
+    lines: safeText(linesAsText(contentLines(message, labels).map(withStrikes))).split('\n'),
     handle,
   };
 }
