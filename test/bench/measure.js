@@ -10,7 +10,7 @@ const PEAK_MEMORY = fileURLToPath(new URL('peak-memory.cjs', import.meta.url));
 export const chatmcp = (...args) => [process.execPath, BIN, ...args];
 
 /** Times one whole process, with its output going to a file. A run that fails is no measurement. */
-export async function time(user, [program, ...args], { env, cwd = user.home, weigh } = {}) {
+export async function time(user, [program, ...args], { env, cwd = user.home, weigh, mayFail } = {}) {
   const files = ['stdout', 'stderr'].map((name) => openSync(user.path(name), 'w'));
   const spy = weigh && { NODE_OPTIONS: `--require ${JSON.stringify(PEAK_MEMORY)}`, PEAK_FILE: user.path('peak') };
   const start = performance.now();
@@ -21,14 +21,14 @@ export async function time(user, [program, ...args], { env, cwd = user.home, wei
   const ms = performance.now() - start;
   for (const file of files) closeSync(file);
   const read = (name) => readFileSync(user.path(name), 'utf8');
-  if (code !== 0) throw new Error(`${args.join(' ')} exited ${code}: ${read('stderr')}`);
+  if (code !== 0 && !mayFail) throw new Error(`${args.join(' ')} exited ${code}: ${read('stderr')}`);
   return { ms, output: () => read('stdout'), mib: weigh && Number(read('peak')) / 1024 };
 }
 
 /** The median time of each case. They take turns, so that a busy moment hits them alike. */
-export async function medians(cases, rounds = 15) {
+export async function medians(cases, rounds = 15, warmUps = 4) {
   const times = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
-  for (let round = -4; round < rounds; round++) {
+  for (let round = -warmUps; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
       const { ms } = await run();
       if (round >= 0) times[name].push(ms);

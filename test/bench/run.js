@@ -4,6 +4,7 @@ import { agent } from './agent.js';
 import { archive } from './archive.js';
 import { bulk } from './bulk.js';
 import { commands } from './commands.js';
+import { formats } from './formats.js';
 import { oneSearch } from './one-search.js';
 import { quota } from './quota.js';
 import { roundTrips } from './round-trips.js';
@@ -14,6 +15,7 @@ import { ui } from './ui.js';
 const BENCHMARKS = {
   search: oneSearch,
   commands,
+  formats,
   scale,
   largest: largestMessages,
   archive,
