@@ -4,6 +4,7 @@ import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { filesIn } from './support/cli.js';
 import { idsOf } from './support/data.js';
+import { sized } from './support/length.js';
 import { CASES, forEachSeed } from './support/model.js';
 
 const HOUR_MS = 3_600_000;
@@ -183,6 +184,6 @@ test('an export loses nothing, and a healthy one makes the copy right', { timeou
   }
 
   // Each seed takes six exports or so, and each export writes and flushes many files.
-  await forEachSeed(t, secondsOf, scenario, { usualCases: 40 });
+  await forEachSeed(t, secondsOf, scenario, { usualCases: sized(4, 40) });
   t.diagnostic(JSON.stringify(totals));
 });

@@ -4,12 +4,13 @@ import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { direct, message, SAM, series, space } from './support/data.js';
 import { faultsFor, randomSwitches } from './support/faults.js';
+import { casesOf } from './support/length.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
 import { dice, randomJumps, simulatedClock } from './support/simulation.js';
 import { World } from './support/world/world.js';
 
-const CASES = Number(process.env.FAULT_CASES ?? 150);
+const CASES = casesOf('FAULT_CASES', 20, 150);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
 
 const PLACES = [['Ops'], ['ana@example.com'], ['spaces/A/threads/m1'], ['Ops', '--thread', 'Deploy 412']];

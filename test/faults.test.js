@@ -9,12 +9,13 @@ import { makeCertificate, needsOpenssl } from './support/certificate.js';
 import { User } from './support/cli.js';
 import { BOT, direct, idsOf, message, series, space } from './support/data.js';
 import { faultsFor, randomSwitches } from './support/faults.js';
+import { casesOf } from './support/length.js';
 import { setUpOAuth, signIn } from './support/oauth-server.js';
 import { reply } from './support/server.js';
 import { dice, randomJumps, simulatedClock } from './support/simulation.js';
 import { World } from './support/world/world.js';
 
-const CASES = Number(process.env.FAULT_CASES ?? 400);
+const CASES = casesOf('FAULT_CASES', 80, 400);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
 /** Set in the process that runs the cases over TLS. */
 const CERTIFICATE = process.env.FAULT_CERTIFICATE;
@@ -250,7 +251,13 @@ if (!CERTIFICATE) {
     const scratch = new User();
     t.after(() => scratch.remove());
     const { path } = makeCertificate(scratch.home);
-    const env = { ...process.env, NODE_TEST_CONTEXT: undefined, NODE_EXTRA_CA_CERTS: path, FAULT_CERTIFICATE: path };
+    const env = {
+      ...process.env,
+      NODE_TEST_CONTEXT: undefined,
+      NODE_EXTRA_CA_CERTS: path,
+      FAULT_CERTIFICATE: path,
+      FAULT_CASES: casesOf('FAULT_CASES', 20, 400),
+    };
     const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', import.meta.filename], {
       env,
     }).catch((error) => assert.fail(error.stdout + error.stderr));

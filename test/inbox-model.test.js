@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { Client } from '../src/chat/client.ts';
 import { filesIn } from './support/cli.js';
 import { at, idsOf, SAM } from './support/data.js';
+import { sized } from './support/length.js';
 import { forEachSeed } from './support/model.js';
 import { randomSlips } from './support/simulation.js';
 
@@ -142,7 +143,7 @@ test('the inbox has all that matters, every view agrees with it, and a marking c
       }
       for (const path of filesIn(user.home)) assert.doesNotMatch(readFileSync(path, 'latin1'), /text m\d| look/, path);
     },
-    { usualCases: 8 },
+    { usualCases: sized(3, 40) },
   ));
 
 /** As reading on the phone does: it moves marks only forward. */

@@ -19,6 +19,7 @@ import {
   shortIds,
   space,
 } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 
 /** Root can write anywhere, unless it gives up its capabilities. */
 const WITHOUT_ROOT = process.getuid?.() === 0 ? 'setpriv --bounding-set -all --inh-caps -all' : '';
@@ -150,8 +151,9 @@ test('for any query, the index gives exactly what the matcher gives on every mes
     assert.deepEqual(await counts(), await counts('plain'));
     found += Number(indexed.json.messages.length > 0);
   });
-  await fc.assert(property, { seed: 22, numRuns: Number(process.env.QUERY_CASES ?? 300), endOnFailure: true });
-  assert.ok(found > 200);
+  const numRuns = casesOf('QUERY_CASES', 25, 300);
+  await fc.assert(property, { seed: 22, numRuns, endOnFailure: true });
+  assert.ok(found > (2 * numRuns) / 3);
 });
 
 test('a search finds what a person sees, whatever its accents, and never markup', async (t) => {

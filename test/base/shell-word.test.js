@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { shellWord } from '../../src/base/text.ts';
 
-// Each test file has a process of its own.
+// This gives the file a process of its own: see scripts/test.js.
 Object.defineProperty(process, 'platform', { value: 'win32' });
 
 test('on Windows, a word is quoted so that neither cmd.exe nor PowerShell runs any of it', () => {

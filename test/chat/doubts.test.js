@@ -69,9 +69,9 @@ test('only one file writes a time into a request', () => {
   const writers = filesIn(join(ROOT, 'src'))
     .filter(writesTime)
     .map((path) => relative(ROOT, path));
-  // A backup answers the same tools, so it reads those fields.
+  // A backup answers the same tools, so it reads those fields, and `doctor --deep` tests how the service does.
   assert.deepEqual(
-    writers.filter((path) => !path.startsWith('src/archive/')),
+    writers.filter((path) => !/^src\/(archive|chat\/doctor)\//.test(path)),
     ['src/service/bounds.ts'],
   );
 });

@@ -5,6 +5,7 @@ import { isNewestFirst } from '../../src/base/time.ts';
 import { timeOf } from '../../src/model/records.ts';
 import { assertFails, fakeClock, setUp } from '../support/cli.js';
 import { ANA, at, BEN, history, idsOf, message, series, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
 
@@ -71,7 +72,7 @@ test('a chain of limits and tokens gives every message once, in order', async (t
       assert.deepEqual(found.toSorted(), idsOf(messages.filter((one) => !isFiltered || one.sender !== BEN)).sort());
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 40, endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: sized(8, 40), endOnFailure: true });
 });
 
 test('parallel equals serial under every ordering and boundary rule', async (t) => {
@@ -102,8 +103,8 @@ test('parallel equals serial under every ordering and boundary rule', async (t) 
       if (!oddities.order || command[0] === 'read') assert.deepEqual(idsOf(parallel.messages), idsOf(serial.messages));
     },
   );
-  await fc.assert(property, { seed: 2, numRuns: 50, endOnFailure: true });
-  assert.ok(runsThatCut >= 15, `only ${runsThatCut} runs were parallel`);
+  await fc.assert(property, { seed: 2, numRuns: sized(7, 50), endOnFailure: true });
+  assert.ok(runsThatCut >= sized(2, 15), `only ${runsThatCut} runs were parallel`);
 });
 
 test('a message that the service ranks last is found, though the pages before it were in order of time', async (t) => {

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { fakeClock, setUp } from '../support/cli.js';
 import { ANA, history, message, RHYTHMS, START_MS, seeded, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { office, STEADY } from '../support/office.js';
 import { World } from '../support/world/world.js';
 
@@ -57,7 +58,7 @@ test('an inbox that is fetched in windows counts each message once', async (t) =
       assert.deepEqual(idsOf(json.messages).sort(), idsOf(messages).sort());
     },
   );
-  await fc.assert(property, { seed: 4, numRuns: 20, endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: sized(5, 20), endOnFailure: true });
 });
 
 test('--space finds the same messages, page after page, however many spaces match and however rare they are', async (t) => {
@@ -88,5 +89,5 @@ test('--space finds the same messages, page after page, however many spaces matc
       );
     },
   );
-  await fc.assert(property, { seed: 2, numRuns: 20, endOnFailure: true });
+  await fc.assert(property, { seed: 2, numRuns: sized(5, 20), endOnFailure: true });
 });

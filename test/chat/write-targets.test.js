@@ -4,6 +4,7 @@ import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, setUp } from '../support/cli.js';
 import { ANA, BEN, direct, message, SAM, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { dice } from '../support/simulation.js';
 import { World } from '../support/world/world.js';
@@ -119,7 +120,7 @@ test('a name in a mention means a member, and no namesake who was seen elsewhere
 test('in random workspaces, a name that fits several is refused with any cache, and one that fits one reaches it', async (t) => {
   const { server, user } = await setUp(t, { bare: true });
   const names = ['Alex Kim', 'Ana Silva', 'Ben Okafor'];
-  for (let seed = 0; seed < 25; seed++) {
+  for (let seed = 0; seed < sized(5, 25); seed++) {
     const { between, chance, pick } = dice(seed);
     const people = Array.from({ length: 4 }, (_, at) => person(at + 1, pick(names)));
     const pair = () => [people[between(0, 1)], people[between(2, 3)]];

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { assertFails, filesIn, ROOT, setUp } from '../support/cli.js';
 import { at, BEN, direct, message, SAM, series, shortIds, space } from '../support/data.js';
 import { assertHolds, messageFiles, stored } from '../support/exports.js';
+import { sized } from '../support/length.js';
 
 const EXPORT = ['export', 'out'];
 const SEARCH = ['messages', '--all', '--archive', 'out'];
@@ -135,8 +136,10 @@ test('damage to any one file is named and mended, and never read as fewer result
     (file) => writeFileSync(file, change(readFileSync(file, 'utf8'))),
   ]);
 
+  let pairs = 0;
   for (const file of filesIn(user.path('out')).filter((path) => !/search.db|(dev|dm)-/.test(basename(path)))) {
     for (const [name, damage] of [...Object.entries(DAMAGES), ...rewriting]) {
+      if (++pairs % sized(5, 1) !== 0) continue;
       // A transcript is for people, who may write in it.
       if (file.endsWith('.md') && name === 'given a bad byte') continue;
       const label = `${relative(user.home, file)} ${name}`;

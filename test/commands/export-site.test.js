@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { filesIn } from '../support/cli.js';
 import { ANA, BEN, direct, message, SAM, series, shortIds, space } from '../support/data.js';
 import { HOUR_MS, messageFiles, setUpBackup, stored } from '../support/exports.js';
+import { casesOf } from '../support/length.js';
 import { factsOf, shownIn, textOf } from '../support/pages.js';
 import { reply } from '../support/server.js';
 import { dice } from '../support/simulation.js';
@@ -212,7 +213,7 @@ test('a large month is cut between threads, and only a thread that is longer tha
 });
 
 test('after any changes, the site is as a new one would be, and shows each message once', async (t) => {
-  for (let seed = 0; seed < Number(process.env.SITE_CASES ?? 2); seed++) {
+  for (let seed = 0; seed < casesOf('SITE_CASES', 1, 2); seed++) {
     const { pick, chance, between } = dice(seed);
     const { user, world, written, contents, site, backUp } = await setUpSite(t);
     let [made, second] = [0, -100 * DAY];

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { assertFails, filesIn, setUp } from '../support/cli.js';
 import { ANA, at, BOT, history, idsOf, message, SAM, START_MS, seeded, series, space } from '../support/data.js';
 import { assertHolds, messageFiles, stored } from '../support/exports.js';
+import { sized } from '../support/length.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
@@ -155,7 +156,7 @@ test('exports killed at random points and resumed equal an uninterrupted one', a
   await user.ok(['export', 'whole']);
   const random = seeded(8);
   let kills = 0;
-  for (const folder of ['first', 'second', 'third']) {
+  for (const folder of sized(['first'], ['first', 'second', 'third'])) {
     for (let isDone = false; !isDone; ) {
       server.reset();
       const running = user.start(['export', folder]);
@@ -173,7 +174,7 @@ test('exports killed at random points and resumed equal an uninterrupted one', a
     assert.deepEqual(idsOf(stored(user, folder)), idsOf(stored(user, 'whole')));
     assert.equal(filesIn(user.path(folder)).length, filesIn(user.path('whole')).length);
   }
-  assert.ok(kills >= 6);
+  assert.ok(kills >= sized(2, 6));
 });
 
 test('one conversation that fails, or is held back, does not stop the others', async (t) => {

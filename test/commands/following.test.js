@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { setUp } from '../support/cli.js';
 import { at, idsOf, mentionOf, message, SAM, series, space } from '../support/data.js';
 import { Day, delaysOf } from '../support/days.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { busyDay } from '../support/simulation.js';
 import { World } from '../support/world/world.js';
@@ -22,9 +23,10 @@ const isMention = ({ plaintextBody }) => plaintextBody.includes(SAM.userId);
 
 test('an idle day takes about 1,600 requests, and one place takes one a poll', async (t) => {
   const { server, day } = await setUpDay(t, busyDay(1, { hours: 24, burst: 1, count: 0 }));
-  const [{ stderr }] = await day.together(() => day.watch(['--for', '24h']));
+  const hours = sized(3, 24);
+  const [{ stderr }] = await day.together(() => day.watch(['--for', `${hours}h`]));
   assert.equal(stderr, '');
-  assertAtMost(server.requests.length, 1620, 'requests');
+  assertAtMost(server.requests.length, 12 + 67 * hours, 'requests');
 
   server.world.conversations.push(space('E', 'Empty'));
   for (const place of ['spaces/S1', 'spaces/E']) {
@@ -34,10 +36,11 @@ test('an idle day takes about 1,600 requests, and one place takes one a poll', a
   }
 });
 
-test('two idle hours from cron take a list each minute and a search in ten', async (t) => {
+test('an idle watch from cron takes a list each minute and a search in ten', async (t) => {
   const { server, day } = await setUpDay(t, busyDay(1, { hours: 24, burst: 1, count: 0 }));
-  await day.together(() => day.cron([], 120));
-  assertAtMost(server.requests.length, 121 + 12 + 1, 'requests');
+  const minutes = sized(30, 120);
+  await day.together(() => day.cron([], minutes));
+  assertAtMost(server.requests.length, minutes + 1 + minutes / 10 + 1, 'requests');
 });
 
 for (const shape of [
@@ -45,13 +48,15 @@ for (const shape of [
   { hours: 9, burst: 1 },
 ]) {
   test(`on a busy day of ${JSON.stringify(shape)} every message comes within a minute, inside the quota`, async (t) => {
-    const { server, day } = await setUpDay(t, busyDay(1, shape));
-    const [{ shown, stderr }] = await day.together(() => day.watch(['--for', '24h']));
+    // A quick run has one busy hour, in which quick polls never run out.
+    const world = busyDay(1, sized({ ...shape, hours: 1, count: 200 }, shape));
+    const { server, day } = await setUpDay(t, world, sized(11.5 * 3600, 0));
+    const [{ shown, stderr }] = await day.together(() => day.watch(['--for', sized('1h', '24h')]));
     assertEachOnce(shown, sentAfter(server.world, 0));
     const { median, worst } = delaysOf(shown);
     assertAtMost(worst, 60, 'worst delay');
     assertAtMost(median, 30, 'median delay');
-    assertAtMost(server.requests.length, 4500, 'requests');
+    assertAtMost(server.requests.length, sized(650, 4500), 'requests');
     assert.equal(stderr, '');
   });
 }
@@ -112,11 +117,12 @@ test('an --interval that would spend the quota says how long it will last', asyn
 });
 
 test('three watches for mentions cost little more than one', async (t) => {
+  const hours = sized(1, 3);
   const requests = [];
   for (const watches of [1, 3]) {
-    const world = busyDay(3, { hours: 3, burst: 1, count: 250, mentions: 0.02 });
-    const { server, day } = await setUpDay(t, world, 10.5 * 3600);
-    const watch = () => day.watch(['--mentions-me', '--for', '3h']);
+    const world = busyDay(3, { hours, burst: 1, count: sized(90, 250), mentions: sized(0.05, 0.02) });
+    const { server, day } = await setUpDay(t, world, (12 - hours / 2) * 3600);
+    const watch = () => day.watch(['--mentions-me', '--for', `${hours}h`]);
     for (const { shown } of await day.together(...Array(watches).fill(watch))) {
       assertEachOnce(shown, world.messages.filter(isMention));
       assertAtMost(delaysOf(shown).worst, 63, 'worst delay');
@@ -127,14 +133,15 @@ test('three watches for mentions cost little more than one', async (t) => {
 });
 
 test('ui, a watch and one from cron share their requests, and each is on time', async (t) => {
-  const world = busyDay(4, { hours: 3, burst: 1, count: 660, mentions: 0.02 });
-  const { server, user, day } = await setUpDay(t, world, 10.5 * 3600);
+  const hours = sized(1, 3);
+  const world = busyDay(4, { hours, burst: 1, count: 220 * hours, mentions: 0.02 });
+  const { server, user, day } = await setUpDay(t, world, (12 - hours / 2) * 3600);
   // A third of a working day, so a third of the quota, and some more for the first reading of 200 conversations.
   user.configure('[quota]\ndaily = 2000\n');
   const [ui, ...watches] = await day.together(
-    () => day.ui(180, (workspace) => workspace.noteKey()),
-    () => day.watch(['--mentions-me', '--for', '3h']),
-    () => day.cron(['--mentions-me'], 180),
+    () => day.ui(60 * hours, (workspace) => workspace.noteKey()),
+    () => day.watch(['--mentions-me', '--for', `${hours}h`]),
+    () => day.cron(['--mentions-me'], 60 * hours),
   );
   assertEachOnce(
     ui.shown,
@@ -142,7 +149,7 @@ test('ui, a watch and one from cron share their requests, and each is on time', 
   );
   for (const { shown } of watches) assertEachOnce(shown, world.messages.filter(isMention));
   for (const { shown } of [ui, ...watches]) assertAtMost(delaysOf(shown).worst, 63, 'worst delay');
-  assertAtMost(server.requests.length, 1800, 'requests');
+  assertAtMost(server.requests.length, sized(1200, 1800), 'requests');
 });
 
 test('what the user does in ui never slows its polls', async (t) => {

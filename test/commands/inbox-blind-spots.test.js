@@ -4,6 +4,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, filesIn, needsTerminal, setUp } from '../support/cli.js';
 import { at, BEN, BOT, direct, message, SAM, shortIds, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { busyWeek, DAY, HOUR, MENTION, setUpMonday } from '../support/monday.js';
 import { reply } from '../support/server.js';
 
@@ -168,7 +169,7 @@ test('a first run shows its progress on a terminal', needsTerminal, async (t) =>
 });
 
 test('with 150 conversations, a first run reads each once, and the next only what it shows', async (t) => {
-  for (const count of [600, 3000]) {
+  for (const count of sized([600], [600, 3000])) {
     const { server, world, json } = await setUpMonday(t, { ...busyWeek(count, count), readTo: -2 * DAY });
     const first = await json('inbox', '--all');
 
@@ -224,7 +225,7 @@ for (const [shape, threadOf] of Object.entries({
       messages: [...roots, ...replies],
     });
     await json('inbox');
-    for (let page = 0; page < 3; page++) {
+    for (let page = 0; page < sized(1, 3); page++) {
       const { messages, requests } = await json('inbox', '--mark-read');
       assert.deepEqual(shortIds(messages), shortIds(replies.slice(25 * page, 25 * page + 25)));
       assert.equal(world.unread.length, 5000 - 25 * (page + 1));

@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertFails, fakeClock, setUp } from '../support/cli.js';
 import { at, BOT, idsOf, message, START_MS, series, shortIds, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { dice, randomQuirks, traffic } from '../support/simulation.js';
 import { World } from '../support/world/world.js';
 
-const CASES = Number(process.env.PLACE_CASES ?? 12);
+const CASES = casesOf('PLACE_CASES', 3, 12);
 const OMITS = ['apps', 'muted'];
 const FIRING = { sender: BOT, plaintextBody: 'Firing: checkout is down' };
 

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { assertFails, setUp } from '../support/cli.js';
 import { at, BEN, BOT, direct, message, series, shortIds, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
 
@@ -149,7 +150,7 @@ test('context is the true neighbours, however the times are spread', async (t) =
       );
     },
   );
-  await fc.assert(property, { seed: 5, numRuns: 120, endOnFailure: true });
+  await fc.assert(property, { seed: 5, numRuns: sized(20, 120), endOnFailure: true });
 });
 
 test('context in a space that has gone quiet comes from its latest page alone, once that has been seen', async (t) => {

@@ -3,6 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, filesIn, setUp, User } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { dice, simulatedClock } from '../support/simulation.js';
 
@@ -163,7 +164,7 @@ test('texts are compared as they read, however Google wraps and escapes them', a
       ' ',
     );
   const { ok, sent, user } = await rig(t);
-  for (let seed = 0; seed < Number(process.env.TEXT_CASES ?? 40); seed++) {
+  for (let seed = 0; seed < casesOf('TEXT_CASES', 10, 40); seed++) {
     const { between, pick, chance } = dice(seed);
     const lineOf = () => Array.from({ length: between(1, 60) }, () => pick(words)).join(' ');
     const text = `case ${seed} ${Array.from({ length: between(1, 3) }, lineOf).join(pick(['\n', '\n\n']))}`;

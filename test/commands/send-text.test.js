@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { assertFails, filesIn, needsTerminal, setUp } from '../support/cli.js';
 import { direct, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 
 const markdown = new MarkdownIt();
@@ -47,7 +48,7 @@ test('plain lines keep their breaks in standard Markdown', async (t) => {
       );
     },
   );
-  await fc.assert(property, { seed: 13, numRuns: 150, endOnFailure: true });
+  await fc.assert(property, { seed: 13, numRuns: sized(30, 150), endOnFailure: true });
 });
 
 test('code is left as it is, and what drives a terminal is not posted', async (t) => {
@@ -108,7 +109,7 @@ test('the parts of a split, joined, are the input, and each is whole Markdown', 
     assert.equal(withoutFences(plain.join('\n')), withoutFences(input));
     assert.equal(plain.map(codeIn).join('').trimEnd(), codeIn(input).trimEnd());
   });
-  await fc.assert(property, { seed: 14, numRuns: 40, endOnFailure: true });
+  await fc.assert(property, { seed: 14, numRuns: sized(10, 40), endOnFailure: true });
   for (const input of ['🎉'.repeat(20_000), `${'word '.repeat(15_000)}end`])
     assert.equal((await send(['--split'], input)).join(''), input);
 });

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { assertFails, setUp } from '../support/cli.js';
 import { ANA, at, BEN, BOT, direct, message, SAM, series, shortIds, space } from '../support/data.js';
 import { setUpBackup } from '../support/exports.js';
+import { casesOf } from '../support/length.js';
 import { reply } from '../support/server.js';
 import { dice } from '../support/simulation.js';
 import { World } from '../support/world/world.js';
@@ -221,7 +222,7 @@ test('live and from a backup, each page holds the threads that it should', async
     rest.every(({ message }) => message.sender === BOT || message.sender === first.message.sender);
   const byLatest = (timeOf) => (a, b) => timeOf(b) - timeOf(a);
 
-  for (let seed = 0; seed < Number(process.env.THREAD_CASES ?? 12); seed++) {
+  for (let seed = 0; seed < casesOf('THREAD_CASES', 3, 12); seed++) {
     const roll = dice(seed);
     const threads = randomThreads(roll);
     server.world = new World({

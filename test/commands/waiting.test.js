@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { test } from 'node:test';
 import { fakeClock, setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, message, SAM, START_MS, seeded, shortIds, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { workingWeek } from '../support/week.js';
 import { World } from '../support/world/world.js';
 
@@ -199,7 +200,7 @@ test('a message that is deleted after it was read no longer waits', async (t) =>
 
 test('in any week, and whichever way the guesses turn out, it gives what the definition does', async (t) => {
   const { server, user } = await setUp(t, { bare: true });
-  for (let seed = 0; seed < Number(process.env.MODEL_CASES ?? 40); seed++) {
+  for (let seed = 0; seed < casesOf('MODEL_CASES', 6, 40); seed++) {
     const random = seeded(seed);
     const pick = (...list) => list[Math.floor(random() * list.length)];
     const week = workingWeek(seed, {

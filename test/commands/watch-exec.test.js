@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { assertFails, CHATMCP, needsTerminal, setUp } from '../support/cli.js';
 import { ANA, BOT, direct, message, SAM, series, shortIds, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { dice } from '../support/simulation.js';
 
 const WORLD = (messages) => ({ conversations: [space('A', 'Ops'), space('B', 'Dev'), direct('D')], messages });
@@ -86,7 +87,7 @@ test('a command may ignore a large record, or leave a program running', async (t
 });
 
 test('under random kills and failures every message is handed over in order, and only the one in hand again', async (t) => {
-  for (let seed = 0; seed < Number(process.env.EXEC_CASES ?? 2); seed++) {
+  for (let seed = 0; seed < casesOf('EXEC_CASES', 1, 2); seed++) {
     const { between, pick } = dice(seed);
     const messages = Array.from({ length: 70 }, (_, index) =>
       message(pick(['A', 'A', 'A', 'A', 'B', 'D']), `m${index}`, index),

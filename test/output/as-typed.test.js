@@ -4,11 +4,12 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { setUp } from '../support/cli.js';
 import { message, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { pastedText } from '../support/pasted.js';
 import { displayed, WRITERS } from '../support/world/bodies.js';
 import { World } from '../support/world/world.js';
 
-const CASES = Number(process.env.TEXT_CASES ?? 120);
+const CASES = casesOf('TEXT_CASES', 25, 120);
 const standard = new MarkdownIt({ html: true });
 
 const TYPED = [
@@ -109,7 +110,7 @@ test('each word of pasted text is found, live and in the index', async (t) => {
   const { user, run, hold, found } = await chat(t);
   for (const [writer, write] of Object.entries(WRITERS)) {
     const text = pastedText({ withBackslashes: true });
-    const typed = [...TYPED.slice(0, 9), ...fc.sample(text, { seed: 23, numRuns: CASES / 8 })];
+    const typed = [...TYPED.slice(0, 9), ...fc.sample(text, { seed: 23, numRuns: Math.ceil(CASES / 8) })];
     hold(typed.map(write));
     await run(['export', user.path(writer)]);
     for (const word of new Set(typed.flatMap((one) => one.trim().split(/\s+/)))) {

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { setUp } from '../support/cli.js';
 import { message, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { World } from '../support/world/world.js';
 
 const markdown = new MarkdownIt({ linkify: true });
@@ -91,7 +92,7 @@ test('any address comes out whole, in every format and at any width', async (t) 
       }
     }
   });
-  await fc.assert(property, { seed: 11, numRuns: 25, endOnFailure: true });
+  await fc.assert(property, { seed: 11, numRuns: sized(8, 25), endOnFailure: true });
 });
 
 test("no tag of Chat's is shown raw outside code", async (t) => {
@@ -117,7 +118,7 @@ test("no tag of Chat's is shown raw outside code", async (t) => {
       );
     }
   });
-  await fc.assert(property, { seed: 12, numRuns: 25, endOnFailure: true });
+  await fc.assert(property, { seed: 12, numRuns: sized(8, 25), endOnFailure: true });
 });
 
 test('code keeps its lines and columns at any width', async (t) => {

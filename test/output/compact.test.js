@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { assertFails, setUp } from '../support/cli.js';
 import { ANA, at, BEN, BOT, direct, message, series, space } from '../support/data.js';
+import { casesOf } from '../support/length.js';
 import { MENTION, setUpMonday } from '../support/monday.js';
 import { reply } from '../support/server.js';
 import { World } from '../support/world/world.js';
@@ -280,5 +281,11 @@ test('the output never passes --max-chars, every cut is marked, and nothing can 
     assert.equal(cut.last.shown + cut.dropped[args[0] === 'threads' ? 'thread' : 'message'], records.length);
     if (cut.dropped.thread === 0) assert.equal(cut.messages.size + cut.dropped.message, whole.messages.size);
   });
-  await fc.assert(property, { seed: 25, numRuns: Number(process.env.COMPACT_CASES ?? 150), endOnFailure: true });
+  await fc.assert(property, { seed: 25, numRuns: casesOf('COMPACT_CASES', 30, 150), endOnFailure: true });
+});
+
+test('words that were struck out keep their marks', async (t) => {
+  const messages = [message('A', 'plan', 0, { plaintextBody: 'We ship on ~~Friday~~ **Monday**' })];
+  const { user } = await setUp(t, { conversations: [space('A', 'Ops')], messages });
+  assert.match((await user.ok(['read', 'Ops', '--format', 'compact'])).stdout, /We ship on ~~Friday~~ Monday\n/);
 });

@@ -6,6 +6,7 @@ import MarkdownIt from 'markdown-it';
 import stringWidth from 'string-width';
 import { setUp } from '../support/cli.js';
 import { ANA, message, space } from '../support/data.js';
+import { sized } from '../support/length.js';
 import { reply } from '../support/server.js';
 
 const conversations = [space('A', 'Ops')];
@@ -246,7 +247,7 @@ test('no text can break out of its Markdown block or cell, bring in HTML, or los
     );
     assert.ok(wordsIn((await user.inProcess(['messages', '--format', 'table'])).stdout) >= wordsIn(texts.join('.')));
   });
-  await fc.assert(property, { seed: 6, numRuns: 60, endOnFailure: true });
+  await fc.assert(property, { seed: 6, numRuns: sized(12, 60), endOnFailure: true });
 });
 
 test('the largest messages render whole, however they are made', async (t) => {

@@ -8,7 +8,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { realClock } from '../../src/base/system.ts';
 import { shellWord } from '../../src/base/text.ts';
+import { IS_FULL } from './length.js';
 import { startServer, TOKEN } from './server.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -58,6 +60,15 @@ export function fakeClock(startMs = Date.now()) {
     },
   };
   return clock;
+}
+
+/** Runs side by side need a process each, since they share locks and the working folder. */
+let isRunningHere = false;
+
+/** Node itself reads these variables, and another program would write to our own streams. */
+function needsOwnProcess(args, env) {
+  const isForNode = Object.keys(env).some((name) => name.startsWith('NODE_')) || env.TZ !== process.env.TZ;
+  return isForNode || args.some((word) => ['--exec', '--edit', 'mcp', 'ui', 'login', 'open'].includes(word));
 }
 
 export class User {
@@ -133,8 +144,18 @@ export class User {
     return this.spawn(process.execPath, [BIN, ...args], options);
   }
 
-  run(args, options) {
-    return this.start(args, options).done;
+  /** Starting Node is most of a command's time, so a quick run does without where it can. */
+  async run(args, options = {}) {
+    if (IS_FULL || isRunningHere || needsOwnProcess(args, { ...this.env, ...options.env }))
+      return this.start(args, options).done;
+    isRunningHere = true;
+    process.chdir(this.home);
+    try {
+      return await this.inProcess(args, { ...options, clock: realClock });
+    } finally {
+      process.chdir(ROOT);
+      isRunningHere = false;
+    }
   }
 
   /** Runs, and insists on success. */

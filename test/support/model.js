@@ -2,10 +2,11 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import { setUp } from './cli.js';
+import { casesOf } from './length.js';
 import { reply } from './server.js';
 import { dice, randomJumps, randomWorld, simulatedClock } from './simulation.js';
 
-export const CASES = Number(process.env.MODEL_CASES ?? 200);
+export const CASES = casesOf('MODEL_CASES', 12, 200);
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 0);
 const OUTAGES = [reply.raw(503, ''), reply.drop(), reply.raw(403, '<html>', { 'content-type': 'text/html' })];
 

@@ -7,10 +7,11 @@ import { needsTerminal } from '../support/cli.js';
 import { seeded } from '../support/data.js';
 import { KEYS } from '../support/emulator.js';
 import { faultsFor } from '../support/faults.js';
+import { casesOf } from '../support/length.js';
 import { setUpOAuth, signIn } from '../support/oauth-server.js';
 import { morning, openUi, said, unreadIn } from './rig.js';
 
-const RUNS = Math.ceil(Number(process.env.FAULT_CASES ?? 400) / 100);
+const RUNS = Math.ceil(casesOf('FAULT_CASES', 80, 400) / 100);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 0);
 const TEXT = 'my answer';
 

@@ -12,7 +12,7 @@ const run = (where, length, from) => Array.from({ length }, (_, at) => said(wher
 
 test('n goes through the unread, mentions first, and looking marks nothing', needsTerminal, async (t) => {
   const { server, screen } = await openUi(t);
-  assert.match(screen.text, /Inbox +@ 4.*Waiting.*Ops +@ 2/s);
+  await screen.until(/Inbox +@ 4.*Waiting.*Ops +@ 2.*Maybe unread/s);
   await screen.press('n');
   await screen.until(/── new ─+ *\n.*\n.*database is down.*\n.*▌.*\n.*can you deploy/);
   assert.match(screen.text, /the rollout plan *\n.*▸ 2 replies, 1 unread/);
