@@ -17,7 +17,7 @@ const CLOCK_SLACK_MS = HOUR_MS;
 /** Two would do. The others are room for days that a wrong clock has made up. */
 const DAYS_KEPT = 7;
 
-/** A `quick` entry is no further request: it puts an earlier one down to a quick poll. */
+/** A `quick` entry is no further request: it puts an earlier one down to quickness, as of a quick poll. */
 type Kind = 'request' | 'quick';
 
 interface Entry {
@@ -97,7 +97,7 @@ export class Ledger {
     return this.#count('request');
   }
 
-  /** How many of the requests were put down to quick polls. */
+  /** How many of the requests were put down to quickness. */
   get quickUsed(): number {
     return this.#count('quick');
   }

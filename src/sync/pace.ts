@@ -32,6 +32,11 @@ function slowWaitMs(ledger: Ledger, { sincePollMs, lastCost }: Situation): numbe
   return (sincePollMs + untilReliefMs) / Math.max(1, pollsLeft);
 }
 
+/** Whether requests that only make things quicker have any of their share left. */
+export function mayBeQuick(ledger: Ledger): boolean {
+  return ledger.quickUsed < ledger.daily * QUICK_SHARE && ledger.used < ledger.daily * BULK_SHARE;
+}
+
 /** The wait between polls. It is the same for all conversations. */
 export function paceOf(ledger: Ledger, situation: Situation): Pace {
   const { isOnePlace, sinceNewsMs } = situation;
@@ -39,7 +44,7 @@ export function paceOf(ledger: Ledger, situation: Situation): Pace {
     const waitMs = slowWaitMs(ledger, situation);
     return waitMs > USUAL_WAIT_MS ? { waitMs, kind: 'slow' } : { waitMs: USUAL_WAIT_MS, kind: 'usual' };
   }
-  if (sinceNewsMs < LIVELY_MS && ledger.quickUsed < ledger.daily * QUICK_SHARE) {
+  if (sinceNewsMs < LIVELY_MS && mayBeQuick(ledger)) {
     return { waitMs: isOnePlace ? QUICK_WAIT_MS.onePlace : QUICK_WAIT_MS.all, kind: 'quick' };
   }
   return { waitMs: USUAL_WAIT_MS, kind: 'usual' };

@@ -1,12 +1,12 @@
 import { MINUTE_MS } from '../../base/time.ts';
+import { mayBeQuick } from '../../sync/pace.ts';
 import type { ChatContext } from '../context.ts';
 import type { Marking } from './marking.ts';
 import type { Unread } from './unread.ts';
 
 /** Polls are under a minute apart, so the first one after this long checks within two. */
 const CHECK_AFTER_MS = MINUTE_MS;
-/** Past this share of the day's quota, the rest is for new messages, and a check of several requests waits longer. */
-const FREE_SHARE = 1 / 2;
+/** Checks draw on the share of quick polls. Once it is spent, a check of several requests waits longer. */
 const WAIT_PER_REQUEST_MS = 2 * MINUTE_MS;
 const SURVEY_AGAIN_MS = 15 * MINUTE_MS;
 const AWAY_AFTER_MS = 3 * MINUTE_MS;
@@ -62,8 +62,7 @@ export class Upkeep {
   }
 
   get #isFree(): boolean {
-    const { used, daily } = this.#chat.ledger;
-    return used < daily * FREE_SHARE;
+    return mayBeQuick(this.#chat.ledger);
   }
 
   #mayCheck(afterMs: number): boolean {
@@ -84,6 +83,7 @@ export class Upkeep {
     try {
       // While a marking goes on, a mark can be further forward than it will stay.
       this.#cost = await this.#unread.check(() => this.#marking.begun === begun);
+      this.#chat.ledger.noteQuick(this.#cost);
     } finally {
       this.#isChecking = false;
     }
