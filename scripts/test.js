@@ -1,20 +1,18 @@
 // Node 20 takes no glob and later versions take no folder, so the test files are listed here.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { join } from 'node:path';
 
 /** More than the cores, since many tests wait for a timer or another process. */
 const AT_ONCE = 4;
-/** Loading the test server takes a second, so files share processes. Several rounds of those end at about one time. */
-const PROCESSES = 3 * AT_ONCE;
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })
   .filter((name) => name.endsWith('.test.js') && (filters.length === 0 || filters.some((part) => name.includes(part))))
   .map((name) => join('test', name))
-  .sort();
+  // The long ones first, so that the processes end at about one time.
+  .sort((a, b) => statSync(b).size - statSync(a).size);
 
 // Given no file, Node would run every script under test/, the benchmarks too.
 if (files.length === 0) {
@@ -22,12 +20,13 @@ if (files.length === 0) {
   process.exit(2);
 }
 
-/** Writes a script for each process, which imports its share of the files. */
+/** Loading and warming up the test server takes seconds, so a few processes share the files among them. */
 function sharing(folder, shared) {
-  return Array.from({ length: Math.min(PROCESSES, shared.length) }, (_, index) => {
-    const share = shared.filter((_, at) => at % PROCESSES === index);
+  const script = `import { runUnclaimed } from '${new URL('test-worker.js', import.meta.url)}';
+await runUnclaimed(${JSON.stringify(folder)}, ${JSON.stringify(shared)});`;
+  return Array.from({ length: Math.min(AT_ONCE, shared.length) }, (_, index) => {
     const path = join(folder, `${index}.mjs`);
-    writeFileSync(path, share.map((file) => `import '${pathToFileURL(resolve(file))}';\n`).join(''));
+    writeFileSync(path, script);
     return path;
   });
 }
@@ -37,7 +36,8 @@ const changesProcess = (file) =>
 const shared = files.filter((file) => !changesProcess(file));
 const folder = mkdtempSync(join(tmpdir(), 'chatmcp-tests-'));
 const scripts = [...sharing(folder, shared), ...files.filter(changesProcess)];
-const flags = ['--import', 'tsx', '--test', '--test-reporter=spec', `--test-concurrency=${AT_ONCE}`];
+// Two more than those that share, for the files that need a process of their own.
+const flags = ['--import', 'tsx', '--test', '--test-reporter=spec', `--test-concurrency=${AT_ONCE + 2}`];
 const { status } = spawnSync(process.execPath, [...flags, ...scripts], {
   stdio: 'inherit',
   env: { ...process.env, TZ: 'UTC' },

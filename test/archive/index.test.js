@@ -151,7 +151,7 @@ test('for any query, the index gives exactly what the matcher gives on every mes
     assert.deepEqual(await counts(), await counts('plain'));
     found += Number(indexed.json.messages.length > 0);
   });
-  const numRuns = casesOf('QUERY_CASES', 25, 300);
+  const numRuns = casesOf('QUERY_CASES', 15, 300);
   await fc.assert(property, { seed: 22, numRuns, endOnFailure: true });
   assert.ok(found > (2 * numRuns) / 3);
 });

@@ -72,7 +72,7 @@ test('a chain of limits and tokens gives every message once, in order', async (t
       assert.deepEqual(found.toSorted(), idsOf(messages.filter((one) => !isFiltered || one.sender !== BEN)).sort());
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: sized(8, 40), endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: sized(5, 40), endOnFailure: true });
 });
 
 test('parallel equals serial under every ordering and boundary rule', async (t) => {

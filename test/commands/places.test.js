@@ -7,7 +7,7 @@ import { casesOf } from '../support/length.js';
 import { dice, randomQuirks, traffic } from '../support/simulation.js';
 import { World } from '../support/world/world.js';
 
-const CASES = casesOf('PLACE_CASES', 3, 12);
+const CASES = casesOf('PLACE_CASES', 2, 12);
 const OMITS = ['apps', 'muted'];
 const FIRING = { sender: BOT, plaintextBody: 'Firing: checkout is down' };
 

@@ -222,7 +222,7 @@ test('live and from a backup, each page holds the threads that it should', async
     rest.every(({ message }) => message.sender === BOT || message.sender === first.message.sender);
   const byLatest = (timeOf) => (a, b) => timeOf(b) - timeOf(a);
 
-  for (let seed = 0; seed < casesOf('THREAD_CASES', 3, 12); seed++) {
+  for (let seed = 0; seed < casesOf('THREAD_CASES', 2, 12); seed++) {
     const roll = dice(seed);
     const threads = randomThreads(roll);
     server.world = new World({

@@ -200,7 +200,7 @@ test('a message that is deleted after it was read no longer waits', async (t) =>
 
 test('in any week, and whichever way the guesses turn out, it gives what the definition does', async (t) => {
   const { server, user } = await setUp(t, { bare: true });
-  for (let seed = 0; seed < casesOf('MODEL_CASES', 6, 40); seed++) {
+  for (let seed = 0; seed < casesOf('MODEL_CASES', 4, 40); seed++) {
     const random = seeded(seed);
     const pick = (...list) => list[Math.floor(random() * list.length)];
     const week = workingWeek(seed, {

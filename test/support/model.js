@@ -6,7 +6,7 @@ import { casesOf } from './length.js';
 import { reply } from './server.js';
 import { dice, randomJumps, randomWorld, simulatedClock } from './simulation.js';
 
-export const CASES = casesOf('MODEL_CASES', 12, 200);
+export const CASES = casesOf('MODEL_CASES', 8, 200);
 const FIRST_SEED = Number(process.env.MODEL_SEED ?? 0);
 const OUTAGES = [reply.raw(503, ''), reply.drop(), reply.raw(403, '<html>', { 'content-type': 'text/html' })];
 

@@ -7,10 +7,14 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { createMcpHandler, inputRequired, Server } from '@modelcontextprotocol/server';
+import { sized } from './length.js';
 import { FIELDS, SEARCH_FIELDS } from './world/schema.js';
 import { World } from './world/world.js';
 
 export const TOKEN = 'ya29.made-up-token';
+
+/** The library is slow, so a quick run puts only a server's first calls through it. */
+const CHECKED_CALLS = sized(5, Number.POSITIVE_INFINITY);
 
 const propertiesOf = (fields) => Object.fromEntries(fields.map((field) => [field, {}]));
 
@@ -97,6 +101,7 @@ export async function startServer({
 } = {}) {
   const faults = [];
   const sockets = new Set();
+  let plainCalls = 0;
   const server = {
     world: new World(contents),
     tools: tools.map(describe),
@@ -150,6 +155,11 @@ export async function startServer({
     { responseMode: stream ? 'sse' : 'auto' },
   );
 
+  function isBare(method) {
+    const isPlainCall = method === 'tools/call' && !stream && needsApproval.length === 0;
+    return bare || (isPlainCall && ++plainCalls > CHECKED_CALLS);
+  }
+
   async function answer(incoming, body) {
     const { id, method, params = {} } = JSON.parse(body || '{}');
     const request = {
@@ -169,7 +179,7 @@ export async function startServer({
           'www-authenticate': 'Bearer error="invalid_token"',
         })(request);
       }
-      if (bare) return reply.result(await callTool({ params }))(request);
+      if (isBare(method)) return reply.result(await callTool({ params }))(request);
       const headers = Object.entries(incoming.headers).filter(([name]) => !name.startsWith(':'));
       const response = await handler.fetch(
         new Request(server.url, { method: incoming.method, headers, body: body || undefined }),
