@@ -35,7 +35,8 @@ export function parseInstant(text: string | undefined): Instant | undefined {
 }
 
 export function nanosOfFraction(digits: string | undefined): bigint {
-  return BigInt((digits ?? '').padEnd(9, '0'));
+  // By way of a number, since a BigInt is slow to make from text, and every message's time comes through here.
+  return BigInt(Number((digits ?? '').padEnd(9, '0')));
 }
 
 export function formatInstant(instant: Instant): string {
