@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 /** More than the cores, since many tests wait for a timer or another process. */
-const AT_ONCE = 4;
+const AT_ONCE = 6;
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })
@@ -36,8 +36,8 @@ const changesProcess = (file) =>
 const shared = files.filter((file) => !changesProcess(file));
 const folder = mkdtempSync(join(tmpdir(), 'chatmcp-tests-'));
 const scripts = [...sharing(folder, shared), ...files.filter(changesProcess)];
-// Two more than those that share, for the files that need a process of their own.
-const flags = ['--import', 'tsx', '--test', '--test-reporter=spec', `--test-concurrency=${AT_ONCE + 2}`];
+// One more than those that share, for the files that need a process of their own.
+const flags = ['--import', 'tsx', '--test', '--test-reporter=spec', `--test-concurrency=${AT_ONCE + 1}`];
 const { status } = spawnSync(process.execPath, [...flags, ...scripts], {
   stdio: 'inherit',
   env: { ...process.env, TZ: 'UTC' },
