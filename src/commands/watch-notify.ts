@@ -1,9 +1,20 @@
+import { hasKind } from '../base/errors.ts';
 import type { Client } from '../chat/client.ts';
 import type { ShownMessage } from '../model/records.ts';
 import type { Page, Pages } from '../model/tools.ts';
 import { alertOf, type Notice, noticeOf, TITLE_STACK, titleOf } from '../output/notify/notice.ts';
 import { Storms } from '../output/notify/storms.ts';
 import type { Run } from './shared/run.ts';
+
+/** Learning who the user is can take a request. In an outage, a notification too many beats the end of the watch. */
+async function toNotifyOf(client: Client, messages: ShownMessage[]): Promise<ShownMessage[]> {
+  try {
+    return await client.fromOthers(messages);
+  } catch (error) {
+    if (hasKind(error, 'temporary')) return messages;
+    throw error;
+  }
+}
 
 /** Passes the pages on, and notifies of their messages on whichever of stderr and stdout is a terminal. */
 export async function* notifying(
@@ -28,7 +39,7 @@ export async function* notifying(
   write(TITLE_STACK.push);
   try {
     for await (const page of pages) {
-      storms.add(await client.fromOthers(page.records), clock.now());
+      storms.add(await toNotifyOf(client, page.records), clock.now());
       show(noticeOf(storms.takeDue(clock.now()), client.labels));
       yield page;
     }

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { needsTerminal, setUp } from '../support/cli.js';
 import { ANA, BEN, BOT, direct, mentionOf, SAM, space } from '../support/data.js';
 import { KEYS, openTerminal } from '../support/emulator.js';
+import { reply } from '../support/server.js';
 import { dice } from '../support/simulation.js';
 import { morning, openUi, said } from './rig.js';
 
@@ -197,4 +198,15 @@ test('watch --notify notifies of what others wrote, in the way of each terminal'
     );
   }
   assert.match((await user.inProcess(args)).stderr, /^--notify has no effect/);
+});
+
+test('watch --notify goes on if it cannot learn whose the token is', async (t) => {
+  const contents = morning();
+  contents.messages.push(said('Q', 'page', 20, 'disk full'));
+  const { server, user } = await setUp(t, contents);
+  server.fail(({ args }) => args?.searchParameters?.sender === 'users/me', reply.raw(503, ''));
+  const stderr = Object.assign(new PassThrough(), { isTTY: true });
+  const { code, json } = await user.inProcess(['watch', '--once', '--since', '1m', '--notify', '--json'], { stderr });
+  assert.deepEqual([code, json.messages.length], [0, 1]);
+  assert.match(String(stderr.read()), /notify;chatmcp;Ana Silva in Quiet: disk full/);
 });
