@@ -2,17 +2,19 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 /** More than the cores, since many tests wait for a timer or another process. */
 const AT_ONCE = 6;
+
+const isCampaign = (file) => dirname(file) === 'test';
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })
   .filter((name) => name.endsWith('.test.js') && (filters.length === 0 || filters.some((part) => name.includes(part))))
   .map((name) => join('test', name))
   // The long ones first, so that the processes end at about one time.
-  .sort((a, b) => statSync(b).size - statSync(a).size);
+  .sort((a, b) => isCampaign(b) - isCampaign(a) || statSync(b).size - statSync(a).size);
 
 // Given no file, Node would run every script under test/, the benchmarks too.
 if (files.length === 0) {
