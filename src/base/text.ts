@@ -88,3 +88,9 @@ export function digest(text: string, length: number): string {
     .toString('hex')
     .slice(0, length);
 }
+
+/** Runs a sticky or global pattern from this position. */
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}

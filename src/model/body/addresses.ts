@@ -1,4 +1,4 @@
-import { matchAt } from './pieces.ts';
+import { matchAt } from '../../base/text.ts';
 
 // An address is taken whole before its marks are looked at, or `/**a**` in it would be bold.
 

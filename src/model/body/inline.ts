@@ -1,6 +1,7 @@
+import { matchAt } from '../../base/text.ts';
 import { addressAround } from './addresses.ts';
 import { EMPHASIS, isAddress, isEmphasis, mayOpen, mayOpenCode, touchesSpareMark } from './marks.ts';
-import { decoded, matchAt, type Piece } from './pieces.ts';
+import { decoded, type Piece } from './pieces.ts';
 import { tagAt } from './tags.ts';
 
 // Cuts a paragraph into text and markup, in one pass and in time that is in step with its length.

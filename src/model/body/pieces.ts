@@ -15,11 +15,6 @@ export type Piece = { source: string } & (
   | { kind: 'link'; address: string; label: Piece[]; labelAt: number }
 );
 
-export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at;
-  return pattern.exec(text);
-}
-
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\xa0' };
 
 function entityValue(name: string): string | undefined {

@@ -1,4 +1,5 @@
-import { decoded, matchAt, type Piece } from './pieces.ts';
+import { matchAt } from '../../base/text.ts';
+import { decoded, type Piece } from './pieces.ts';
 
 // Chat's own additions to Markdown. Every part of these patterns is bounded, so that a body of broken tags stays linear.
 

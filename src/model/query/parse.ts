@@ -1,4 +1,5 @@
 import { type AppError, usageError } from '../../base/errors.ts';
+import { matchAt } from '../../base/text.ts';
 import { CONVERSATION_TYPES } from '../records.ts';
 import { allOf, anyOf, type Leaf, leaf, not, type Term } from './term.ts';
 
@@ -42,11 +43,6 @@ interface Chunk {
 export type SavedSearch = (name: Pick<Leaf, 'value' | 'marked'>) => Term;
 
 type Token = Term | '(' | ')' | '-' | 'OR' | 'AND' | 'NOT';
-
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at;
-  return pattern.exec(text);
-}
 
 /** How many of the brackets that end a text close none of its own. */
 function spareClosers(text: string): number {
