@@ -167,6 +167,8 @@ export function memberOf(membership: JsonObject): User {
   };
 }
 
+export const isFromApp = ({ sender }: Message): boolean => sender?.userType === 'APP';
+
 export const isWithheld = ({ quotedMessageMetadata }: Partial<Message>): boolean =>
   quotedMessageMetadata?.withheld === true;
 

@@ -1,7 +1,15 @@
 import { fromMs, HOUR_MS, MINUTE_MS, toMs } from '../base/time.ts';
 import { chatUrl, conversationOf } from './links.ts';
 import { isOneOf, sendersOf } from './people.ts';
-import { isDirectOrGroup, type Labels, type Message, type ShownMessage, timeOf, type User } from './records.ts';
+import {
+  isDirectOrGroup,
+  isFromApp,
+  type Labels,
+  type Message,
+  type ShownMessage,
+  timeOf,
+  type User,
+} from './records.ts';
 
 /** Direct messages and group chats have no replies, so there a silence this long ends a thread. */
 export const THREAD_GAP = fromMs(HOUR_MS);
@@ -69,7 +77,7 @@ export function groupThreads<T extends Message>(
 /** The first answer from a person other than the one who began the thread. */
 export function firstReplyIn<T extends Message>([first, ...replies]: ThreadMessages<T>): T | undefined {
   const isAuthor = isOneOf([first.sender?.userId ?? '', first.sender?.email ?? '']);
-  return replies.find(({ sender }) => sender?.userType !== 'APP' && !isAuthor(sender));
+  return replies.find((reply) => !isFromApp(reply) && !isAuthor(reply.sender));
 }
 
 export function summaryOf(messages: ThreadMessages<ShownMessage>, labels: Pick<Labels, 'conversation'>): Thread {

@@ -1,10 +1,10 @@
 import { contains, fromMs } from '../../base/time.ts';
-import { type Message, timeOf } from '../../model/records.ts';
+import { isFromApp, type Message, timeOf } from '../../model/records.ts';
 import { STORE_DELAY } from '../../service/history.ts';
 import { activityOf, around } from '../../sync/activity.ts';
 import { OVERLAP } from '../../sync/position.ts';
 import { type Assumption, inEvery } from './assumption.ts';
-import { holdsLatest, isFromApp, type Sample } from './sample.ts';
+import { holdsLatest, type Sample } from './sample.ts';
 
 const LATE = '`watch` of one place, `read` and `inbox --in` are not affected.';
 

@@ -7,6 +7,7 @@ import {
   type Conversation,
   isDirect,
   isDirectOrGroup,
+  isFromApp,
   type Message,
   oldestFirst,
   timeOf,
@@ -41,8 +42,6 @@ export interface Place {
   /** What search finds in that time. Undefined if that is too much. */
   found: Message[] | undefined;
 }
-
-export const isFromApp = ({ sender }: Message): boolean => sender?.userType === 'APP';
 
 export function spanOf(messages: Message[]): Range {
   const [first = 0n, ...others] = timesOf(messages);

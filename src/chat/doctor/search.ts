@@ -1,13 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
 import { isNewestFirst } from '../../base/time.ts';
 import { EVERYONE, mentionedIn } from '../../model/people.ts';
-import { isDirect, type Message, timeOf } from '../../model/records.ts';
+import { isDirect, isFromApp, type Message, timeOf } from '../../model/records.ts';
 import { rejectsField } from '../../service/advice.ts';
 import { timesOf } from '../../service/history.ts';
 import { INDEX_DELAY } from '../../sync/activity.ts';
 import { markIdOf } from '../../sync/read-state.ts';
 import { type Assumption, finding, inEvery } from './assumption.ts';
-import { isFromApp, type Place, type Sample, spanOf } from './sample.ts';
+import { type Place, type Sample, spanOf } from './sample.ts';
 
 /** In no message, so a search for it and a real word finds nothing if all words have to match. */
 const NO_WORD = 'qzxjvkwq';

@@ -2,7 +2,14 @@ import { groupBy } from '../../base/collections.ts';
 import { toAppError } from '../../base/errors.ts';
 import { earliest, fromMs, toMs } from '../../base/time.ts';
 import { conversationOf } from '../../model/links.ts';
-import { type InboxEntry, isDirectOrGroup, type Message, type ShownMessage, timeOf } from '../../model/records.ts';
+import {
+  type InboxEntry,
+  isDirectOrGroup,
+  isFromApp,
+  type Message,
+  type ShownMessage,
+  timeOf,
+} from '../../model/records.ts';
 import type { WhyIncomplete } from '../../model/tools.ts';
 import { collectWhole, paginate } from '../../paging/paginate.ts';
 import { SEARCH_PAGE, searchListing } from '../../service/search.ts';
@@ -27,8 +34,6 @@ interface Summary {
   /** How many more may be unread in each conversation, which search cannot see and an inbox does not show. */
   unsearched: Map<string, number>;
 }
-
-const isFromApp = ({ sender }: Message): boolean => sender?.userType === 'APP';
 
 /** What is not known to be read, kept current: from search, from the messages that arrive, and from marking. */
 export class Unread {

@@ -2,7 +2,7 @@ import type { Instant } from '../../base/time.ts';
 import { APPS, ME } from '../../model/people.ts';
 import type { PlacedQuery } from '../../model/query/query.ts';
 import { compile, type Leaf, type Term, type Verdict } from '../../model/query/term.ts';
-import { type Message, timeOf } from '../../model/records.ts';
+import { isFromApp, type Message, timeOf } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { EVERYTHING, type Listing, type PageRequest } from '../../paging/listing.ts';
 import { collect, paginate } from '../../paging/paginate.ts';
@@ -86,7 +86,7 @@ export class LatestThenSearch {
 
     const isAllRead = !latest.next;
     if (isAllRead) return false;
-    if (mayMatchApps(term) && latest.records.some(({ sender }) => sender?.userType === 'APP')) return false;
+    if (mayMatchApps(term) && latest.records.some(isFromApp)) return false;
     // A page of search holds twice as many. If it is not newest first, that costs only the reading.
     const matches = await kept(reading, latest.records);
     if (matches.some(({ messageId }) => !this.#hits.has(messageId))) return false;

@@ -2,7 +2,7 @@ import { asError } from '../../base/errors.ts';
 import { earliest, fromMs, HOUR_MS, type Instant, latest, SECOND_MS, toMs } from '../../base/time.ts';
 import { conversationIdOf, type Place } from '../../model/links.ts';
 import { ME } from '../../model/people.ts';
-import { byTimeThenId, type Message, timeOf, uniqueMessages } from '../../model/records.ts';
+import { byTimeThenId, isFromApp, type Message, timeOf, uniqueMessages } from '../../model/records.ts';
 import type { Page } from '../../model/tools.ts';
 import { collectWhole, paginate } from '../../paging/paginate.ts';
 import { historyListing, reachesBefore, STORE_DELAY, timesOf } from '../../service/history.ts';
@@ -137,7 +137,7 @@ export class Look {
     const chat = this.#chat;
     const { book } = chat.directory;
     const isSure = (): boolean => Boolean(book.me.userId) && !book.isMeAssumed;
-    const byPeople = alike.filter(({ sender }) => sender?.userType !== 'APP');
+    const byPeople = alike.filter((one) => !isFromApp(one));
     if (byPeople.length === 0 || isSure() || this.#likelyMyId) return;
     if (!this.#hasAskedWhoIAm) await askWhoIAm(chat);
     this.#hasAskedWhoIAm = true;

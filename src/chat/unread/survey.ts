@@ -2,7 +2,7 @@ import { groupBy, uniqueBy } from '../../base/collections.ts';
 import { contains, earliest, fromMs, type Instant } from '../../base/time.ts';
 import { conversationOf, type Place, placeId } from '../../model/links.ts';
 import { type MessageFacts, outlineOf } from '../../model/message-facts.ts';
-import { CHAT_TYPES, isDirectOrGroup, type Message, timeOf, uniqueMessages } from '../../model/records.ts';
+import { CHAT_TYPES, isDirectOrGroup, isFromApp, type Message, timeOf, uniqueMessages } from '../../model/records.ts';
 import { type Omission, SEARCH_OMITS, type WhyIncomplete } from '../../model/tools.ts';
 import { collectPartial, type PartialPage, paginate } from '../../paging/paginate.ts';
 import { type SearchParameters, searchListing } from '../../service/search.ts';
@@ -301,7 +301,7 @@ export class Survey {
   #deciding(messages: Message[]): Message[] {
     return [...groupBy(messages, markIdOf).values()].flatMap((some) => {
       const open = some.filter((one) => this.marks.stateOf(one) === 'unknown');
-      const ofPeople = open.filter((one) => this.#matters(one) || one.sender?.userType !== 'APP');
+      const ofPeople = open.filter((one) => this.#matters(one) || !isFromApp(one));
       return ofPeople.filter((one, at) => this.#matters(one) || (at > 0 && this.#matters(ofPeople[at - 1] as Message)));
     });
   }

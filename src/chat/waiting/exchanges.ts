@@ -1,7 +1,15 @@
 import { groupBy } from '../../base/collections.ts';
 import type { Instant } from '../../base/time.ts';
 import { conversationIdOf } from '../../model/links.ts';
-import { isDirect, type Labels, type Message, oldestFirst, type Reason, timeOf } from '../../model/records.ts';
+import {
+  isDirect,
+  isFromApp,
+  type Labels,
+  type Message,
+  oldestFirst,
+  type Reason,
+  timeOf,
+} from '../../model/records.ts';
 import { isThreadedByTime } from '../../model/threads.ts';
 
 /** A thread, or a whole conversation where there are no threads, in which others have had the last word. */
@@ -35,7 +43,7 @@ function exchangeOf(id: string, messages: Message[], { labels, since, isMine, is
   const conversationId = conversationIdOf(id);
   const isChat = isThreadedByTime(conversationId, labels);
   // In a space, an app is nobody to answer unless it calls on the user.
-  const latest = theirs.findLast((message) => isChat || message.sender?.userType !== 'APP' || isMention(message));
+  const latest = theirs.findLast((message) => isChat || !isFromApp(message) || isMention(message));
   if (!latest) return [];
 
   const mention = theirs.findLast(isMention);

@@ -3,7 +3,7 @@ import type { Env } from '../../base/system.ts';
 import { count } from '../../base/text.ts';
 import { bodyText } from '../../model/body/body.ts';
 import { fileNamesOf } from '../../model/body/visible.ts';
-import { isDirect, type Labels, placeName, type ShownMessage } from '../../model/records.ts';
+import { isDirect, isFromApp, type Labels, placeName, type ShownMessage } from '../../model/records.ts';
 import { senderSpans } from '../render/message.ts';
 
 /** In characters. A desktop shows two or three lines. */
@@ -26,7 +26,7 @@ function shortened(text: string, most: number): string {
 
 /** One for them all. It quotes the latest that a person wrote, which a storm of alerts would otherwise hide. */
 export function noticeOf(messages: ShownMessage[], labels: Labels): (Notice & { message: ShownMessage }) | undefined {
-  const message = messages.findLast(({ sender }) => sender?.userType !== 'APP') ?? messages.at(-1);
+  const message = messages.findLast((one) => !isFromApp(one)) ?? messages.at(-1);
   if (!message) return undefined;
   const { conversationId, plaintextBody } = message;
   const who = senderSpans(message, labels)[0]?.text;
